@@ -1,0 +1,51 @@
+// The scripted model behind both stand-ins. It proves dream's code and says nothing about a real model's answers.
+// A script has `light`, `consolidate` and `deep`: each an answer, or a function of the prompt's JSON lines.
+import fs from 'node:fs'
+import { createRequire } from 'node:module'
+import path from 'node:path'
+
+const RULE = /always|never|from now on|今後|必ず|禁止/i
+const HINT = /prefer|decided|好き|決め/i
+
+const DEFAULTS = {
+  light: ({ messages }) => ({
+    observations: messages
+      .filter(({ text }) => RULE.test(text) || HINT.test(text))
+      .map(({ id, text }) => ({
+        text: text.slice(0, 300),
+        kind: 'preference',
+        explicit: RULE.test(text),
+        evidence: [{ id, quote: text.slice(0, 300) }],
+      })),
+  }),
+  consolidate: ({ observations }) => ({
+    operations: observations.map(({ observation, text }) => ({
+      op: 'add',
+      observations: [observation],
+      relevance: 0.9,
+      type: 'feedback',
+      topic: text.split(' ').slice(-2).join(' '),
+      title: text.slice(0, 30),
+    })),
+  }),
+  deep: ({ messages }) => ({
+    diary: 'A quiet night.',
+    themes: DEFAULTS.light({ messages })
+      .observations.slice(0, 10)
+      .map((theme) => ({ ...theme, relevance: 0.9, known: false })),
+  }),
+}
+
+export function answer(home, prompt, schema, more = {}) {
+  const phase = schema.properties.themes ? 'deep' : schema.properties.operations ? 'consolidate' : 'light'
+  fs.appendFileSync(path.join(home, 'calls.jsonl'), `${JSON.stringify({ phase, prompt, ...more })}\n`)
+  const rows = prompt.match(/^\{.*\}$/gm)?.map((line) => JSON.parse(line)) ?? []
+  const having = (key) => rows.filter((row) => key in row)
+  const input = { home, prompt, messages: having('id'), observations: having('observation'), notes: having('file') }
+  const file = path.join(home, 'model.cjs')
+  const require = createRequire(file)
+  delete require.cache[file]
+  const script = fs.existsSync(file) ? require(file) : {}
+  const step = script[phase] ?? script.all ?? DEFAULTS[phase]
+  return (typeof step === 'function' ? step({ ...input, usual: DEFAULTS[phase](input), fs }) : step) ?? {}
+}
