@@ -1,0 +1,139 @@
+// Turns transcripts and Markdown logs into dated messages with secrets masked: all that the person typed, once.
+// Run: tsx gather.ts [DATE] [--days N] [--json]
+import fs from 'node:fs'
+import path from 'node:path'
+import dayjs from 'dayjs'
+import {
+  addDays,
+  claudePath,
+  color,
+  count,
+  dateArg,
+  dayOf,
+  oneLine,
+  script,
+  settings,
+  tilde,
+  usageError,
+  warn,
+} from './helpers.ts'
+import { findLogs, readLog } from './logs.ts'
+import { isExcluded, projectOf, transcriptFolders, transcriptsIn } from './projects.ts'
+import { redact } from './redact.ts'
+import { readTranscript, type Typed } from './transcript.ts'
+
+export const WEEK = 7
+const TEXT_BYTES = 2000
+const CONTEXT_CHARS = 300
+// Cues filter nothing. They only say what goes first when a cap bites.
+const CUES =
+  /\b(always|never|from now on|prefer|instead|don'?t|stop|wrong|actually|remember|decided?|again|every time|i (said|told))\b|今後|必ず|常に|禁止|ないで|やめて|違う|じゃなく|ではなく|覚えて|決め|にしよう|毎回|また|何度/gi
+
+export type Message = Omit<Typed, 'cwd'> & { project: string }
+/** Days are local and inclusive. Transcripts that have not changed since `changedSince` (ms) are not opened. */
+export type Range = { from: string; to: string; project?: string; changedSince?: number }
+export type Gathered = {
+  messages: Message[]
+  sources: string[]
+  roots: Record<string, string>
+  files: number
+  skipped: number
+}
+
+export function gather({ from, to, project, changedSince = 0 }: Range): Gathered {
+  const only = project && projectOf(project)
+  const [start, end] = [from, addDays(to, 1)].map((day) => dayjs(day).toISOString())
+  const result: Gathered = { messages: [], sources: [], roots: {}, files: 0, skipped: 0 }
+  const projects = new Map<string, string | null>()
+  const byId = new Map<string, Message>()
+
+  function locate(cwd: string, folder?: string): string | null {
+    const key = `${folder}/${cwd}`
+    if (!projects.has(key)) {
+      const root = projectOf(cwd, folder)
+      const allowed = !isExcluded(root) && !isExcluded(cwd)
+      projects.set(key, allowed ? root : null)
+      if (allowed) result.roots[cwd] = root
+    }
+    return projects.get(key) ?? null
+  }
+
+  function read(file: string, since: number, reader: () => Typed[], folder?: string): void {
+    result.files++
+    try {
+      const { mtimeMs, ctimeMs } = fs.statSync(file)
+      if (mtimeMs < Date.parse(start) || Math.max(mtimeMs, ctimeMs) < since) return
+      const before = byId.size
+      for (const { cwd, ...message } of reader()) {
+        if (message.time < start || message.time >= end || byId.has(message.id)) continue
+        const root = locate(cwd ?? guessCwd(folder ?? ''), folder)
+        if (!root || (only && root !== only)) continue
+        const context = redact(message.context)
+          .slice(-CONTEXT_CHARS)
+          .replace(/^\p{Cs}/u, '')
+        byId.set(message.id, {
+          ...message,
+          project: root,
+          text: keepEnds(redact(message.text), TEXT_BYTES),
+          context: copy(context),
+        })
+      }
+      if (byId.size > before) result.sources.push(file)
+    } catch (error) {
+      result.skipped++
+      warn(`Skipped ${file}: ${(error as Error).message}`)
+    }
+  }
+
+  for (const folder of transcriptFolders())
+    for (const file of transcriptsIn(folder))
+      read(file, changedSince, () => readTranscript(file), path.basename(folder))
+  for (const log of findLogs(only)) read(log.file, 0, () => readLog(log))
+  result.messages = [...byId.values()].sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
+  return result
+}
+
+// A slice keeps its whole source string alive; a copy lets megabytes of it go.
+const copy = (text: string): string => Buffer.from(text).toString()
+
+/** For rows without a `cwd`. A slug cannot be decoded, but this path has the same slug, and so the same memory. */
+const guessCwd = (folder: string): string => folder.replaceAll('-', '/')
+
+export function keepEnds(text: string, maxBytes: number): string {
+  const bytes = Buffer.from(text)
+  if (bytes.length <= maxBytes) return bytes.toString()
+  const ends = `${bytes.subarray(0, maxBytes / 2)} […] ${bytes.subarray(-maxBytes / 2)}`
+  return ends.replace(/\uFFFD* \[…\] \uFFFD*/, ' […] ')
+}
+
+export const cues = (message: Message): number => message.text.match(CUES)?.length ?? 0
+export const isFromLog = ({ id }: { id: string }): boolean => id.startsWith('log-')
+
+/** Why there are no messages, and what to do about it. */
+export function nothingFound({ files }: Gathered, { from, to, project }: Range): string {
+  const where = [claudePath('projects'), settings().DREAM_LOG_DIR].filter(Boolean).join(' and ')
+  if (!files)
+    return `No transcripts found in ${where}. Work in Claude Code first, or set CLAUDE_CONFIG_DIR to its folder.`
+  return `No new typed messages${project ? ` for ${project}` : ''} from ${from} to ${to} in ${where}. Give a DATE to read another day.`
+}
+
+export const command = script(
+  import.meta.url,
+  'tsx gather.ts [DATE]\n\nPrints what you typed, oldest first, in the days that end today or on DATE.',
+  { days: { type: 'number', default: WEEK, describe: 'How many days' } },
+  ({ words, days, project, json }) => {
+    if (!Number.isInteger(days) || days < 1 || days > 36_500)
+      throw usageError('--days takes a whole number from 1 to 36500.')
+    const to = dateArg(words) ?? dayOf()
+    const range = { from: addDays(to, 1 - days), to, project }
+    const found = gather(range)
+    const lines = found.messages.map(({ id, time, session, project, text, context }) =>
+      json
+        ? JSON.stringify({ id, time, session, project, text, context })
+        : `${color.dim(`${dayjs(time).format('YYYY-MM-DD HH:mm')} ${tilde(project)}`)}  ${oneLine(text)}`,
+    )
+    if (!lines.length) return warn(nothingFound(found, range))
+    console.log(lines.join('\n'))
+    if (!json) console.log(color.dim(`${count(lines.length, 'message')} in ${count(found.sources.length, 'file')}`))
+  },
+)
