@@ -1,0 +1,241 @@
+// The one call to `claude -p`: a prompt and a schema in, a validated answer out. Keeps the daily caps.
+// Run: tsx ask.ts < PROMPT (a check that the model answers)
+import { spawn } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { z } from 'zod'
+import { spinner, which } from 'zx'
+import {
+  addDays,
+  clip,
+  count,
+  dayOf,
+  log,
+  mode,
+  oneLine,
+  readState,
+  realPath,
+  SKILL_DIR,
+  saveState,
+  say,
+  script,
+  settings,
+  statePath,
+} from './helpers.ts'
+import { redact } from './redact.ts'
+
+export const BATCH_BYTES = 100_000
+// No tools, hooks, MCP servers, CLAUDE.md, memory or transcript. `--bare` would lose a subscription login.
+const FLAGS = [
+  ...[
+    '-p',
+    '--safe-mode',
+    '--tools',
+    '',
+    '--no-session-persistence',
+    '--strict-mcp-config',
+    '--disable-slash-commands',
+  ],
+  ...['--settings', '{"verbose":false,"disableAllHooks":true}', '--output-format', 'json', '--max-turns', '3'],
+]
+const CHILD_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', CLAUDE_CODE_MAX_RETRIES: '2', DREAM_CHILD: '1' }
+// Failures that every later call would meet too, with their remedies.
+const OUTAGES: [RegExp, string][] = [
+  [/no_credential|not logged in/i, 'claude is not logged in. Run `claude`, then /login.'],
+  [
+    /authentication_error|^40[13] /,
+    'claude refused the credentials. Run `claude`, then /login, or fix ANTHROPIC_API_KEY.',
+  ],
+  [/usage_limit_reached|credit balance/i, 'The usage limit is reached. dream catches up after it resets.'],
+  [/rate_limit_error|^429 /, 'claude is rate limited. dream catches up on its next run.'],
+  [
+    /overloaded_error|^5\d\d |unable to connect|connection error/i,
+    'The API is not available. dream catches up on its next run.',
+  ],
+  [/unknown option/i, 'This claude is too old. Run `claude update` (2.1.169 or later).'],
+]
+const SPEND_DAYS = 60
+
+export type Question<T> = { label: string; system: string; prompt: string; schema: z.ZodType<T> }
+export type Spend = { calls: number; usd: number }
+/** The calls of one run. Once `stopped` has a reason, the run makes no more. */
+export type Meter = Spend & { stopped?: string; errors: string[] }
+type Exit = { stdout: string; stderr: string; code: number | null; timedOut: boolean }
+type Result = Partial<Record<'result' | 'subtype' | 'stop_reason' | 'api_error' | 'api_error_type', string>> & {
+  is_error?: boolean
+  api_error_status?: number
+  errors?: string[]
+  total_cost_usd?: number
+  structured_output?: unknown
+}
+
+export const newMeter = (): Meter => ({ calls: 0, usd: 0, errors: [] })
+export const spending = (): Record<string, Spend> => readState('spend.json', { days: {} }).days
+
+/** One line of a prompt. The CLI would read `@path` from disk, even inside a JSON string. */
+export const jsonLine = (row: object): string =>
+  `${JSON.stringify(row).replace(/[@\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)}\n`
+
+/** Splits items, in order, into groups whose lines take at most `maxBytes`. */
+export function batches<T>(items: T[], line: (item: T) => string, maxBytes: number): T[][] {
+  const groups: T[][] = []
+  let used = Infinity
+  for (const item of items) {
+    const bytes = Buffer.byteLength(line(item))
+    if (used + bytes > maxBytes) used = 0
+    if (used === 0) groups.push([])
+    groups[groups.length - 1].push(item)
+    used += bytes
+  }
+  return groups
+}
+
+/** The model's answer, or undefined if there is none: then `meter` says why, and the work waits for another run. */
+export async function ask<T>(question: Question<T>, meter: Meter): Promise<T | undefined> {
+  if (meter.stopped) return
+  const { DREAM_MAX_CALLS, DREAM_MAX_USD } = settings()
+  const today = spending()[dayOf()] ?? { calls: 0, usd: 0 }
+  if (today.calls >= Number(DREAM_MAX_CALLS) || today.usd >= Number(DREAM_MAX_USD)) {
+    meter.stopped = `Today's cap is reached (DREAM_MAX_CALLS=${DREAM_MAX_CALLS}, DREAM_MAX_USD=${DREAM_MAX_USD}).`
+    return void say(`${meter.stopped} The rest waits for tomorrow.`)
+  }
+  try {
+    const claude = findClaude()
+    // Counted first, so that a run which is killed cannot call for free.
+    spend(meter, { calls: 1, usd: 0 })
+    const call = (): Promise<Exit> => run(claude, question)
+    const exit = await (process.stderr.isTTY && !mode.json ? spinner(question.label, call) : call())
+    const result = parse(exit.stdout)
+    spend(meter, { calls: 0, usd: Number(result?.total_cost_usd) || 0 })
+    log(`${question.label}: ${Buffer.byteLength(question.prompt)} bytes, $${result?.total_cost_usd ?? 0}`)
+    return answerOf(exit, result, question.schema)
+  } catch (error) {
+    const { message, cause } = error as Error
+    meter.errors.push(`${question.label}: ${message}`)
+    if (cause === 'outage') meter.stopped = message
+  }
+}
+
+/** The person's own `claude`. Under `npm start`, PATH begins with this folder's copy, which is for tests. */
+export function findClaude(): string {
+  const { DREAM_CLAUDE: name } = settings()
+  const ours = realPath(path.join(SKILL_DIR, 'node_modules/.bin'))
+  const dirs = (process.env.PATH ?? '').split(':').filter((dir) => realPath(dir) !== ours)
+  const found = which.sync(name, { path: dirs.join(':') || '/usr/bin', nothrow: true })
+  if (found) return path.resolve(found)
+  const remedy =
+    'Install Claude Code (npm install -g @anthropic-ai/claude-code) and log in, or set DREAM_CLAUDE to its path.'
+  throw new Error(`Cannot find the executable "${name}". ${remedy}`, { cause: 'outage' })
+}
+
+function spend(meter: Meter, { calls, usd }: Spend): void {
+  const days = Object.fromEntries(Object.entries(spending()).filter(([day]) => day > addDays(dayOf(), -SPEND_DAYS)))
+  days[dayOf()] ??= { calls: 0, usd: 0 }
+  for (const total of [meter, days[dayOf()]]) Object.assign(total, { calls: total.calls + calls, usd: total.usd + usd })
+  // A dry run's calls cost real money.
+  const { dryRun } = mode
+  mode.dryRun = false
+  try {
+    saveState('spend.json', { days })
+  } finally {
+    mode.dryRun = dryRun
+  }
+}
+
+// Not zx's `$`: its time-out needs bash and ps, which a scheduled job may lack, and it can split a multi-byte character.
+function run(claude: string, { system, prompt, schema }: Question<unknown>): Promise<Exit> {
+  const { DREAM_MODEL, DREAM_TIMEOUT } = settings()
+  const { CLAUDECODE: _, CLAUDE_CODE_ENTRYPOINT: __, ...env } = process.env
+  const jsonSchema = JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7' }))
+  const args = [...FLAGS, '--model', DREAM_MODEL, '--system-prompt', system, '--json-schema', jsonSchema]
+  const child = spawn(claude, args, { cwd: statePath(), env: { ...env, ...CHILD_ENV }, detached: true })
+  const exit: Exit = { stdout: '', stderr: '', code: null, timedOut: false }
+  function kill(): void {
+    try {
+      if (child.pid) process.kill(-child.pid, 'SIGKILL')
+    } catch {
+      // It has ended by itself.
+    }
+  }
+  function interrupt(): never {
+    kill()
+    process.exit(130)
+  }
+  const timer = setTimeout(
+    () => {
+      exit.timedOut = true
+      kill()
+    },
+    Math.min(Number(DREAM_TIMEOUT), 86_400) * 1000,
+  )
+  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', interrupt)
+  for (const name of ['stdout', 'stderr'] as const)
+    child[name].setEncoding('utf8').on('data', (text: string) => {
+      exit[name] += text
+    })
+  child.stdin.on('error', () => {}).end(prompt)
+  return new Promise<Exit>((resolve, reject) => {
+    child.on('error', reject).on('close', (code) => resolve({ ...exit, code }))
+  }).finally(() => {
+    clearTimeout(timer)
+    process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt)
+  })
+}
+
+function parse(stdout: string): Result | undefined {
+  try {
+    return JSON.parse(stdout)
+  } catch {
+    return undefined // answerOf names the cause.
+  }
+}
+
+function answerOf<T>(exit: Exit, result: Result | undefined, schema: z.ZodType<T>): T {
+  if (exit.timedOut)
+    throw new Error(
+      `claude timed out after ${settings().DREAM_TIMEOUT} s and was ended. Raise DREAM_TIMEOUT if it is only slow.`,
+      { cause: 'outage' },
+    )
+  const said = clip(oneLine(redact(String(result?.result ?? result?.errors?.[0] ?? (exit.stderr || exit.stdout)))), 200)
+  const fail = (what: string, cause?: string): Error =>
+    new Error(`${what} (claude said: ${said || 'nothing'})`, { cause })
+  const again = 'Nothing was changed; the next run asks again.'
+  if (exit.code !== 0 || result?.is_error) {
+    const signs = [result?.api_error_status, result?.api_error, result?.api_error_type, said].join(' ')
+    const outage = OUTAGES.find(([pattern]) => pattern.test(signs))
+    if (outage) throw fail(outage[1], 'outage')
+    if (result?.stop_reason === 'refusal')
+      throw fail('The model refused. Try another DREAM_MODEL, or put the project in DREAM_EXCLUDE.')
+    throw fail(`claude failed with exit code ${exit.code}. ${again}`)
+  }
+  if (!result) throw fail(`claude's output is not complete JSON. ${again}`)
+  if (result.structured_output === undefined)
+    throw fail(`The model answered in prose, with no structured output. ${again}`)
+  const answer = schema.safeParse(result.structured_output)
+  if (answer.success) return answer.data
+  throw new Error(
+    `The model's answer does not fit the schema: ${clip(oneLine(z.prettifyError(answer.error)), 200)}. ${again}`,
+  )
+}
+
+/** What a dry run of light or deep prints in place of a call. */
+export function preview({ label, system, prompt }: Question<unknown>, messages: number, showPrompt?: boolean): void {
+  say(`${label}: ${count(messages, 'message')}, a prompt of ${Buffer.byteLength(prompt)} bytes (dry run: not sent)`)
+  if (showPrompt) say(`--- system prompt ---\n${system}\n--- prompt ---\n${prompt}`)
+}
+
+script(
+  import.meta.url,
+  'tsx ask.ts < PROMPT\n\nAsks the model the way a night does, and prints its answer.',
+  {},
+  async () => {
+    const prompt = `Question:\n${jsonLine({ text: redact(fs.readFileSync(0, 'utf8')) })}`
+    const question = { label: 'ask', system: 'Answer briefly.', prompt, schema: z.object({ answer: z.string() }) }
+    if (mode.dryRun) return preview(question, 1, true)
+    const meter = newMeter()
+    const result = await ask(question, meter)
+    if (!result) throw new Error(meter.errors[0] ?? meter.stopped)
+    say(result.answer)
+    return { ...result, usd: meter.usd }
+  },
+)

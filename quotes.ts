@@ -1,0 +1,105 @@
+// Checks what the model claims against what the person typed. Nothing becomes a memory without passing here.
+// Run: tsx quotes.ts MESSAGE QUOTE
+import { z } from 'zod'
+import { fold, isUnspaced, shared, terms } from './compare.ts'
+import { absolute } from './dates.ts'
+import { isFromLog, type Message } from './gather.ts'
+import { clip, dayOf, oneLine, say, script, usageError } from './helpers.ts'
+import { redact } from './redact.ts'
+
+const MIN_CHARS = 4
+const MAX_TEXT_CHARS = 600
+const MAX_QUOTE_CHARS = 400
+// Code blocks and quoted lines are usually somebody else's words.
+const BORROWED = /```[\s\S]*?(?:```|$(?![\s\S]))|^>.*/gm
+// Addresses, paths, commands and numbers: details that a model must copy and cannot work out.
+const DETAIL =
+  /https?:\/\/[!-~]*[\w/]|(?<=`)[^`\s][^`]*(?=`(?:\W|$))|[\w.-]+@[\w.-]*\w|[\w.~-]*\/[\w./-]*\.\w+|(?<![\d:])\d{2,}(?![\d:])/g
+
+export const Claim = z.object({
+  text: z.string(),
+  kind: z.enum(['correction', 'preference', 'decision', 'pattern', 'fact']),
+  explicit: z.boolean(),
+  evidence: z.array(z.object({ id: z.string(), quote: z.string() })),
+})
+export type Kind = z.infer<typeof Claim>['kind']
+export type Quote = { id: string; quote: string; time: string; session: string; project: string }
+/** `doubt` says why a person should look first. Without one, it is an explicit instruction in their own words. */
+export type Fact = { text: string; kind: Kind; evidence: Quote[]; doubt?: string }
+export type Source = Pick<Message, 'id' | 'time' | 'session' | 'project' | 'text' | 'context'>
+
+/** The claim with its verified quotes, or the reason for rejecting it. */
+export function verify(claim: z.infer<typeof Claim>, sources: Map<string, Source>): Fact | string {
+  const text = oneLine(claim.text)
+  if (text.length < MIN_CHARS || text.length > MAX_TEXT_CHARS)
+    return `its text is not ${MIN_CHARS} to ${MAX_TEXT_CHARS} characters`
+  if (text.includes('[secret]') || redact(text) !== text) return 'it holds a secret'
+  const evidence: Quote[] = []
+  const cited: Source[] = []
+  let problem = 'it cites no message'
+  for (const { id, quote } of claim.evidence) {
+    const source = sources.get(id)
+    const flaw = source ? flawOf(quote, source.text) : 'cites a message that was not sent'
+    if (flaw) problem = `the quote "${clip(oneLine(redact(quote)), 80)}" ${flaw}`
+    if (flaw || !source) continue
+    const { time, session, project } = source
+    evidence.push({ id, quote: clip(oneLine(quote), MAX_QUOTE_CHARS), time, session, project })
+    cited.push(source)
+  }
+  if (!evidence.length) return problem
+  const days = new Set(evidence.map(({ time }) => dayOf(time)))
+  const dated = days.size === 1 ? absolute(text, [...days][0]) : text
+  return { text: dated, kind: claim.kind, evidence, doubt: doubtOf(text, claim.explicit, evidence, cited) }
+}
+
+function flawOf(quote: string, message: string): string | undefined {
+  const words = fold(quote)
+  if (!fold(message).includes(words)) return 'is not found in the cited message'
+  const own = words.replace(/\[(secret|pasted|\.\.\.)\]/g, '').replace(/^\P{L}+|[^\p{L}\p{N}]+$/gu, '')
+  const isPhrase = isUnspaced(own) || (own.length > 5 && own.includes(' ') && terms(own).size > 0)
+  if (own.length < MIN_CHARS || !(isPhrase || words === fold(message))) return 'is too short to mean anything'
+}
+
+function doubtOf(text: string, explicit: boolean, evidence: Quote[], cited: Source[]): string | undefined {
+  if (evidence.every(isFromLog)) return 'from a log, where the speaker is not certain'
+  const isOwn = ({ quote }: Quote, n: number): boolean =>
+    fold(cited[n].text.replace(BORROWED, '')).includes(fold(quote.replace(/…$/, '')))
+  if (!evidence.some(isOwn)) return 'quoted from a code block or a quotation'
+  const said = cited.map((source) => source.text).join('\n')
+  const detail = unsaid(text, said)
+  if (detail) return `"${detail}" is not in your words`
+  if (shared(terms(text), terms(said)) < terms(text).size / 4) return 'worded very differently from what you said'
+  if (!explicit) return 'inferred, not an explicit instruction'
+}
+
+/** The first detail of `text` that is not in `said`. Dates are exempt: they are worked out, not copied. */
+export function unsaid(text: string, said: string): string | undefined {
+  const details = text.replace(/\d{4}-\d\d(-\d\d)?/g, '').match(DETAIL)
+  return details?.find((detail) => !fold(said).includes(fold(detail)))
+}
+
+/** Whether two quotes are the same words of the same message. One message can hold several facts. */
+export function overlaps(a: Quote, b: Quote): boolean {
+  if (a.id !== b.id) return false
+  const [one, two] = [terms(a.quote), terms(b.quote)]
+  return shared(one, two) > Math.min(one.size, two.size) / 2 || fold(a.quote) === fold(b.quote)
+}
+
+export const sharesEvidence = (a: Quote[], b: Quote[]): boolean => a.some((one) => b.some((two) => overlaps(one, two)))
+export const newest = (evidence: Quote[]): string =>
+  evidence
+    .map(({ time }) => time)
+    .sort()
+    .at(-1) ?? ''
+
+script(
+  import.meta.url,
+  'tsx quotes.ts MESSAGE QUOTE\n\nSays whether a quote would count as evidence.',
+  {},
+  ({ words }) => {
+    if (words.length !== 2) throw usageError('Give a message and a quote.')
+    const flaw = flawOf(words[1], words[0]) ?? null
+    say(flaw ? `The quote ${flaw}.` : 'The quote counts.')
+    return { flaw }
+  },
+)
