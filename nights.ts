@@ -1,0 +1,104 @@
+// The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
+// Run: tsx nights.ts (lists recent nights)
+import fs from 'node:fs'
+import dayjs from 'dayjs'
+import {
+  claudePath,
+  clip,
+  count,
+  lang,
+  oneLine,
+  readState,
+  save,
+  saveState,
+  say,
+  script,
+  settings,
+  statePath,
+} from './helpers.ts'
+
+export const HOUR = 3_600_000
+// The wait after one failed night, after two in a row, and so on.
+const BACK_OFF_HOURS = [1, 2, 4, 8, 16, 24]
+const KEEP_NIGHTS = 60
+const KEEP_ERRORS = 5
+const REQUEST =
+  'Memory consolidation is due. Run the /dream skill in a background subagent, then go on with what the user asks.'
+
+export type NightRecord = {
+  /** When the night ended. */
+  time: string
+  ok: boolean
+  errors: string[]
+  messages: number
+  kept: number
+  changes: number
+  queued: number
+  calls: number
+  usd: number
+}
+
+export const pendingPath = (): string => claudePath('.dream-pending')
+/** What an unattended run printed to stderr, including a crash that came before it could log. */
+export const stderrPath = (): string => statePath('stderr.log')
+
+/** Oldest first. */
+export const readNights = (): NightRecord[] => readState('nights.json', { nights: [] as NightRecord[] }).nights
+export const failuresInARow = (nights: NightRecord[]): number =>
+  nights.length - 1 - nights.findLastIndex(({ ok }) => ok)
+
+export function recordNight(record: Omit<NightRecord, 'time'>): void {
+  const errors = record.errors.slice(0, KEEP_ERRORS).map((error) => clip(oneLine(error), 500))
+  const nights = [...readNights(), { time: new Date().toISOString(), ...record, errors }].slice(-KEEP_NIGHTS)
+  saveState('nights.json', { nights })
+  if (record.ok) for (const file of [pendingPath(), stderrPath()]) save(file, null)
+  saveNotBefore(earliestNext(nights))
+}
+
+/** The time, in milliseconds, before which the gate starts no night. */
+export function earliestNext(nights: NightRecord[]): number {
+  const last = nights.at(-1)
+  if (!last) return 0
+  const failures = Math.min(failuresInARow(nights), BACK_OFF_HOURS.length)
+  return Date.parse(last.time) + HOUR * (failures ? BACK_OFF_HOURS[failures - 1] : Number(settings().DREAM_MIN_HOURS))
+}
+
+/** One line: epoch seconds, then the sessions already counted. Neither an earlier reply nor one of theirs starts node. */
+export function saveNotBefore(time: number, sessions: string[] = []): void {
+  const ids = sessions.filter((id) => /^[\w-]+$/.test(id))
+  save(statePath('not-before'), `${[Math.floor(time / 1000), ...ids].join(' ')}\n`)
+}
+
+/** Writes what the SessionStart hook prints, or removes it. Without `waiting`, the last count stands. */
+export function updateNotice(waiting: number = readState('waiting.json', { waiting: 0 }).waiting): void {
+  saveState('waiting.json', { waiting })
+  const nights = readNights()
+  const failures = failuresInARow(nights)
+  const cause = clip(nights.at(-1)?.errors[0] ?? '', 160)
+  const parts = [
+    waiting && lang(`${count(waiting, 'item')} to review: /dream review`, `レビュー待ち ${waiting} 件: /dream review`),
+    failures &&
+      lang(
+        `${count(failures, 'night')} failed: /dream doctor (${cause})`,
+        `${failures} 回連続で失敗: /dream doctor (${cause})`,
+      ),
+  ].filter(Boolean)
+  // A flag older than the last night has had its try: asking again would retry a failure in every session.
+  const flagged = fs.statSync(pendingPath(), { throwIfNoEntry: false })?.mtimeMs ?? 0
+  const asking = settings().DREAM_TRIGGER === 'next-session' && flagged > Date.parse(nights.at(-1)?.time ?? '1970')
+  const notice = {
+    ...(parts.length > 0 && { systemMessage: `🌙 dream: ${parts.join(' · ')}` }),
+    ...(asking && { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: REQUEST } }),
+  }
+  save(statePath('notice'), parts.length || asking ? `${JSON.stringify(notice)}\n` : null)
+}
+
+script(import.meta.url, 'tsx nights.ts\n\nLists recent nights, oldest first.', {}, () => {
+  const nights = readNights()
+  for (const { time, ok, errors, messages, changes, usd } of nights) {
+    const outcome = ok ? `${count(messages, 'message')}, ${count(changes, 'change')}` : `failed: ${errors[0]}`
+    say(`${dayjs(time).format('YYYY-MM-DD HH:mm')}  $${usd.toFixed(2)}  ${outcome}`)
+  }
+  if (!nights.length) say('No night has run yet.')
+  return nights
+})
