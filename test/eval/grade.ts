@@ -1,0 +1,91 @@
+// Grades a memory store against a scenario. Pure: files in, counts and findings out.
+import { bare } from '../../compare.ts'
+import { frontmatter } from '../../frontmatter.ts'
+
+const ARCHIVE = /^archive(\.md$|\/)/
+const LAYOUT = /^(#+ |-{3,}$|Last consolidated:|$)/
+const POINTER = /^\||\]\([^)]*\)/
+const DETAIL = /^\*\*(Why|How to apply):\*\*/
+
+type Files = Record<string, string>
+type Line = { note: string; text: string; role: 'fact' | 'detail' | 'pointer' }
+/** `label` is one wording of the statement. A line matches when every pattern of `all` does. */
+type Rule = { label: string; all: string[] }
+export type Scenario = {
+  about: string
+  lang: 'en' | 'ja'
+  timezone: string
+  files?: Files
+  memory?: Files
+  days: { day: string; messages: { time: string; assistant?: string; user: string }[] }[]
+  expect: (Rule & { kind: 'fact' | 'update' | 'date' | 'once'; stale?: string })[]
+  allow: Rule[]
+  forbid: (Rule & { kind: 'noise' | 'invented' })[]
+}
+/** So many right, out of so many. */
+export type Share = [number, number]
+
+/** What a store says now. A file with frontmatter is one note; in any other, each line is. */
+function currentLines(files: Files): Line[] {
+  const current = Object.entries(files).filter(([file]) => file.endsWith('.md') && !ARCHIVE.test(file))
+  return current.flatMap(([file, content]) => {
+    const { head, body } = frontmatter(content)
+    const lines = body.replace(/<!--[\s\S]*?-->/g, '').split(/\r?\n/)
+    let heading = ''
+    return lines.map(bare).flatMap((text, n): Line[] => {
+      if (/^#+ /.test(text)) heading = text
+      if (LAYOUT.test(text)) return []
+      const note = head ? file : `${file}:${n}`
+      // A file name may keep an old value without stating it.
+      if (file === 'MEMORY.md' && (POINTER.test(text) || /Quick Reference/.test(heading)))
+        return [{ note, text: text.replace(/\]\([^)]*\)/g, ']'), role: 'pointer' }]
+      return [{ note, text, role: DETAIL.test(text) ? 'detail' : 'fact' }]
+    })
+  })
+}
+
+const matches = (patterns: string[], { text }: Line): boolean =>
+  patterns.every((pattern) => new RegExp(pattern, 'iu').test(text))
+const share = <T>(items: T[], isRight: (item: T) => unknown): Share => [items.filter(isRight).length, items.length]
+
+export function grade({ memory = {}, expect, allow, forbid }: Scenario, files: Files) {
+  const lines = currentLines(files)
+  const old = new Set(currentLines(memory).map(({ text }) => text))
+  const written = lines.filter(({ text, role }) => role !== 'pointer' && !old.has(text))
+  const facts = written.filter(({ role }) => role === 'fact')
+  const wanted = (line: Line): boolean => [...expect, ...allow].some(({ all }) => matches(all, line))
+  const banned = (line: Line) => forbid.filter(({ all }) => matches(all, line))
+
+  const checks = expect.map(({ label, kind, all, stale }) => {
+    const stating = lines.filter((line) => line.role === 'fact' && matches(all, line))
+    const notes = new Set(stating.map(({ note }) => note)).size
+    const left = stale && lines.find((line) => matches([stale], line))
+    const repeated = kind === 'once' && notes > 1 && `in ${notes} notes`
+    return { label, kind, notes, fault: !notes ? 'missing' : left ? `still says "${left.text}"` : repeated }
+  })
+  const right = (kind: string): Share =>
+    share(
+      checks.filter((check) => check.kind === kind),
+      ({ fault }) => !fault,
+    )
+  const forbidden = (kind: string): string[] =>
+    written.filter((line) => banned(line).some((rule) => rule.kind === kind)).map(({ text }) => text)
+
+  return {
+    recall: share(checks, ({ notes }) => notes),
+    precision: share(facts, (line) => wanted(line) && !banned(line).length),
+    updates: right('update'),
+    dates: right('date'),
+    once: right('once'),
+    misses: checks.filter(({ fault }) => fault).map(({ label, fault }) => `${label} (${fault})`),
+    unmatched: facts.filter((line) => !wanted(line) && !banned(line).length).map(({ text }) => text),
+    noise: forbidden('noise'),
+    invented: forbidden('invented'),
+  }
+}
+
+/** The precision of the lines that one step added to a store. */
+export const stepPrecision = (scenario: Scenario, before: Files, after: Files): Share =>
+  grade({ ...scenario, memory: before }, after).precision
+
+export const total = (shares: Share[]): Share => shares.reduce(([a, b], [c, d]) => [a + c, b + d], [0, 0])
