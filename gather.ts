@@ -58,37 +58,40 @@ export function gather({ from, to, project, changedSince = 0 }: Range): Gathered
     return projects.get(key) ?? null
   }
 
-  function read(file: string, since: number, reader: () => Typed[], folder?: string): void {
-    result.files++
+  function orSkip(name: string, step: () => void): void {
     try {
-      const { mtimeMs, ctimeMs } = fs.statSync(file)
-      if (mtimeMs < Date.parse(start) || Math.max(mtimeMs, ctimeMs) < since) return
-      const before = byId.size
-      for (const { cwd, ...message } of reader()) {
-        if (message.time < start || message.time >= end || byId.has(message.id)) continue
-        const root = locate(cwd ?? guessCwd(folder ?? ''), folder)
-        if (!root || (only && root !== only)) continue
-        const context = redact(message.context)
-          .slice(-CONTEXT_CHARS)
-          .replace(/^\p{Cs}/u, '')
-        byId.set(message.id, {
-          ...message,
-          project: root,
-          text: keepEnds(redact(message.text), TEXT_BYTES),
-          context: copy(context),
-        })
-      }
-      if (byId.size > before) result.sources.push(file)
+      step()
     } catch (error) {
       result.skipped++
-      warn(`Skipped ${file}: ${(error as Error).message}`)
+      warn(`Skipped ${name}: ${(error as Error).message}`)
     }
   }
 
+  function read(file: string, since: number, reader: () => Typed[], folder?: string): void {
+    result.files++
+    const { mtimeMs, ctimeMs } = fs.statSync(file)
+    if (mtimeMs < Date.parse(start) || Math.max(mtimeMs, ctimeMs) < since) return
+    const before = byId.size
+    for (const { cwd, ...message } of reader()) {
+      if (message.time < start || message.time >= end || byId.has(message.id)) continue
+      const root = locate(cwd ?? guessCwd(folder ?? ''), folder)
+      if (!root || (only && root !== only)) continue
+      const text = keepEnds(redact(message.text), TEXT_BYTES)
+      const context = redact(message.context).slice(-CONTEXT_CHARS)
+      byId.set(message.id, { ...message, project: root, text, context: copy(context.replace(/^\p{Cs}/u, '')) })
+    }
+    if (byId.size > before) result.sources.push(file)
+  }
+
   for (const folder of transcriptFolders())
-    for (const file of transcriptsIn(folder))
-      read(file, changedSince, () => readTranscript(file), path.basename(folder))
-  for (const log of findLogs(only)) read(log.file, 0, () => readLog(log))
+    orSkip(folder, () => {
+      for (const file of transcriptsIn(folder))
+        orSkip(file, () => read(file, changedSince, () => readTranscript(file), path.basename(folder)))
+    })
+  orSkip('the Markdown logs', () => {
+    for (const log of findLogs(only))
+      if (!isExcluded(log.file)) orSkip(log.file, () => read(log.file, 0, () => readLog(log)))
+  })
   result.messages = [...byId.values()].sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
   return result
 }

@@ -12,7 +12,7 @@ import type { Typed } from './transcript.ts'
 export const DAILY_LOG = /^\d{4}-\d\d-\d\d.*\.md$/
 const CONVERSATION = /^(interactive|dialogue)\b/i
 const SPEAKER =
-  /^(?:#+ |[->] )?\**(?:(user|human|me|ユーザー|私)|assistant|claude|ai|アシスタント)\**\s*(?:[:：]\**|$)\s*/i
+  /^[^\p{L}]{0,40}(?:(user|human|me|you|ユーザー|私)|assistant|claude|chatgpt|codex|gemini|ai|アシスタント)\**\s*(?:[([][^)\]]*[)\]]\**\s*)?(?:[:：]\**|$)\s*/iu
 const MAX_LOG_BYTES = 10_000_000
 const PIECE = /[\s\S]{1,600}(?:\n|$)|[\s\S]{1,600}(?:[。.] ?| )|[\s\S]{1,600}/gu
 

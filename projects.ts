@@ -111,20 +111,24 @@ export function placeOf(project: string): Place {
   return { dir, project }
 }
 
-const excluded = (): string[] =>
-  settings()
-    .DREAM_EXCLUDE.split(/[:,;]|\s+(?=[~/])/)
-    .filter((entry) => entry.trim())
-    .flatMap((entry) => [path.resolve, realPath].map((resolve) => resolve(expand(entry.trim())).normalize()))
+/** An entry that could match nothing is refused: the person believes that it keeps a project private. */
+function excluded(): string[] {
+  const entries = settings().DREAM_EXCLUDE.split(/[:,;"]|\s+(?=[~/]|\$\{?HOME)/)
+  return entries.flatMap((entry) => {
+    const dir = expand(entry.trim()).replace(/\/\*+$/, '/')
+    if (dir && (!path.isAbsolute(dir) || dir.includes('*')))
+      throw new Error(`DREAM_EXCLUDE has "${entry.trim()}". Write each folder's full path, from / or ~, without *.`)
+    return dir ? [path.resolve(dir).normalize(), realPath(dir).normalize()] : []
+  })
+}
 
-export const isExcluded = (dir: string): boolean => excluded().some((root) => within(root, dir))
+export const isExcluded = (dir: string): boolean => excluded().some((root) => within(root, dir.normalize()))
 
 /** The folders of transcripts, less those of excluded projects. */
 export function transcriptFolders(): string[] {
   const barred = excluded().map(slug)
   const names = listDir(claudePath('projects')).filter((name) => !barred.includes(name))
-  const isFolder = (dir: string): boolean => Boolean(fs.statSync(dir, { throwIfNoEntry: false })?.isDirectory())
-  return names.map((name) => claudePath('projects', name)).filter(isFolder)
+  return names.map((name) => claudePath('projects', name)).filter((dir) => fs.existsSync(`${dir}/`))
 }
 
 export function transcriptsIn(folder: string): string[] {

@@ -5,7 +5,7 @@ import { script } from './helpers.ts'
 
 const MASK = '[secret]'
 const NAME =
-  '(?:password|passwd|passphrase|pwd|secret|token|api[_ -]?key|(?:access|private|secret|account|_)[_-]?key|credentials?|_pass|_auth|パスワード|トークン|シークレット|APIキー)'
+  '(?:password|passwd|passphrase|pwd|secret|token|api[_ -]?key|(?:access|private|secret|account|_)[_-]?key(?:_base)?|credentials?|_pass|_auth|パスワード|トークン|シークレット|APIキー)'
 // Four or more characters with a digit or a symbol: "the token is expired" is not a secret.
 const ODD_WORD = '(?=[!-~]{0,200}[\\d!#%&*+=@^])[!-~]{4,}'
 // A pattern's first group is kept and the rest of its match is masked.

@@ -10,9 +10,10 @@ const CHUNK_BYTES = 1 << 20
 const HEAD_BYTES = 512
 const MAX_ROW_BYTES = 64 << 20
 // Rows are sorted by their first bytes, before anything is decoded. Quotes inside strings are escaped, so text cannot match.
-const ROW_KIND = /"(?:type|role)": ?"(progress|file-history-snapshot|assistant|tool_result)"|"tool_use_id"/
-// A tool result can hold the person's words only if it has one of these.
-const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'for the rejection:'].map((text) => Buffer.from(text))
+const ROW_KIND =
+  /"(?:type|role)": ?"(?:(assistant)"|(tool_result)"|progress"|file-history-|api-request)|"(tool_use_id)"|"attachment": ?\{"type": ?"(?!queued_command)\w+"/
+// A tool result can hold the person's words only if it has one of these. A rare first letter makes the search fast.
+const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'jection:'].map((text) => Buffer.from(text))
 const TYPED_RESULT_BYTES = 256 << 10
 const CONTEXT_ROWS = 12
 // A message typed while Claude worked shows up again within this time of leaving the queue.
@@ -98,13 +99,13 @@ export function readTranscript(file: string): Typed[] {
 
   try {
     eachLine(fd, (span, head, offset) => {
-      const kind = head.match(ROW_KIND)
-      if (kind?.[1] === 'assistant') {
+      const [known, isReply, isResult, hasToolId] = head.match(ROW_KIND) ?? []
+      if (isReply) {
         if (replies.push(span) > 1000) replies = replies.slice(-CONTEXT_ROWS)
         return
       }
-      if (kind) {
-        if ((kind[1] ?? 'tool_result') !== 'tool_result' || span.length > TYPED_RESULT_BYTES) return
+      if (known) {
+        if (!(isResult || hasToolId) || span.length > TYPED_RESULT_BYTES) return
         const bytes = chunk.subarray(offset, offset + span.length)
         if (!TYPED_RESULT.some((needle) => bytes.includes(needle))) return
       }

@@ -37,11 +37,11 @@ export function markRead(phase: Phase, messages: Message[]): void {
 
 /** Call when every unread message has been read: later nights then open only the files that have changed. */
 export function markCaughtUp(phase: Phase, { range, started, skipped }: Unread): void {
-  if (range.project || skipped) return
+  if (range.project) return
   const state = position(phase)
   const from = [state.from, addDays(dayOf(), -KEEP_DAYS)].sort()[1]
   const read = Object.fromEntries(Object.entries(state.read).filter(([, day]) => day >= from))
-  saveState(`read-${phase}.json`, { from, scanned: started, read })
+  saveState(`read-${phase}.json`, { from, scanned: skipped ? state.scanned : started, read })
 }
 
 /** A message as the model sees it. */

@@ -1,0 +1,44 @@
+import assert from 'node:assert/strict'
+import test from 'node:test'
+import { redact } from '../redact.ts'
+
+const VALUE = 'Zq81madeUp00Zq81madeUp00Zq81'
+
+test('fault 13: secrets of each kind are masked, and the words around them stay', () => {
+  const prefixes = 'sk-ant-api03- sk_live_ ghp_ github_pat_ glpat- xoxb- AIza npm_ hf_ eyJhbGciOiJI.eyJzdWIiOi.'.split(
+    ' ',
+  )
+  const forms = [
+    'postgres://bob:$@db/app',
+    'Authorization: Bearer $',
+    'curl -u bob:$',
+    'export DB_PASSWORD=$',
+    'AWS_SECRET_ACCESS_KEY = $',
+    'SECRET_KEY_BASE=$',
+    '{"apiKey": "$ x"}',
+    'the token is $',
+    '--password $',
+    'パスワードは$です',
+    'APIキー：$',
+    'https://x.test/?access_token=$',
+    'hooks.slack.com/services/T0/B0/$',
+    '-----BEGIN RSA PRIVATE KEY-----\n$\n-----END RSA PRIVATE KEY-----',
+  ]
+  for (const form of [...prefixes.map((prefix) => `${prefix}$`), ...forms]) {
+    const masked = redact(`before ${form.replace('$', VALUE)} after`)
+    assert.match(masked, /^before .*\[secret\].* after$/s, form)
+    assert.doesNotMatch(masked, /madeUp/, form)
+    assert.equal(redact(masked), masked)
+  }
+})
+
+test('talk about secrets is left as it is', () => {
+  const texts = [
+    'the token is expired, so never log a password',
+    'Use TOKEN=$GITHUB_TOKEN and apiKey = process.env.KEY',
+    'set max_tokens: 4096 in task-runner-configuration-file',
+    'open http://localhost:3000/a@b and git@github.com:me/app.git',
+    'トークンは環境変数から読む',
+  ]
+  for (const text of texts) assert.equal(redact(text), text)
+})

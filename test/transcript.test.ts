@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import test from 'node:test'
+import fc from 'fast-check'
+import { readTranscript } from '../transcript.ts'
+import { reply, scratch, typed, write } from './home.ts'
+import { output } from './output.ts'
+
+const home = scratch().enter()
+const at = (seconds) => new Date(Date.UTC(2026, 2, 4, 9, 0, seconds)).toISOString()
+const json = (row) => JSON.stringify({ timestamp: at(0), ...row })
+const save = (text) => write(home.path('t.jsonl'), text)
+const read = (...rows) => readTranscript(save(rows.map(json).join('\n')))
+const texts = (messages) => messages.map(({ text }) => text)
+const queue = (operation, content, seconds = 0) => ({
+  type: 'queue-operation',
+  operation,
+  content,
+  timestamp: at(seconds),
+})
+const attached = (prompt) => ({ attachment: { type: 'queued_command', prompt }, type: 'attachment', uuid: 'a' })
+const result = (content, more = {}) => typed([{ tool_use_id: 't', type: 'tool_result', content }], more)
+
+test('a message typed while Claude worked counts once, whichever forms it has', () => {
+  const [enqueue, remove] = [queue('enqueue', 'use tabs'), queue('remove')]
+  const forms = [
+    [enqueue, remove],
+    [attached('use tabs')],
+    [enqueue, remove, attached('use tabs')],
+    [enqueue, typed('use tabs')],
+    [enqueue, remove, attached('use tabs'), typed('use tabs')],
+  ]
+  for (const rows of forms) assert.deepEqual(texts(read(...rows)), ['use tabs'])
+  assert.deepEqual(texts(read(queue('enqueue', 'a'), queue('enqueue', 'b'), typed('a\nb'))), ['a\nb'])
+})
+
+test('the same words typed again later count again', () => {
+  assert.equal(read(queue('enqueue', 'push'), queue('remove', '', 5), typed('push', { timestamp: at(600) })).length, 2)
+})
+
+test('refusals and answers are found among the tool results that are skipped', () => {
+  const messages = read(
+    result('always x'),
+    result('Refused', { userFeedback: 'one' }),
+    result("The user doesn't want to proceed with this tool use. the user said:\ntwo"),
+    result('Permission to use Bash was denied. The reason for the rejection: three'),
+    result('x'.repeat(5000), { toolUseResult: { answers: { 'Which?': 'four' } } }),
+  )
+  assert.deepEqual(texts(messages), ['one', 'two', 'three', 'four'])
+})
+
+test('a prompt that looks like a row to skip is kept', () => {
+  const text = 'why {"type":"progress"}, "tool_use_id" and {"attachment":{"type":"x"}}?'
+  assert.deepEqual(texts(read(typed(text))), [text])
+})
+
+test('context is the last text of the assistant, past its tool calls', () => {
+  const call = { type: 'assistant', message: { content: [{ type: 'tool_use', name: 'Bash' }] } }
+  assert.equal(read(reply('Earlier.'), reply('A or B?'), call, result('output'), typed('B'))[0].context, 'A or B?')
+})
+
+test('fault 9: a scripted run gives nothing, its queue rows included', () => {
+  const prompt = typed('always y', { cwd: '/app', entrypoint: 'sdk-cli' })
+  assert.deepEqual(read(queue('enqueue', 'always x'), prompt, queue('enqueue', 'always z')), [])
+})
+
+test('CRLF, a BOM, blank lines and spaced JSON change nothing', (t) => {
+  const printed = output(t)
+  const lines = [typed('café'), result('always x'), typed('違う')].map(json)
+  const spaced = lines.map((line) => line.replaceAll('":', '": '))
+  for (const text of [`\uFEFF${lines.join('\r\n')}\r\n`, `\n${lines.join('\n \n')}\n\n`, spaced.join('\n')])
+    assert.deepEqual(texts(readTranscript(save(text))), ['café', '違う'])
+  assert.equal(printed(), '')
+})
+
+test('rows are found wherever the edges of the read buffer fall', () => {
+  const size = fc.oneof(
+    fc.nat(3 << 20),
+    fc.integer({ min: -300, max: 0 }).map((n) => (1 << 20) + n),
+  )
+  const found = (sizes) => {
+    const rows = sizes.flatMap((bytes, n) => [result('x'.repeat(bytes)), typed(`日本語${n}`)])
+    assert.deepEqual(
+      texts(read(...rows)),
+      sizes.map((_, n) => `日本語${n}`),
+    )
+  }
+  fc.assert(fc.property(fc.array(size, { maxLength: 3 }), found), { seed: 1, numRuns: 25 })
+})
+
+test('a prompt beside an image of several MB is kept', () => {
+  const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: 'A'.repeat(3e6) } }
+  assert.deepEqual(texts(read(typed([image, { type: 'text', text: 'not this blue' }]))), ['not this blue'])
+})
+
+test('fault 15: torn, undated and odd rows are counted, and the rest is read', (t) => {
+  const printed = output(t)
+  const odd = ['null', '7', json(typed('when?', { timestamp: 'soon' })), json(typed([null, 3]))]
+  const file = save([json(typed('one')), ...odd, json(typed('two')), json(typed('torn')).slice(0, -9)].join('\n'))
+  assert.deepEqual(texts(readTranscript(file)), ['one', 'two'])
+  assert.match(printed(), /Skipped 3 rows in .*t\.jsonl/)
+})
+
+test('fault 15: 600 MB in lines of 50 MB are streamed, and a row over 64 MB is named and skipped', async () => {
+  // A sparse file: the long lines take no room on disk.
+  const file = save(`${json(typed('first'))}\n`)
+  const grow = (row, bytes) => {
+    fs.appendFileSync(file, json(row).slice(0, -5))
+    fs.truncateSync(file, fs.statSync(file).size + bytes)
+    fs.appendFileSync(file, '\n')
+  }
+  for (let n = 0; n < 11; n++) grow(result('output'), 50e6)
+  grow(typed('too long'), 68e6)
+  fs.appendFileSync(file, json(typed('last')))
+  const peak = write(home.path('peak.cjs'), "process.on('exit', () => console.error(process.resourceUsage().maxRSS))")
+  const { stdout, stderr } = await home.ok(['transcript.ts', file], { env: { NODE_OPTIONS: `-r "${peak}"` } })
+  assert.deepEqual(stdout.match(/(?<="text":")\w+/g), ['first', 'last'])
+  assert.match(stderr, /Skipped a row of over 64 MB/)
+  assert.ok(Math.max(...stderr.match(/^\d+$/gm)) < 200_000, stderr)
+})
