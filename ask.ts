@@ -148,6 +148,8 @@ function run(claude: string, { system, prompt, schema }: Question<unknown>): Pro
   const { CLAUDECODE: _, CLAUDE_CODE_ENTRYPOINT: __, ...env } = process.env
   const jsonSchema = JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7' }))
   const args = [...FLAGS, '--model', DREAM_MODEL, '--system-prompt', system, '--json-schema', jsonSchema]
+  // A folder of dream's own, so that no project's settings apply.
+  fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
   const child = spawn(claude, args, { cwd: statePath(), env: { ...env, ...CHILD_ENV }, detached: true })
   const exit: Exit = { stdout: '', stderr: '', code: null, timedOut: false }
   function kill(): void {
@@ -175,7 +177,11 @@ function run(claude: string, { system, prompt, schema }: Question<unknown>): Pro
     })
   child.stdin.on('error', () => {}).end(prompt)
   return new Promise<Exit>((resolve, reject) => {
-    child.on('error', reject).on('close', (code) => resolve({ ...exit, code }))
+    const remedy = 'Check that it runs, or set DREAM_CLAUDE.'
+    child.on('error', (error) =>
+      reject(new Error(`Cannot start ${claude}: ${error.message}. ${remedy}`, { cause: 'outage' })),
+    )
+    child.on('close', (code) => resolve({ ...exit, code }))
   }).finally(() => {
     clearTimeout(timer)
     process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt)

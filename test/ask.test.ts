@@ -1,0 +1,138 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import test from 'node:test'
+import { z } from 'zod'
+import { ask, batches, jsonLine, newMeter, spending } from '../ask.ts'
+import { dayOf, mode } from '../helpers.ts'
+import { ago, scratch, write } from './home.ts'
+import { output } from './output.ts'
+
+const QUESTION = {
+  label: 'test',
+  system: 'Be brief.',
+  prompt: 'Hello',
+  schema: z.object({ observations: z.array(z.string()) }),
+}
+const failure = (result, more = {}) => ({ result: { is_error: true, subtype: 'success', result, ...more } })
+const status = (api_error_status, api_error_type, more = {}) => ({ api_error_status, api_error_type, ...more })
+
+test('an answer is validated and its cost is kept, in a home with no state folder', async () => {
+  scratch().enter()
+  const meter = newMeter()
+  assert.deepEqual(await ask(QUESTION, meter), { observations: [] })
+  assert.deepEqual(meter, { calls: 1, usd: 0.01, errors: [] })
+  assert.deepEqual(spending(), { [dayOf()]: { calls: 1, usd: 0.01 } })
+})
+
+test('a dry run can ask, and its call counts against the caps', async (t) => {
+  const home = scratch().enter()
+  mode.dryRun = true
+  t.after(() => Object.assign(mode, { dryRun: false }))
+  assert.ok(await ask(QUESTION, newMeter()))
+  assert.match(home.read(home.state('spend.json')), /"calls": 1/)
+  assert.equal(mode.dryRun, true)
+})
+
+test('the child is not told that it runs inside Claude Code', async () => {
+  const home = scratch({ CLAUDECODE: '1', CLAUDE_CODE_ENTRYPOINT: 'cli' }).enter()
+  home.model({ all: () => ({ observations: Object.keys(process.env).filter((key) => /^CLAUDE/.test(key)) }) })
+  assert.deepEqual((await ask(QUESTION, newMeter())).observations, [
+    'CLAUDE_CODE_DISABLE_ATTACHMENTS',
+    'CLAUDE_CODE_MAX_RETRIES',
+  ])
+})
+
+test('fault 1: a bad answer is named, and the next question is still asked', async () => {
+  const cases = [
+    [{ result: { result: 'Sure! Here you go.' } }, /answered in prose/],
+    [{ stdout: '{"type":"result","structured_ou' }, /not complete JSON/],
+    [{ observations: [1] }, /does not fit the schema/],
+    [failure('API Error: flagged', { stop_reason: 'refusal' }), /model refused/],
+    [failure('Prompt is too long', status(400, 'invalid_request_error')), /Prompt is too long/],
+    [failure(undefined, { errors: ['Failed to provide valid structured output'] }), /valid structured output/],
+    [
+      { stdout: '', stderr: `crashed with ghp_${'madeUp1'.repeat(4)}`, code: 3 },
+      /exit code 3.*crashed with \[secret\]/,
+    ],
+  ]
+  const home = scratch().enter()
+  const meter = newMeter()
+  for (const [all, cause] of cases) {
+    home.model({ all })
+    assert.equal(await ask(QUESTION, meter), undefined)
+    assert.match(meter.errors.pop(), cause)
+  }
+})
+
+test('fault 1: a child that hangs and ignores SIGTERM is ended', async () => {
+  const home = scratch({ DREAM_TIMEOUT: '0.2' }).enter()
+  process.env.DREAM_CLAUDE = write(home.path('hang'), "#!/bin/sh\ntrap '' TERM\nsleep 600 &\nsleep 600\n")
+  fs.chmodSync(process.env.DREAM_CLAUDE, 0o755)
+  const meter = newMeter()
+  // This returns only when every process that holds the child's output has ended.
+  await ask({ ...QUESTION, prompt: 'x'.repeat(1e6) }, meter)
+  assert.match(meter.stopped, /timed out after 0.2 s.*DREAM_TIMEOUT/)
+})
+
+test('fault 7: an outage is named with its remedy, and ends the calls of the run', async () => {
+  const cases = [
+    [failure('Not logged in', { api_error: 'no_credential', api_error_status: null }), /not logged in.*\/login/],
+    [failure('Invalid API key', status(401, 'authentication_error')), /refused the credentials/],
+    [
+      failure('Resets at 7pm', status(429, 'rate_limit_error', { api_error: 'usage_limit_reached' })),
+      /usage limit.*7pm/,
+    ],
+    [failure('Rejected', status(429, 'rate_limit_error')), /rate limited/],
+    [failure('Overloaded', status(529, 'overloaded_error')), /API is not available/],
+    [{ stdout: '', stderr: "error: unknown option '--safe-mode'", code: 1 }, /too old.*claude update/],
+  ]
+  for (const [all, remedy] of cases) {
+    scratch().enter().model({ all })
+    const meter = newMeter()
+    for (const _ of [1, 2]) await ask(QUESTION, meter)
+    assert.match(meter.stopped, remedy)
+    assert.deepEqual([meter.calls, meter.errors.length], [1, 1])
+  }
+})
+
+test('a claude that is missing or cannot start is named', async () => {
+  const home = scratch().enter()
+  fs.chmodSync(write(home.path('stale'), '#!/gone/node\n'), 0o755)
+  for (const name of ['claude', '~/stale']) {
+    process.env.DREAM_CLAUDE = name
+    const meter = newMeter()
+    await ask(QUESTION, meter)
+    assert.match(meter.stopped, /^Cannot (find the executable "claude"|start .*stale).*DREAM_CLAUDE/)
+  }
+})
+
+test("either of the day's caps holds across runs, is no failure, and lifts tomorrow", async (t) => {
+  const printed = output(t)
+  for (const cap of [{ DREAM_MAX_CALLS: '1' }, { DREAM_MAX_USD: '0.01' }]) {
+    scratch(cap).enter()
+    t.mock.timers.enable({ apis: ['Date'], now: Date.now() })
+    await ask(QUESTION, newMeter())
+    const meter = newMeter()
+    assert.equal(await ask(QUESTION, meter), undefined)
+    assert.deepEqual([meter.calls, meter.errors], [0, []])
+    assert.match(printed(), /cap is reached.*tomorrow/)
+    t.mock.timers.setTime(Date.parse(ago(-1)))
+    assert.ok(await ask(QUESTION, newMeter()))
+    t.mock.timers.reset()
+  }
+})
+
+test('batches count bytes, keep order and drop nothing', () => {
+  assert.deepEqual(batches(['語', '語', 'a', 'far too long', 'b'], String, 6), [
+    ['語', '語'],
+    ['a'],
+    ['far too long'],
+    ['b'],
+  ])
+})
+
+test('fault 13: a line of a prompt has no @ and reads back the same', () => {
+  const row = { text: 'see @~/.ssh/config\n\\@a\u2028b' }
+  assert.match(jsonLine(row), /^[^@\n\u2028]+\n$/)
+  assert.deepEqual(JSON.parse(jsonLine(row)), row)
+})

@@ -1,0 +1,100 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import test from 'node:test'
+import {
+  configPath,
+  dateArg,
+  inline,
+  log,
+  logPath,
+  mode,
+  readState,
+  readText,
+  save,
+  saveState,
+  settings,
+} from '../helpers.ts'
+import { scratch, write } from './home.ts'
+import { output } from './output.ts'
+
+test('.dream-config is read as people and editors save it, and the environment overrides it', () => {
+  const home = scratch().enter()
+  const texts = [
+    'DREAM_LANG=ja\nDREAM_LOG_DIR=~/mon café#2',
+    '\uFEFF# mine\r\n\r\nDREAM_LANG=ja\r\nDREAM_LOG_DIR="~/mon café#2"\r\n',
+    "  export dream_lang = JA  # Japanese\n\tDREAM_LOG_DIR='$HOME/mon café#2' \n",
+    '\uFEFFDREAM_LANG=“ja”\nDREAM_MODEL= # none\nDREAM_LOG_DIR=~/mon café#2',
+  ]
+  for (const text of texts) {
+    write(configPath(), text)
+    const { DREAM_LANG, DREAM_LOG_DIR, DREAM_MODEL } = settings()
+    assert.deepEqual([DREAM_LANG, DREAM_LOG_DIR, DREAM_MODEL], ['ja', home.path('mon café#2'), 'sonnet'])
+  }
+  process.env.DREAM_LANG = 'en'
+  assert.equal(settings().DREAM_LANG, 'en')
+})
+
+test('a setting that is not understood is refused with its place and remedy', () => {
+  scratch().enter()
+  const cases = [
+    ['\nDREAM_EXCLUDES=~/a', /line 2: "DREAM_EXCLUDES/],
+    ['DREAM_LANG: ja', /not KEY=value/],
+    ['DREAM_MAX_USD=1,5', /"1,5" in .*dream-config. Set it to a number/],
+    ['DREAM_APPLY=yes', /auto\|review/],
+    [Buffer.from('\uFEFFDREAM_LANG=ja', 'utf16le'), /Save it as UTF-8/],
+  ]
+  for (const [text, message] of cases) {
+    write(configPath(), text)
+    assert.throws(settings, message)
+  }
+})
+
+test('saving keeps a symlink and a mode', () => {
+  const home = scratch().enter()
+  fs.chmodSync(write(home.path('real'), 'old'), 0o640)
+  fs.symlinkSync('real', home.path('link'))
+  save(home.path('link'), '\uFEFFnew\r\n')
+  assert.equal(readText(home.path('real')), '\uFEFFnew\r\n')
+  assert.equal(fs.statSync(home.path('real')).mode & 0o777, 0o640)
+})
+
+test('a dry run sees its own writes and leaves the disk alone', (t) => {
+  const home = scratch().enter()
+  mode.dryRun = true
+  t.after(() => Object.assign(mode, { dryRun: false }))
+  saveState('a.json', { list: [1] })
+  assert.deepEqual(readState('a.json', { list: [] }).list, [1])
+  assert.ok(!fs.existsSync(home.claude))
+})
+
+test('fault 24: damaged state is reported and its copy is used; newer state is refused', (t) => {
+  const printed = output(t)
+  const home = scratch().enter()
+  saveState('a.json', { list: [1] })
+  for (const text of ['', '{"version":1,"li', '{"version":1,"list":{}}', 'null']) {
+    write(home.state('a.json'), text)
+    assert.deepEqual(readState('a.json', { list: [] }).list, [1])
+    assert.match(printed(), /a\.json is damaged/)
+  }
+  write(home.state('a.json'), '{"version":2}')
+  assert.throws(() => readState('a.json', {}), /newer dream/)
+})
+
+test('fault 23: the log stays bounded', (t) => {
+  scratch().enter()
+  mode.logging = true
+  t.after(() => Object.assign(mode, { logging: false }))
+  for (let n = 0; n < 203; n++) log('x'.repeat(10_000))
+  assert.ok(fs.statSync(logPath()).size + fs.statSync(`${logPath()}.1`).size < 1_020_000)
+})
+
+test('fault 26: inline text opens no tag, comment, box or cell', () => {
+  assert.equal(inline('<b> -->\n- [x] a|b `<i>`'), '\\<b> --\\> - \\[x\\] a\\|b `<i>`')
+})
+
+test('wrong usage exits 2 with one line and no stack trace', async () => {
+  for (const words of [['2020-02-30'], ['3/4/2020'], ['2020-03-04', 'more']])
+    assert.throws(() => dateArg(words), { exitCode: 2 })
+  const { code, all } = await scratch().run('lock.ts --nope')
+  assert.deepEqual([code, all], [2, 'dream: Unknown argument: nope. See --help.\n'])
+})
