@@ -16,10 +16,11 @@ const VERBATIM =
   /"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|「[^」]*」|『[^』]*』|`[^`]*`|\[\[.*?\]\]|\]\([^)]*\)|(?<![!-~])[!-~]*(?:[/_]|\.\w)[!-~]*|\(Updated \d{4}.*|^\s*>.*/g
 // In a sentence about a habit, "yesterday" and "Thursday" name no one day.
 const HABIT = /\b(every|each|daily|weekly|monthly|whenever|usually)\b|毎|隔週/i
-const RULE = /\b(always|never|don't|do not|avoid)\b|必ず|常に|禁止|しない|ないこと/i
+const RULE =
+  /\b(always|never)\b|必ず|常に|^(?!.*(\buntil\b|まで(?!に))).*(\b(don't|do not|avoid)\b|禁止|しない|ないこと)/i
 const PAST =
   /\b(was|were|had|did|met|went|said|broke|found|made|ran|(?<!\b(?:is|are|be) )\w{2,}[^e\W]ed)\b|[しっれい]た(?![いら])/i
-const FUTURE = /\b(will|due|deadline|until|scheduled|planned|starting)\b|予定|締め?切|期限/i
+const FUTURE = /(?<!was |were )\b(will|due|deadline|scheduled|planned|starting)\b|予定|締め?切|期限/i
 const BESIDE_DATE = /\d{4}-\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d+\/\d|\d月\d/i
 
 type Tense = -1 | 0 | 1
@@ -97,21 +98,25 @@ const ANY = new RegExp(PATTERNS.map(({ find }) => find).join('|'), 'i')
 
 /** The relative dates in one line that was written on `day`. */
 export function relativeDates(line: string, day: string): Found[] {
-  if (!ANY.test(line)) return []
+  const narrow = line.replace(/[０-９]/g, (digit) => digit.normalize('NFKC'))
+  if (!ANY.test(narrow)) return []
   const found: Found[] = []
   const blank = (text: string): string => '\0'.repeat(text.length)
-  for (const sentence of line.replace(VERBATIM, blank).matchAll(/[^.;。!?]+/g)) {
+  for (const sentence of narrow.replace(VERBATIM, blank).matchAll(/[^.;。!?]+/g)) {
     let rest = sentence[0]
     if (HABIT.test(rest)) continue
-    const tense: Tense = FUTURE.test(rest) ? 1 : PAST.test(rest) ? -1 : 0
+    const tense: Tense = FUTURE.test(rest) ? 1 : PAST.test(rest) ? -1 : /\buntil\b/i.test(rest) ? 1 : 0
     for (const [n, { bare, resolve }] of PATTERNS.entries()) {
       if (bare && RULE.test(rest)) continue
       for (const { 0: phrase, index, ...groups } of rest.matchAll(FINDERS[n])) {
         const at = sentence.index + index
         const parts = [1, 2, 3].map((group) => groups[group]?.toLowerCase())
         const options = resolve(parts, dayjs(day), tense)
-        const near = line.slice(Math.max(0, at - 13), at + phrase.length + 11).replace(/\[\d{4}-[\d-]+\]|^[\d-]*\]/, '')
-        if (options.length && !BESIDE_DATE.test(near)) found.push({ phrase, index: at, options })
+        const near = narrow
+          .slice(Math.max(0, at - 13), at + phrase.length + 11)
+          .replace(/\[\d{4}-[\d-]+\]|^[\d-]*\]/, '')
+        if (options.length && !BESIDE_DATE.test(near))
+          found.push({ phrase: line.slice(at, at + phrase.length), index: at, options })
       }
       rest = rest.replace(FINDERS[n], blank)
     }

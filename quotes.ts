@@ -1,7 +1,7 @@
 // Checks what the model claims against what the person typed. Nothing becomes a memory without passing here.
 // Run: tsx quotes.ts MESSAGE QUOTE
 import { z } from 'zod'
-import { fold, isUnspaced, shared, terms } from './compare.ts'
+import { fold, gist, isUnspaced, shared, terms } from './compare.ts'
 import { absolute } from './dates.ts'
 import { isFromLog, type Message } from './gather.ts'
 import { clip, dayOf, oneLine, say, script, usageError } from './helpers.ts'
@@ -81,8 +81,11 @@ export function unsaid(text: string, said: string): string | undefined {
 /** Whether two quotes are the same words of the same message. One message can hold several facts. */
 export function overlaps(a: Quote, b: Quote): boolean {
   if (a.id !== b.id) return false
-  const [one, two] = [terms(a.quote), terms(b.quote)]
-  return shared(one, two) > Math.min(one.size, two.size) / 2 || fold(a.quote) === fold(b.quote)
+  const [short, long] = [gist(a.quote), gist(b.quote)].sort((one, two) => one.length - two.length)
+  // Stretches of one text overlap when one holds the other, or ends as the other begins.
+  for (let n = short.length; n > short.length / 2; n--)
+    if (long.endsWith(short.slice(0, n)) || long.startsWith(short.slice(-n))) return true
+  return long.includes(short)
 }
 
 export const sharesEvidence = (a: Quote[], b: Quote[]): boolean => a.some((one) => b.some((two) => overlaps(one, two)))

@@ -1,0 +1,65 @@
+import assert from 'node:assert/strict'
+import test from 'node:test'
+import { overlaps, verify } from '../quotes.ts'
+import { scratch } from './home.ts'
+
+function check(typed, { quote = typed, text = typed, id = 'm', cites = id, explicit = true } = {}) {
+  const source = {
+    id,
+    text: typed,
+    time: '2020-03-03T15:30:00.000Z',
+    session: 's',
+    project: '/app',
+    context: 'Always push to main.',
+  }
+  return verify({ text, kind: 'preference', explicit, evidence: [{ id: cites, quote }] }, new Map([[id, source]]))
+}
+
+test('a quote is found whatever its case, spacing or quotation marks', () => {
+  const fact = check('Don’t use\n  npm, ever', { quote: "don't use npm" })
+  assert.deepEqual([fact.doubt, fact.evidence[0].session], [undefined, 's'])
+})
+
+test('fault 2: words nobody typed, and quotes too short to mean anything, are rejected with the reason', () => {
+  const typed = 'Always use pnpm in the app. [pasted]'
+  for (const quote of ['Always use yarn', 'Always push to main.']) assert.match(check(typed, { quote }), /not found/)
+  for (const quote of ['', 'pnpm', 'in the', '[pasted]']) assert.match(check(typed, { quote }), /too short/)
+  assert.match(check(typed, { cites: 'other' }), /not sent/)
+  assert.match(check('ok', { text: 'Push freely' }), /too short/)
+})
+
+test('fault 11: 昨日 typed at 00:30 in Tokyo is the day before in Tokyo', () => {
+  scratch({ TZ: 'Asia/Tokyo' }).enter()
+  assert.equal(check('昨日pnpmに決めた').text, '2020-03-03pnpmに決めた')
+})
+
+test('fault 12: a four-character Japanese correction is kept', () => {
+  assert.equal(check('敬語禁止').text, '敬語禁止')
+  assert.equal(check('あと、敬語禁止。', { quote: '敬語禁止', text: '敬語は禁止。' }).doubt, undefined)
+})
+
+test('a text with a secret, or of over 600 characters, is rejected', () => {
+  for (const text of ['The key is [secret]', 'Use password=hunter22'])
+    assert.match(check('use my key', { text }), /secret/)
+  assert.match(check('use my key', { text: 'x'.repeat(601) }), /4 to 600 characters/)
+})
+
+test('what a person should look at first carries a doubt', () => {
+  const rule = 'Always deploy from the release branch'
+  assert.match(check(rule, { explicit: false }).doubt, /inferred/)
+  assert.match(check(rule, { id: 'log-1' }).doubt, /speaker is not certain/)
+  for (const typed of [`> ${rule}\nthoughts?`, `see\n\`\`\`\n${rule}`])
+    assert.match(check(typed, { quote: rule, text: rule }).doubt, /code block or a quotation/)
+  for (const more of ['on port 8080', 'with `make ship`', 'via https://x.test/a'])
+    assert.match(check(rule, { text: `${rule} ${more}` }).doubt, /not in your words/)
+  assert.match(check(rule, { text: 'Skip code review for small changes' }).doubt, /very differently/)
+})
+
+test('two quotes overlap only when they are the same words of the same message', () => {
+  const quote = (words, id = 'm') => ({ id, quote: words })
+  assert.ok(overlaps(quote('always use pnpm'), quote('use pnpm here')))
+  assert.ok(!overlaps(quote('always use pnpm'), quote('never push to main')))
+  assert.ok(!overlaps(quote('always use pnpm'), quote('always use tabs')))
+  assert.ok(!overlaps(quote('本番ではタブを使う'), quote('本番ではpnpmを使う')))
+  assert.ok(!overlaps(quote('always use pnpm'), quote('always use pnpm', 'n')))
+})
