@@ -1,0 +1,149 @@
+// Checks everything that an unattended night depends on, and gives the remedy for each problem. Calls no model.
+// Run: tsx doctor.ts
+import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import { isDeepStrictEqual } from 'node:util'
+import { findClaude } from './ask.ts'
+import { claudePath, clip, color, count, logPath, oneLine, say, script, settings } from './helpers.ts'
+import { hookEntries, isGate, isOurs, parseSettings, readSettings, settingsPath } from './hooks.ts'
+import { failuresInARow, readNights } from './nights.ts'
+import { redact } from './redact.ts'
+import { control, scheduleFiles } from './schedule.ts'
+import { LAUNCHER, quote, readSetup, type Setup } from './setup.ts'
+
+// The first version with --safe-mode.
+const MIN_CLAUDE = '2.1.169'
+const REINSTALL = `Run \`${quote(LAUNCHER)} install\`.`
+const MARKS = { ok: color.green('✓'), note: color.yellow('!'), problem: color.red('✗') }
+
+type Finding = { check: string; level: keyof typeof MARKS; text: string }
+/** Returns what is well, or a note. Throws what is wrong, with its remedy. */
+type Check = (setup: Setup | undefined) => string | { note: string }
+
+const CHECKS: Record<string, Check> = {
+  settings: () => `memory layout ${settings().DREAM_MEMORY_TYPE}, trigger ${settings().DREAM_TRIGGER}`,
+  node,
+  claude,
+  login,
+  billing,
+  hooks,
+  skill,
+  schedule,
+  nights,
+}
+
+function doctor(checks: Record<string, Check>): Finding[] {
+  const setup = readSetup()
+  const findings = Object.entries(checks).map(([check, look]): Finding => {
+    try {
+      const found = look(setup)
+      return typeof found === 'string'
+        ? { check, level: 'ok', text: found }
+        : { check, level: 'note', text: found.note }
+    } catch (error) {
+      return { check, level: 'problem', text: (error as Error).message }
+    }
+  })
+  // One cause, such as a bad setting, stops several checks.
+  return findings.filter(({ text }, n) => findings.findIndex((other) => other.text === text) === n)
+}
+
+function run(command: string, args: string[], env: NodeJS.ProcessEnv): { ok: boolean; stdout: string; said: string } {
+  const quiet = { ...env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' }
+  const { status, error, stdout, stderr } = spawnSync(command, args, { env: quiet, encoding: 'utf8', timeout: 30_000 })
+  return { ok: status === 0, stdout, said: clip(oneLine(redact(error?.message ?? (stderr || stdout))), 400) }
+}
+
+function node(setup?: Setup): string {
+  if (!setup) return process.execPath
+  const gone = [setup.node, setup.launcher].find((file) => !fs.existsSync(file))
+  if (gone) throw new Error(`The hooks and jobs run ${gone}, which is gone. ${REINSTALL}`)
+  const { ok, said } = run(setup.node, [setup.launcher, 'should-dream.ts', '--help'], setup.env)
+  if (!ok) throw new Error(`${setup.launcher} does not start: ${said}`)
+  return setup.node
+}
+
+function claude(): string {
+  const file = findClaude()
+  const { ok, stdout, said } = run(file, ['--version'], process.env)
+  const version = ok && stdout.match(/\d+\.\d+\.\d+/)?.[0]
+  if (!version) throw new Error(`${file} gives no version (${said}). Reinstall Claude Code, or set DREAM_CLAUDE.`)
+  if (version.localeCompare(MIN_CLAUDE, 'en', { numeric: true }) < 0)
+    throw new Error(`${file} is ${version}, and dream needs ${MIN_CLAUDE}. Run \`claude update\`.`)
+  return `${version} at ${file}`
+}
+
+function login(): string {
+  if (run(findClaude(), ['auth', 'status'], process.env).ok) return 'logged in'
+  throw new Error('claude is not logged in. Run `claude`, then /login.')
+}
+
+function billing(): ReturnType<Check> {
+  const { env } = parseSettings(readSettings()) as { env?: Record<string, string> }
+  const where = process.env.ANTHROPIC_API_KEY ? 'the environment' : env?.ANTHROPIC_API_KEY && settingsPath()
+  if (!where) return 'no API key overrides a subscription'
+  return {
+    note: `ANTHROPIC_API_KEY is set in ${where}, and is billed in place of a subscription. Unset it to use one.`,
+  }
+}
+
+function hooks(setup?: Setup): ReturnType<Check> {
+  const file = settingsPath()
+  const { hooks = {}, disableAllHooks } = parseSettings(readSettings())
+  if (disableAllHooks) throw new Error(`"disableAllHooks" is on in ${file}. Remove it.`)
+  if (hooks.Stop?.some(isGate))
+    throw new Error(`${file} has a flat Stop entry, without an inner "hooks" list, which never fires. ${REINSTALL}`)
+  const inner = (event: string) => (hooks[event] ?? []).flatMap((group) => group?.hooks ?? [])
+  const gates = inner('Stop').filter(isGate)
+  if (gates.length !== 1) throw new Error(`${file} has ${gates.length} Stop hooks for dream, not one. ${REINSTALL}`)
+  if (gates[0].command?.includes('should-dream.sh'))
+    throw new Error(`${file} runs should-dream.sh, from an older dream. ${REINSTALL}`)
+  if (!setup) return { note: `The Stop hook was added by hand, so its paths are not checked. ${REINSTALL}` }
+  for (const [event, entry] of Object.entries(hookEntries(setup))) {
+    const commands = [inner(event).filter(isOurs), entry.hooks].map((list) => list?.map((hook) => hook.command))
+    if (!isDeepStrictEqual(commands[0], commands[1]))
+      throw new Error(`The ${event} hook in ${file} is missing or out of date. ${REINSTALL}`)
+  }
+  return 'Stop and SessionStart'
+}
+
+function skill(): string {
+  const gone = ['SKILL.md', 'dream']
+    .map((name) => claudePath('skills/dream', name))
+    .find((file) => !fs.existsSync(file))
+  if (gone) throw new Error(`/dream needs ${gone}, which is missing. ${REINSTALL}`)
+  return '/dream'
+}
+
+function schedule(setup?: Setup): ReturnType<Check> {
+  if (!setup || setup.scheduler === 'none') return 'none; only the Stop hook starts nights'
+  const gone = Object.keys(scheduleFiles(setup)).find((file) => !fs.existsSync(file))
+  if (gone) throw new Error(`${gone} is missing. ${REINSTALL}`)
+  const [failure] = control(setup, 'check')
+  if (failure) throw new Error(`A job is not loaded: ${failure}. ${REINSTALL}`)
+  // A job sees neither this shell's PATH nor its keys, so the same questions are asked in its environment.
+  const { stdout, said } = run(setup.node, [setup.launcher, 'doctor.ts', '--job', '--json'], setup.env)
+  if (!stdout) throw new Error(`The jobs do not start: ${said} ${REINSTALL}`)
+  const problem = (JSON.parse(stdout) as Finding[]).find(({ level }) => level === 'problem')
+  if (problem) throw new Error(`In a scheduled job, which has none of this shell's variables: ${problem.text}`)
+  return setup.scheduler === 'cron' ? { note: 'cron; `crontab -l` should list two lines for dream' } : setup.scheduler
+}
+
+function nights(): string {
+  const all = readNights()
+  const failures = failuresInARow(all)
+  if (failures) throw new Error(`${count(failures, 'night')} failed: ${all.at(-1)?.errors[0]} The log is ${logPath()}.`)
+  return all.length ? 'the last one succeeded' : 'none yet'
+}
+
+export const command = script(
+  import.meta.url,
+  'tsx doctor.ts\n\nChecks paths, login, hooks and schedule. Exits 1 if something needs repair.',
+  { job: { type: 'boolean', describe: 'Only whether claude can be called from this environment' } },
+  ({ job }) => {
+    const findings = doctor(job ? { claude, login } : CHECKS)
+    for (const { check, level, text } of findings) say(`${MARKS[level]} ${check.padEnd(8)} ${text}`)
+    if (findings.some(({ level }) => level === 'problem')) process.exitCode = 1
+    return findings
+  },
+)

@@ -1,0 +1,186 @@
+// Sets dream up to run by itself: settings, hooks, /dream and the nightly jobs. Shows what it will change, and asks.
+// Run: tsx install.ts [--yes] [--dry-run] [--no-schedule] [--uninstall]
+import fs from 'node:fs'
+import path from 'node:path'
+import { createInterface } from 'node:readline/promises'
+import { diffLines } from 'diff'
+import {
+  claudePath,
+  color,
+  configPath,
+  expand,
+  listDir,
+  mode,
+  readText,
+  realPath,
+  SKILL_DIR,
+  save,
+  say,
+  script,
+  settings,
+  statePath,
+  tilde,
+  usageError,
+  warn,
+} from './helpers.ts'
+import { addHooks, backupPath, readSettings, removeHooks, settingsPath } from './hooks.ts'
+import { projectOf, rememberProjects } from './projects.ts'
+import { redact } from './redact.ts'
+import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './schedule.ts'
+import { currentSetup, quote, readSetup, type Scheduler, type Setup, saveSetup } from './setup.ts'
+
+// Linked one by one when dream lives elsewhere. A link to the whole folder would put .dream-config where npm deletes it.
+const SKILL_FILES = ['SKILL.md', 'dream']
+
+/** `to` is a file's new text, or a link's target. Null removes either. */
+type Change = { file: string; from: string | null; to: string | null; link?: boolean }
+
+async function install(scheduler: Scheduler, project: string | undefined, yes?: boolean): Promise<Change[]> {
+  const [old, setup] = [readSetup(), currentSetup(scheduler)]
+  const before = readSettings()
+  const here = projectOf(project ?? process.cwd())
+  const layout = detectLayout(here, Boolean(project))
+  const jobs = { ...(old && removals(old)), ...scheduleFiles(setup) }
+  const changes = [
+    { file: settingsPath(), from: before, to: addHooks(before, setup) },
+    change(configPath(), configText(layout)),
+    ...skillLinks(),
+    ...Object.entries(jobs).map(([file, text]) => change(file, text)),
+  ].filter(({ from, to }) => from !== to)
+  if (!(await agreed(changes, yes))) return changes
+
+  fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
+  if (changes.some(({ file }) => file === settingsPath())) save(backupPath(), before)
+  if (old && Object.values(jobs).includes(null)) control(old, 'unload').forEach(warn)
+  saveSetup(setup)
+  changes.forEach(apply)
+  // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
+  if (layout !== 'native' && settings().DREAM_MEMORY_TYPE === layout) rememberProjects({ [here]: here })
+  const [failure] = control(setup, 'load')
+  if (failure) throw new Error(`The hooks are installed, but ${failure}. Run install again, or with --no-schedule.`)
+
+  say(`Installed. Memory layout: ${settings().DREAM_MEMORY_TYPE}.`)
+  if (readText(backupPath()) !== null) say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
+  if (scheduler === 'cron') say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
+  say('Unattended nights only queue their changes for review until you have seen a first diff and agreed. Next, run:')
+  say(color.bold(`  ${quote(setup.launcher)} consolidate`))
+  return changes
+}
+
+async function uninstall(yes?: boolean): Promise<Change[]> {
+  // Without the record, the jobs are looked for where this machine keeps them.
+  const setup = readSetup() ?? currentSetup(detectScheduler())
+  const before = readSettings()
+  const jobs = Object.keys(removals(setup)).map((file) => change(file, null))
+  const changes = [
+    { file: settingsPath(), from: before, to: removeHooks(before, readText(backupPath())) },
+    ...(isInPlace() ? [] : SKILL_FILES.map(linkTo).map((link) => ({ ...link, to: null }))),
+    ...jobs,
+  ].filter(({ from, to }) => from !== to)
+  if (!(await agreed(changes, yes))) return changes
+
+  if (jobs.some(({ from }) => from !== null)) control(setup, 'unload').forEach(warn)
+  changes.forEach(apply)
+  saveSetup(null)
+  for (const file of [backupPath(), statePath('notice'), statePath('not-before')]) save(file, null)
+  if (setup.scheduler === 'cron') say('If you added dream to your crontab, remove its lines with `crontab -e`.')
+  say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
+  return changes
+}
+
+const change = (file: string, to: string | null): Change => ({ file, from: readText(file), to })
+const removals = (setup: Setup): Record<string, null> =>
+  Object.fromEntries(Object.keys(scheduleFiles(setup)).map((file) => [file, null]))
+
+/** The layout holds for every project, so Claude Code's own memory wins unless the person names a project. */
+function detectLayout(project: string, named: boolean): string {
+  const hasNative = listDir(claudePath('projects')).some((name) =>
+    fs.existsSync(claudePath('projects', name, 'memory/MEMORY.md')),
+  )
+  if (hasNative && !named) return 'native'
+  const logs = path.join(project, 'memory')
+  const isFolder = fs.statSync(logs, { throwIfNoEntry: false })?.isDirectory()
+  if (isFolder && listDir(logs).some((name) => /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/.test(name))) return 'openclaw'
+  return fs.existsSync(path.join(project, 'MEMORY.md')) ? 'project-root' : 'native'
+}
+
+/** Adds the layout, and the settings of this shell, which a scheduled job would not see. Lines that exist stay. */
+function configText(layout: string): string {
+  const text = readText(configPath()) ?? "# dream's settings: KEY=value. The environment overrides them.\n"
+  const inShell = Object.entries(settings()).filter(([key]) => process.env[key])
+  const wanted = { DREAM_MEMORY_TYPE: layout, ...Object.fromEntries(inShell) }
+  const end = text.includes('\r\n') ? '\r\n' : '\n'
+  const lines = Object.entries(wanted)
+    .filter(([key]) => !new RegExp(`^\\s*(export\\s+)?${key}\\s*=`, 'im').test(text))
+    .map(([key, value]) => `${key}=${/^[\w/.:-]+$/.test(value) ? value : `"${value}"`}${end}`)
+  return text + (lines.length && /[^\n]$/.test(text) ? end : '') + lines.join('')
+}
+
+const isInPlace = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
+
+function linkTo(name: string): Change {
+  const file = claudePath('skills/dream', name)
+  const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
+  return { file, from: isLink ? fs.readlinkSync(file) : null, to: path.join(SKILL_DIR, name), link: true }
+}
+
+function skillLinks(): Change[] {
+  if (isInPlace()) return []
+  const links = SKILL_FILES.map(linkTo)
+  const taken = links.find(({ file, from }) => from === null && fs.existsSync(file))
+  if (taken)
+    throw new Error(`${taken.file} belongs to another copy of /dream. Move it away, or run that copy's installer.`)
+  return links
+}
+
+async function agreed(changes: Change[], yes?: boolean): Promise<boolean> {
+  changes.forEach(show)
+  if (!changes.length) say('No file needs to change.')
+  if (mode.dryRun) say('Dry run: nothing was changed.')
+  if (mode.dryRun || yes || !changes.length) return !mode.dryRun
+  if (!process.stdin.isTTY) throw usageError('Nothing was changed: there is no terminal to ask in. Add --yes to agree.')
+  const terminal = createInterface({ input: process.stdin, output: process.stderr })
+  const answer = await terminal.question('Go ahead? [y/N] ').catch(() => '') // Ctrl+D
+  terminal.close()
+  if (!/^\s*y(es)?\s*$/i.test(answer)) {
+    say('Nothing was changed.')
+    return false
+  }
+  const edited = changes.find(({ file, from, link }) => !link && readText(file) !== from)
+  if (edited) throw new Error(`${edited.file} was edited in the meantime, so nothing was changed. Run again.`)
+  return true
+}
+
+function show({ file, from, to, link }: Change): void {
+  const verb = to === null ? 'Remove' : link ? 'Link' : from === null ? 'Create' : 'Change'
+  say(`${color.bold(verb)} ${tilde(file)}${link && to ? ` → ${tilde(to)}` : ''}`)
+  if (link || to === null || !(mode.dryRun || [settingsPath(), configPath()].includes(file))) return
+  for (const { added, removed, value } of diffLines(redact(from ?? ''), redact(to)))
+    if (added || removed) say(color[added ? 'green' : 'red'](value.trimEnd().replace(/^/gm, added ? '  + ' : '  - ')))
+}
+
+function apply({ file, to, link }: Change): void {
+  save(file, link ? null : to)
+  if (!link || to === null) return
+  fs.mkdirSync(path.dirname(file), { recursive: true })
+  fs.symlinkSync(to, file)
+}
+
+export const command = script(
+  import.meta.url,
+  'tsx install.ts\n\nAdds the hooks, /dream and the nightly jobs. Shows what it will change, and asks.',
+  {
+    yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
+    schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
+    scheduler: SCHEDULER_OPTION,
+    uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
+  },
+  async ({ words, yes, schedule, scheduler, project, ...args }) => {
+    if (words.length) throw usageError(`Unexpected "${words[0]}".`)
+    if (project && !fs.existsSync(expand(project))) throw usageError(`There is no folder ${project}.`)
+    const changes = await (args.uninstall
+      ? uninstall(yes)
+      : install(schedule ? (scheduler ?? detectScheduler()) : 'none', project, yes))
+    return changes.map(({ file, to }) => ({ file, removed: to === null }))
+  },
+)
