@@ -92,7 +92,7 @@ export function gather({ from, to, project, changedSince = 0 }: Range): Gathered
     for (const log of findLogs(only))
       if (!isExcluded(log.file)) orSkip(log.file, () => read(log.file, 0, () => readLog(log)))
   })
-  result.messages = [...byId.values()].sort((a, b) => Date.parse(a.time) - Date.parse(b.time))
+  result.messages = [...byId.values()].sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time))
   return result
 }
 

@@ -19,14 +19,19 @@ const SECRETS = [
   /(\bauthorization["']?\s?[:=]\s?["']?(?:bearer|basic|token) )[\w.~+/=-]{6,}/gi,
   /(\bbearer )(?=[\w.~+/-]{0,200}\d)[\w.~+/=-]{12,}/gi,
   /(\bcurl\b.{0,200}? (?:-u|--user) ["']?[^\s:]{1,100}:)[^\s"']+/g,
+]
+// Values that follow a NAME. These are slow, so they run only on text that has one.
+const NAMED = [
   new RegExp(`(${NAME}["']?[ \\t]{0,9}[:=：][ \\t]{0,9})(?:"[^"\\n]+"|'[^'\\n]+')`, 'gi'),
   new RegExp(`(${NAME}[ \\t]{0,9}=[ \\t]{0,9})(?![$<=]|\\[secret|process\\.env|os\\.environ)[!-~]{3,}`, 'gi'),
   /((?:password|passwd|passphrase|パスワード)[:：][ \t]{0,9})[!-~]{4,}(?=[ \t]*$)/gim,
   new RegExp(`(${NAME}(?:["']?[ \\t]{0,9}[:：][ \\t]{0,9}| is |\\s?は[\\s「]?)|--${NAME} )(?![$<])${ODD_WORD}`, 'gi'),
 ]
+const HAS_NAME = new RegExp(NAME, 'i')
 
 export function redact(text: string): string {
-  return SECRETS.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text)
+  const patterns = HAS_NAME.test(text) ? [...SECRETS, ...NAMED] : SECRETS
+  return patterns.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text)
 }
 
 script(import.meta.url, 'tsx redact.ts < FILE\n\nPrints its input with secrets masked.', {}, ({ json }) => {

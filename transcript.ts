@@ -10,8 +10,15 @@ const CHUNK_BYTES = 1 << 20
 const HEAD_BYTES = 512
 const MAX_ROW_BYTES = 64 << 20
 // Rows are sorted by their first bytes, before anything is decoded. Quotes inside strings are escaped, so text cannot match.
-const ROW_KIND =
-  /"(?:type|role)": ?"(?:(assistant)"|(tool_result)"|progress"|file-history-|api-request)|"(tool_use_id)"|"attachment": ?\{"type": ?"(?!queued_command)\w+"/
+const ROW_KINDS = [
+  '(?:type|role)": ?"assistant","content":\\[\\{"type":"tool_use"',
+  '(?:type|role)": ?"(assistant)"',
+  '(type": ?"tool_result|tool_use_id)"',
+  'type": ?"(?:progress"|file-history-|api-request)',
+  'attachment": ?\\{"type": ?"(?!queued_command)\\w+"',
+]
+// Group 1 is a reply, group 2 a tool result; any other match is of no use.
+const ROW_KIND = new RegExp(`"(?:${ROW_KINDS.join('|')})`)
 // A tool result can hold the person's words only if it has one of these. A rare first letter makes the search fast.
 const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'jection:'].map((text) => Buffer.from(text))
 const TYPED_RESULT_BYTES = 256 << 10
@@ -32,7 +39,9 @@ export type Typed = {
 type Span = { start: number; length: number }
 type Queued = { message: Typed; until: number }
 
+// The one read buffer, and the part of the file that it holds.
 const chunk = Buffer.allocUnsafe(CHUNK_BYTES)
+let held: Span = { start: 0, length: 0 }
 
 export function readTranscript(file: string): Typed[] {
   const found = new Set<Typed>()
@@ -43,9 +52,8 @@ export function readTranscript(file: string): Typed[] {
   let last: Row = {}
   let damaged = 0
 
-  function parse({ start, length }: Span): Row | undefined {
-    const bytes = Buffer.allocUnsafe(length)
-    fs.readSync(fd, bytes, 0, length, start)
+  function parse(span: Span): Row | undefined {
+    const bytes = bytesOf(fd, span)
     try {
       return JSON.parse(withoutImages(bytes).trim())
     } catch {
@@ -98,15 +106,15 @@ export function readTranscript(file: string): Typed[] {
   }
 
   try {
-    eachLine(fd, (span, head, offset) => {
-      const [known, isReply, isResult, hasToolId] = head.match(ROW_KIND) ?? []
-      if (isReply) {
+    eachLine(fd, (span, head) => {
+      const kind = ROW_KIND.exec(head)
+      if (kind?.[1]) {
         if (replies.push(span) > 1000) replies = replies.slice(-CONTEXT_ROWS)
         return
       }
-      if (known) {
-        if (!(isResult || hasToolId) || span.length > TYPED_RESULT_BYTES) return
-        const bytes = chunk.subarray(offset, offset + span.length)
+      if (kind) {
+        if (!kind[2] || span.length > TYPED_RESULT_BYTES) return
+        const bytes = bytesOf(fd, span)
         if (!TYPED_RESULT.some((needle) => bytes.includes(needle))) return
       }
       if (span.length > MAX_ROW_BYTES) return warn(`Skipped a row of over ${MAX_ROW_BYTES >> 20} MB in ${file}.`)
@@ -125,28 +133,38 @@ export function readTranscript(file: string): Typed[] {
     .map((one) => ({ ...one, cwd: one.cwd ?? last.cwd }))
 }
 
-/** Visits each line with its first bytes. A line that fits in `chunk` is there, at `offset`; a longer one is never held. */
-function eachLine(fd: number, visit: (span: Span, head: string, offset: number) => void): void {
-  const read = (at: number): Buffer => chunk.subarray(0, fs.readSync(fd, chunk, 0, CHUNK_BYTES, at))
+/** Visits each line with its first bytes. A line longer than `chunk` is measured, never held. */
+function eachLine(fd: number, visit: (span: Span, head: string) => void): void {
+  function read(start: number): Buffer {
+    held = { start, length: fs.readSync(fd, chunk, 0, CHUNK_BYTES, start) }
+    return chunk.subarray(0, held.length)
+  }
   const headAt = (from: number, end: number): string => chunk.toString('latin1', from, Math.min(end, from + HEAD_BYTES))
   for (let position = 0; ; ) {
     let bytes = read(position)
     let from = 0
     for (let end = bytes.indexOf(10); end >= 0; from = end + 1, end = bytes.indexOf(10, from))
-      visit({ start: position + from, length: end - from }, headAt(from, end), from)
+      visit({ start: position + from, length: end - from }, headAt(from, end))
     if (bytes.length < CHUNK_BYTES) {
       if (from < bytes.length)
-        visit({ start: position + from, length: bytes.length - from }, headAt(from, bytes.length), from)
+        visit({ start: position + from, length: bytes.length - from }, headAt(from, bytes.length))
       return
     }
     if (from === 0) {
       const head = headAt(0, CHUNK_BYTES)
       for (; bytes.length && !bytes.includes(10); bytes = read(position + from)) from += bytes.length
       from += bytes.indexOf(10) + 1
-      visit({ start: position, length: from }, head, 0)
+      visit({ start: position, length: from }, head)
     }
     position += from
   }
+}
+
+function bytesOf(fd: number, { start, length }: Span): Buffer {
+  const offset = start - held.start
+  if (offset >= 0 && offset + length <= held.length) return chunk.subarray(offset, offset + length)
+  const bytes = Buffer.allocUnsafe(length)
+  return bytes.subarray(0, fs.readSync(fd, bytes, 0, length, start))
 }
 
 /** A row's text without the base64 of attached images, which can be megabytes beside a one-line prompt. */

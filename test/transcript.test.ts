@@ -55,7 +55,7 @@ test('a prompt that looks like a row to skip is kept', () => {
 })
 
 test('context is the last text of the assistant, past its tool calls', () => {
-  const call = { type: 'assistant', message: { content: [{ type: 'tool_use', name: 'Bash' }] } }
+  const call = { type: 'assistant', message: { role: 'assistant', content: [{ type: 'tool_use', name: 'Bash' }] } }
   assert.equal(read(reply('Earlier.'), reply('A or B?'), call, result('output'), typed('B'))[0].context, 'A or B?')
 })
 

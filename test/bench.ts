@@ -1,0 +1,122 @@
+// Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
+// Run: npm run bench [-- gather night memory hook]. Exits 1 if a target is missed.
+import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { notes, oldProjects, transcripts } from './generate.ts'
+import { ROOT, scratch, TSX } from './home.ts'
+
+const ROUNDS = 5
+const FREE_BYTES = 1.5e9
+const READLINE = `for (const file of process.argv.slice(1))
+  for await (const line of readline.createInterface({ input: fs.createReadStream(file) })) JSON.parse(line)`
+const KEYWORDS = [
+  "actually|no,|wrong|incorrect|not right|stop doing|don't do|I said|I meant|that's not|correction",
+  'I prefer|always use|never use|I like|I want|from now on|going forward|remember that|keep in mind|default to',
+  "let's go with|I decided|we're using|the plan is|switch to|move to|chosen|picked|decision|we agreed",
+  'again|every time|keep forgetting|as usual|same as before|like last time|we always|the usual',
+]
+const PEAK = "data:text/javascript,process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))"
+
+const script = (file, ...args) => [process.execPath, '--import', TSX, path.join(ROOT, file), ...args]
+const row = (name, value, rest = '') => console.log(`  ${name.padEnd(52)}${value.padStart(10)}  ${rest}`.trimEnd())
+
+function target(name, value, unit, { min = 0, max = Infinity }) {
+  const met = value >= min && value <= max
+  row(name, `${value.toFixed(1)} ${unit}`, `${met ? 'ok' : 'MISSED'} (${min ? `at least ${min}` : `at most ${max}`})`)
+  if (!met) process.exitCode = 1
+}
+
+function run(home, [command, ...args], stdout = 'pipe') {
+  const env = { ...home.env, LANG: 'C.UTF-8' }
+  const stdio = ['ignore', stdout, 'pipe']
+  const result = spawnSync(command, args, { cwd: home.app, env, stdio, maxBuffer: Infinity, encoding: 'utf8' })
+  assert.equal(result.status, 0, result.stderr)
+  return result
+}
+
+/** Seconds for each job. The jobs take turns, so that a busy moment cannot favour one, and the fastest round counts. */
+function race(jobs) {
+  const best = Object.values(jobs).map(() => Infinity)
+  for (let round = 0; round < ROUNDS; round++)
+    for (const [n, job] of Object.values(jobs).entries()) {
+      const start = performance.now()
+      job()
+      best[n] = Math.min(best[n], (performance.now() - start) / 1000)
+    }
+  for (const [n, name] of Object.keys(jobs).entries()) row(name, `${best[n].toFixed(2)} s`)
+  return best
+}
+
+function gather() {
+  const { bavail, bsize } = fs.statfsSync(os.tmpdir())
+  assert.ok(
+    bavail * bsize > FREE_BYTES,
+    `${os.tmpdir()} needs ${FREE_BYTES / 1e9} GB free. Set TMPDIR to a larger disk.`,
+  )
+  const [small, large] = [1e8, 1e9].map((bytes) => {
+    const home = scratch()
+    return { home, ...transcripts(home, bytes) }
+  })
+  const { home, files } = large
+  const [node, ...args] = script('gather.ts', '--json')
+  const [smallTime, largeTime, readline, grep] = race({
+    'gather.ts, 100 MB': () => run(small.home, [node, ...args]),
+    'gather.ts, 1 GB': () => run(home, [node, ...args]),
+    'readline and JSON.parse, 1 GB': () => run(home, [node, '-e', `(async () => { ${READLINE} })()`, ...files]),
+    // Counted, because grep stops at the first match when its output is thrown away.
+    'four grep -i passes, 1 GB': () =>
+      KEYWORDS.map((words) => run(home, ['sh', '-c', 'grep -ciE "$@"; [ $? -lt 2 ]', '-', words, ...files])),
+    'cat, 1 GB (the limit)': () => run(home, ['cat', ...files], 'ignore'),
+  })
+  target('speed against readline', readline / largeTime, 'x', { min: 5 })
+  target('speed against grep', grep / largeTime, 'x', { min: 5 })
+  target('time at 1 GB against 100 MB', largeTime / smallTime, 'x', { max: 10 })
+  for (const { home, bytes, prompts } of [small, large]) {
+    const { stdout, stderr } = run(home, [node, '--import', PEAK, ...args])
+    assert.equal(stdout.trim().split('\n').length, prompts)
+    const peak = (Math.max(...stderr.match(/(?<=^peak )\d+/gm)) * 1024) / 1e6
+    target(`peak memory, ${Math.round(bytes / 1e6)} MB with ${prompts} prompts`, peak, 'MB', { max: 200 })
+    fs.rmSync(home.dir, { recursive: true })
+  }
+}
+
+function night() {
+  const home = scratch({ DREAM_MAX_CALLS: '1000' })
+  oldProjects(home, 50, 5000)
+  run(home, script('dream.ts'))
+  const before = home.calls().length
+  const [quiet, help] = race({
+    'a quiet night: 50 projects, 5,000 old transcripts': () => run(home, script('dream.ts')),
+    'dream.ts --help': () => run(home, script('dream.ts', '--help')),
+  })
+  target('quiet night against --help', quiet / help, 'x', { max: 2 })
+  target('model calls', home.calls().length - before, 'calls', { max: 0 })
+}
+
+function memory() {
+  const jobs = [200, 2000].map((count) => {
+    const home = scratch()
+    home.session(['hello'])
+    notes(home, count)
+    return [`memory.ts --json, ${count} notes`, () => run(home, script('memory.ts', '--json'))]
+  })
+  const [few, many] = race(Object.fromEntries(jobs))
+  target('time at 2,000 notes against 200', many / few, 'x', { max: 12 })
+}
+
+const hook = () => run(scratch(), script('test/bench-hook.ts'), 'inherit')
+
+const PARTS = { gather, night, memory, hook }
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
+// A signal would otherwise end the process without removing the scratch folder.
+process.on('SIGINT', () => process.exit(130))
+console.log(`${os.cpus()[0].model}, ${os.availableParallelism()} cores, ${os.type()}, Node ${process.version}.`)
+console.log(`Wall time, the fastest of ${ROUNDS} rounds, files in the page cache.`)
+for (const name of chosen) {
+  assert.ok(name in PARTS, `"${name}" is not one of ${Object.keys(PARTS).join(', ')}.`)
+  console.log(`\n${name}`)
+  PARTS[name]()
+}
