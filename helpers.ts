@@ -119,8 +119,8 @@ export function readText(file: string): string | null {
 /** Replaces a file in one step, through a symlink and keeping its mode. Null removes it. */
 export function save(file: string, text: string | null): void {
   if (mode.dryRun) return void unsaved.set(file, text)
-  if (text === null) return fs.rmSync(file, { force: true })
   try {
+    if (text === null) return void fs.rmSync(file, { force: true })
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: within(statePath(), file) ? 0o700 : 0o777 })
     writeFileAtomic.sync(file, text)
   } catch (error) {
@@ -196,6 +196,8 @@ export function script<const O extends Record<string, Options>>(
   main: (args: Args<O>) => unknown,
 ): (argv: string[]) => Promise<void> {
   async function command(argv: string[]): Promise<void> {
+    // A reader such as `head` may close the pipe; the work goes on.
+    process.stdout.on('error', () => {})
     try {
       const { default: yargs } = await import('yargs')
       const parser = yargs(argv)
@@ -219,10 +221,11 @@ export function script<const O extends Record<string, Options>>(
       process.exitCode = (error as { exitCode?: number }).exitCode === 2 ? 2 : 1
     }
   }
-  if (process.argv[1] && realPath(process.argv[1]) === realPath(fileURLToPath(url))) {
-    // A reader such as `head` may close the pipe; the work goes on. The script's own constants load first.
-    process.stdout.on('error', () => {})
-    setImmediate(command, process.argv.slice(2))
-  }
+  // The script's own constants load first.
+  if (isMain(url)) setImmediate(command, process.argv.slice(2))
   return command
 }
+
+/** Compares real paths, since the folder is often a symlink. */
+export const isMain = (url: string): boolean =>
+  Boolean(url && process.argv[1]) && realPath(process.argv[1]) === realPath(fileURLToPath(url))

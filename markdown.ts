@@ -1,0 +1,100 @@
+// Reads and edits Markdown by line, so that lines which nothing names keep their bytes.
+// Run: tsx markdown.ts < FILE (prints its links)
+import fs from 'node:fs'
+import { frontmatter } from './frontmatter.ts'
+import { linesOf, script } from './helpers.ts'
+
+// Fenced code and comments are blanked. Escapes and code spans are matched only to be stepped over.
+const INERT = /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*|(\\.|`[^`\n]+`)|<!--[\s\S]*?-->/gm
+const LINK =
+  /\\.|`[^`]+`|\[\[([^\]|#]{1,200})[^\]]{0,200}\]\](?!\()|\[(?:\\.|[^[\]\\]|\[[^[\]]*\]){0,300}\]\(((?:[^()]|\([^()]*\)){1,500})\)/g
+export const HEADING = /^#{1,6}\s/
+
+/** `raw` is the line without its end. `text` is what remains outside frontmatter, fences and comments. */
+export type Line = { n: number; raw: string; text: string }
+/** `written` is the target as it stands in `source`. */
+export type Link = { source: string; written: string; target: string; wiki: boolean }
+
+/** The lines that say something. */
+export function prose(text: string): Line[] {
+  const { head, body } = frontmatter(text)
+  const blank = (part: string): string => part.replace(/[^\n]/g, '')
+  const visible = (blank(head) + body.replace(INERT, (part, _, kept) => kept ?? blank(part))).split('\n')
+  const lines = text.split('\n').map((raw, n) => ({ n, raw: raw.replace(/^\uFEFF|\r$/g, ''), text: visible[n].trim() }))
+  return lines.filter((line) => line.text)
+}
+
+/** A line's links to files. */
+export function linksIn(line: string): Link[] {
+  if (!line.includes('[')) return []
+  return [...line.matchAll(LINK)].flatMap(([source, wiki, inner]) => {
+    const written = (wiki ?? inner?.replace(/\s+".*"$|#.*/, '').replace(/^<|>$/g, '') ?? '').trim()
+    if (!written || (!wiki && /^[a-z][a-z+.-]+:|^www\./i.test(written))) return []
+    return {
+      source,
+      written,
+      target: new URLSearchParams(`t=${written.replace(/[+&]/g, percent)}`).get('t') ?? '',
+      wiki: !!wiki,
+    }
+  })
+}
+
+const percent = (char: string): string => `%${char.charCodeAt(0).toString(16)}`
+export const linkTo = (file: string): string => file.replace(/[ ()#%<>|]/g, percent)
+/** The line with its links turned into plain words. */
+export const unlinked = (line: string, links: Link[] = linksIn(line)): string =>
+  links.reduce(
+    (text, { source }) => text.replace(source, () => source.replace(/^\[+|\]+$/g, '').replace('](', ' (')),
+    line,
+  )
+
+/** Replaces `remove` lines from line `n` on. New lines end as their neighbour does, and a BOM stays first. */
+export function splice(text: string, n: number, remove: number, ...added: string[]): string {
+  const bom = text.startsWith('\uFEFF') ? '\uFEFF' : ''
+  const lines = linesOf(text.slice(bom.length))
+  const eol = (lines[remove ? n : n - 1]?.match(/\r?\n/) ?? text.match(/\r?\n/))?.[0] ?? '\n'
+  if (n >= lines.length && added.length && lines.at(-1)?.endsWith('\n') === false) lines.push(`${lines.pop()}${eol}`)
+  return bom + [...lines.slice(0, n), ...added.map((line) => line + eol), ...lines.slice(n + remove)].join('')
+}
+
+export const append = (text: string, ...added: string[]): string => splice(text, linesOf(text).length, 0, ...added)
+
+/** Adds a paragraph, with an empty line before it. */
+export const appendBlock = (text: string, ...added: string[]): string =>
+  append(text, ...(/^\uFEFF?$|\n\r?\n$/.test(text.slice(-4)) ? [] : ['']), ...added)
+
+export function without(text: string, numbers: Set<number>): string {
+  const bom = text.startsWith('\uFEFF') ? '\uFEFF' : ''
+  return (
+    bom +
+    linesOf(text.slice(bom.length))
+      .filter((_, n) => !numbers.has(n))
+      .join('')
+  )
+}
+
+/** Adds a line at the end of the section with this heading, which is made if need be. */
+export function addUnder(text: string, heading: string, line: string): string {
+  const lines = prose(text)
+  const at = lines.findIndex((one) => one.text.replace(/^#+\s+/, '#').toLowerCase() === `#${heading.toLowerCase()}`)
+  if (at < 0) return appendBlock(text, `## ${heading}`, line)
+  const end = lines.slice(at + 1).find((one) => HEADING.test(one.text))?.n
+  return splice(
+    text,
+    linesOf(text)
+      .slice(0, end)
+      .findLastIndex((raw) => raw.trim()) + 1,
+    0,
+    line,
+  )
+}
+
+script(
+  import.meta.url,
+  'tsx markdown.ts < FILE\n\nPrints the links to files, less those in comments and code.',
+  {},
+  () => {
+    for (const { text } of prose(fs.readFileSync(0, 'utf8')))
+      for (const { target } of linksIn(text)) console.log(target)
+  },
+)
