@@ -1,0 +1,56 @@
+// Takes back one run, in every store that it changed. Later edits by others stay.
+// Run: tsx undo.ts [RUN]
+import path from 'node:path'
+import { keepOut, learned } from './evidence.ts'
+import { mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
+import { colored, commit, findRun, history, OTHERS, patch, type Run, type Step, saveRun, thisRun } from './journal.ts'
+import { projectOf } from './projects.ts'
+import { rebase } from './rebase.ts'
+import { notice } from './restore.ts'
+import { locked } from './run.ts'
+import { readStore } from './store.ts'
+
+function undo(id?: string, project?: string): { run: string | null; collisions: string[] } {
+  const inScope = (step: Step): boolean => !project || step.project === projectOf(project)
+  const isOurs = (run: Run): boolean =>
+    !run.undone && run.label !== OTHERS && run.label !== 'undo' && run.steps.some(inScope)
+  const run = id ? findRun(id) : history().find(isOurs)
+  const collisions: string[] = []
+  if (!run || run.undone) {
+    say(run ? `Run ${run.id} is undone already, by run ${run.undone}.` : 'There is nothing to undo.')
+    return { run: null, collisions }
+  }
+  for (const step of run.steps.filter(inScope).reverse()) {
+    if (!step.outside) notice(readStore(step))
+    const reverse = step.edits.map(({ file, before, after }) => {
+      const now = readText(path.join(step.dir, file))
+      const { text, collided } = rebase(after, before, now)
+      if (collided) collisions.push(path.join(step.dir, file))
+      return { file, before: now, after: text }
+    })
+    const edits = reverse.filter(({ before, after }) => before !== after)
+    commit({ ...step, done: false, notes: [`Took back run ${run.id}`], edits })
+    say(`${tilde(step.project ?? step.dir)}\n${colored(patch(edits))}`)
+  }
+  const dirs = run.steps.filter(inScope).map(({ dir }) => dir)
+  const facts = learned().filter((fact) => fact.run === run.id && dirs.includes(fact.dir))
+  keepOut(
+    facts.map(({ dir, text, evidence }) => ({ why: 'undone', dir, text, evidence, run: thisRun().id })),
+    (verdict) => verdict.run === run.id && dirs.includes(verdict.dir),
+  )
+  const left = run.steps.filter((step) => !inScope(step))
+  saveRun(left.length ? { ...run, steps: left } : { ...run, undone: thisRun().id })
+  for (const file of collisions) warn(`${file} was edited later in the same place. That edit is kept; look it over.`)
+  say(`${mode.dryRun ? 'Would undo' : 'Undid'} run ${run.id} (${run.label}).`)
+  return { run: run.id, collisions }
+}
+
+export const command = script(
+  import.meta.url,
+  'tsx undo.ts [RUN]\n\nTakes back the last run that changed memory, or RUN.',
+  {},
+  ({ words, project }) => {
+    if (words.length > 1) throw usageError('Give at most one run.')
+    return locked('undo', () => undo(words[0], project))
+  },
+)
