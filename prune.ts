@@ -1,0 +1,204 @@
+// Brings an index under Claude Code's load limit by moving text, never by deleting it.
+// Run: tsx prune.ts [--project PATH] (prints what it would move)
+import { shelve } from './archive.ts'
+import { bare } from './compare.ts'
+import { frontmatter } from './frontmatter.ts'
+import { clip, count, linesOf, oneLine, say, script } from './helpers.ts'
+import { HEADING, type Line, linksIn, splice, unlinked, without } from './markdown.ts'
+import { freeName, header, pointer, put, quickReference, slugOf } from './notes.ts'
+import { placeOf, projectOf } from './projects.ts'
+import {
+  dateOf,
+  factsIn,
+  INDEX,
+  indexLines,
+  isArchive,
+  load,
+  MAX_CHARS,
+  MAX_LINES,
+  pointsAt,
+  readStore,
+  type Store,
+  targets,
+  textOf,
+  typeOf,
+} from './store.ts'
+
+const LONG_POINTER = 160
+const MIN_INLINE_LINES = 3
+const MIN_INLINE_CHARS = 400
+// Pointers of these types leave the index first: a rule matters for longer than a project's state.
+const LEAVES_FIRST = ['project', 'reference']
+
+/** A part of the index under one heading, and the numbers of its lines that are content and not pointers. */
+export type Inline = { title: string; numbers: number[]; text: string }
+
+/** The lines and characters that must go. */
+function excess(store: Store): { lines: number; chars: number } {
+  const { lines, chars } = load(textOf(store, INDEX))
+  return { lines: lines - MAX_LINES + 1, chars: chars - MAX_CHARS + 1 }
+}
+
+export const isOver = (store: Store): boolean => Object.values(excess(store)).some((over) => over > 0)
+export const isPointer = (line: string): boolean =>
+  /^\s*([-*+|]|\d+\.)?[\s*_]*\[/.test(line) && linksIn(line).length === 1
+
+/** Returns what it moved, for the report. */
+export function fit(store: Store): string[] {
+  const done: string[] = []
+  while (isOver(store)) {
+    const [largest] = inlineParts(store).sort((a, b) => b.text.length - a.text.length)
+    if (!largest) break
+    done.push(extract(store, largest))
+  }
+  const steps = [shortenHooks, dropDeadLinks, dropEmptyLines, movePointers, moveRest]
+  for (const step of steps) if (isOver(store)) done.push(...step(store))
+  if (isOver(store)) throw new Error(`${INDEX} cannot be brought under the load limit. Shorten it by hand.`)
+  return done
+}
+
+export function inlineParts(store: Store): Inline[] {
+  const text = textOf(store, INDEX)
+  const raw = linesOf(text)
+  const lines = indexLines(store)
+  const quick = new Set(
+    quickReference(store)
+      .slice(0, 10)
+      .map(({ n }) => n),
+  )
+  const points = (line: Line): boolean =>
+    linksIn(line.text).length > 0 || (/^[-*+|] ?\W*\S+\.md/.test(line.text) && pointsAt(store, line.text).length > 0)
+  const stays = (line: Line): boolean =>
+    points(line) || quick.has(line.n) || store.pinned.has(line.raw) || /^\W*Last consolidated/i.test(line.text)
+  const starts = [
+    { n: linesOf(frontmatter(text).head).length - 1, text: 'Notes' },
+    ...lines.filter((line) => /^##?\s/.test(line.text)),
+  ]
+  return starts.flatMap((start, at) => {
+    const end = starts[at + 1]?.n ?? raw.length
+    const inside = lines.filter(({ n }) => n > start.n && n < end)
+    const hasTable = inside.some((line) => line.text.startsWith('|') && points(line))
+    const isFrame = ({ text }: Line): boolean => HEADING.test(text) || (hasTable && text.startsWith('|'))
+    const kept = new Set(
+      inside.some(stays) ? inside.filter((line) => stays(line) || isFrame(line)).map(({ n }) => n) : [],
+    )
+    const range = Array.from({ length: end - start.n - 1 }, (_, n) => start.n + 1 + n).filter((n) => !kept.has(n))
+    const hasText = (n: number): boolean => Boolean(raw[n].trim())
+    const numbers = range.slice(range.findIndex(hasText), range.findLastIndex(hasText) + 1)
+    const content = numbers.map((n) => raw[n]).join('')
+    const { loaded, chars } = load(`x\n${content}`)
+    const isLarge =
+      loaded.split('\n').filter((line) => line.trim()).length > MIN_INLINE_LINES || chars > MIN_INLINE_CHARS
+    return isLarge ? { title: start.text.replace(/^#+\s*/, ''), numbers, text: content } : []
+  })
+}
+
+export function extract(store: Store, { title, numbers, text }: Inline): string {
+  const file = freeName(store, `notes_${slugOf(title)}`)
+  const lines = factsIn(text)
+    .slice(0, 3)
+    .map((line) => bare(line.text).replaceAll('**', ''))
+  const hook = oneLine(lines.join('; '))
+  put(store, file, `${header(file, title)}# ${title}\n\n${text.replace(/^\uFEFF/, '')}`)
+  put(store, INDEX, splice(without(textOf(store, INDEX), new Set(numbers)), numbers[0], 0, pointer(file, title, hook)))
+  return `Moved ${count(numbers.length, 'line')} of "${clip(title, 50)}" from the index to ${file}`
+}
+
+/** Only characters are saved this way, so it is skipped when lines are the trouble. */
+function shortenHooks(store: Store): string[] {
+  const long = indexLines(store).filter(
+    ({ raw, text }) => raw.length > LONG_POINTER && raw.trim() === text && isPointer(raw) && !text.startsWith('|'),
+  )
+  const originals: string[] = []
+  let over = excess(store).chars + LONG_POINTER
+  for (const { n, raw } of over > LONG_POINTER ? long.sort((a, b) => b.raw.length - a.raw.length) : []) {
+    const [{ source }] = linksIn(raw)
+    const short = clip(raw, Math.max(raw.indexOf(source) + source.length + 30, 120))
+    if (over <= 0 || short === raw || store.pinned.has(raw)) continue
+    put(store, INDEX, splice(textOf(store, INDEX), n, 1, short))
+    originals.push(raw)
+    over -= raw.length - short.length
+  }
+  if (originals.length) shelve(store, 'pointers before they were shortened', originals)
+  return originals.length ? [`Shortened ${count(originals.length, 'pointer')}; the full wording is in the archive`] : []
+}
+
+function move(
+  store: Store,
+  lines: Pick<Line, 'n' | 'raw'>[],
+  reason: string,
+  shown = (raw: string): string => raw,
+): string[] {
+  if (!lines.length) return []
+  put(store, INDEX, without(textOf(store, INDEX), new Set(lines.map(({ n }) => n))))
+  shelve(
+    store,
+    reason,
+    lines.toSorted((a, b) => a.n - b.n).map(({ raw }) => shown(raw)),
+  )
+  return lines
+    .filter(({ raw }) => raw.trim())
+    .map(({ raw }) => `Moved to the archive (${reason}): ${clip(oneLine(raw), 100)}`)
+}
+
+function dropDeadLinks(store: Store): string[] {
+  const isDead = ({ text }: Line): boolean =>
+    isPointer(text) && targets(store, text).every(({ alive, file }) => !alive && !file.startsWith('../'))
+  return move(store, indexLines(store).filter(isDead), 'dead link', unlinked)
+}
+
+function dropEmptyLines(store: Store): string[] {
+  put(store, INDEX, textOf(store, INDEX).replace(/(?<=\n[ \t\r]*\n)(?:[ \t\r]*\n)+/g, ''))
+  return []
+}
+
+/** The first of `lines` that together make room, also for the archive's own pointer and heading. */
+function enough<T extends { raw: string }>(store: Store, lines: T[]): T[] {
+  const over = excess(store)
+  const spare = indexLines(store).some(({ text }) => pointsAt(store, text).some(isArchive)) ? 0 : 3
+  let chars = over.chars + spare * 40
+  return lines.filter(({ raw }, n) => {
+    chars -= raw.length + 1
+    return n < over.lines + spare || chars + raw.length + 1 > 0
+  })
+}
+
+function movePointers(store: Store): string[] {
+  const ranked = indexLines(store).flatMap((line) => {
+    const [file] = pointsAt(store, line.text)
+    if (!linksIn(line.text).length || line.raw.trim() !== line.text || (file && isArchive(file))) return []
+    const tier = store.pinned.has(line.raw)
+      ? 2
+      : !file || LEAVES_FIRST.includes(typeOf(store, file) ?? 'project')
+        ? 0
+        : 1
+    return { ...line, rank: `${tier} ${file ? (dateOf(store, file).day ?? '9') : ''}` }
+  })
+  const oldest = ranked.sort((a, b) => a.rank.localeCompare(b.rank) || b.n - a.n)
+  const unpinned = oldest.filter(({ raw }) => !store.pinned.has(raw))
+  return move(store, enough(store, store.pinned.size > MAX_LINES / 4 ? oldest : unpinned), 'the index was full')
+}
+
+/** What is left is headings and scraps of text: the last of them go. */
+function moveRest(store: Store): string[] {
+  const text = textOf(store, INDEX)
+  const lines = linesOf(text)
+    .map((line, n) => ({ n, raw: line.replace(/^\uFEFF|\r?\n$/g, '') }))
+    .slice(linesOf(frontmatter(text).head).length)
+  const loose = lines.filter(
+    ({ raw }) => !store.pinned.has(raw) && !/^## (Dreams Promoted|Archive)|<!--|-->|\(archive/.test(raw),
+  )
+  const done = move(store, enough(store, loose.reverse()), 'the index was full')
+  return isOver(store) && textOf(store, INDEX).length < text.length ? [...done, ...moveRest(store)] : done
+}
+
+script(
+  import.meta.url,
+  "tsx prune.ts\n\nPrints what it would take to make this project's index load whole. Writes nothing.",
+  {},
+  ({ project }) => {
+    const done = fit(readStore(placeOf(projectOf(project ?? '.'))))
+    say(done.join('\n') || 'The index fits.')
+    return done
+  },
+)
