@@ -1,0 +1,158 @@
+// The DREAMS.md format: four sections, and a block for each night. Whatever the person writes there stays.
+// Run: tsx diary.ts (prints the morning excerpt)
+import { hash, inline, lang, readText, save, script, statePath } from './helpers.ts'
+import { append, type Line, prose, splice } from './markdown.ts'
+
+export const SECTIONS = {
+  review: ['Awaiting Review', '昇格レビュー待ち'],
+  diary: ['Dream Diary', '夢日記'],
+  deep: ['Deep Sleep', '深い眠り'],
+  light: ['Light Sleep', '浅い眠り'],
+} as const
+const KEEP_NIGHTS = 14
+// The seal is a hash of the block. A block that no longer matches it was edited, and is never archived.
+const BLOCK = /^### (\d{4}-\d\d-\d\d)\n((?:(?!#{2,3} ).*\n)*?)<!-- dream (\w+) -->\n\n?/gm
+const BOX = /^([\s>]*(?:[-*+・－]|\d+[.)])\s*)[[［]([^\]］]{0,5})[\]］](?![(:])\s*(.*)$/
+const MARKS = {
+  '': 'open',
+  x: 'accept',
+  '✓': 'accept',
+  '✔': 'accept',
+  '-': 'reject',
+  ー: 'reject',
+  'x✓': 'done',
+  '!': 'failed',
+}
+
+export type Section = keyof typeof SECTIONS
+/** A checkbox line. `listed` says that it is in the review section. */
+export type Box = Line & { bullet: string; mark: string; rest: string; listed: boolean }
+
+export const diaryPath = (): string => statePath('DREAMS.md')
+/** The diary with plain line ends and no BOM. */
+export const readDiary = (): string => (readText(diaryPath()) ?? '').replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
+
+/** Saves with the line ends and the BOM that the file had. */
+export function saveDiary(text: string): void {
+  if (text === readDiary()) return
+  const before = readText(diaryPath()) ?? ''
+  save(
+    diaryPath(),
+    (before.match(/^\uFEFF/)?.[0] ?? '') + (before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text),
+  )
+}
+
+/** The lines of a section, from after its heading up to the next one. */
+export function bounds(text: string, section: Section): [number, number] | undefined {
+  const headings = prose(text).filter((line) => /^#{1,2}(?!#)(\s|$)/.test(line.text))
+  const isOurs = ({ text }: Line): boolean =>
+    SECTIONS[section].some((name) => text.normalize().toLowerCase().replace(/\s+/g, ' ').includes(name.toLowerCase()))
+  const at = headings.findLastIndex(isOurs)
+  return at < 0 ? undefined : [headings[at].n + 1, headings[at + 1]?.n ?? text.split('\n').length]
+}
+
+export function sectionOf(text: string, section: Section): string {
+  const range = bounds(text, section)
+  return range
+    ? text
+        .split('\n')
+        .slice(...range)
+        .join('\n')
+    : ''
+}
+
+/** Adds lines at the top of a section. A missing section is made, in its place among the others. */
+export function addTo(diary: string, section: Section, ...lines: string[]): string {
+  let text = diary.trim() ? diary : '# Dreams\n\n'
+  if (!bounds(text, section)) {
+    const order = Object.keys(SECTIONS) as Section[]
+    const next = order
+      .slice(order.indexOf(section))
+      .map((later) => bounds(text, later))
+      .find(Boolean)
+    const heading = `## ${lang(SECTIONS[section][0], SECTIONS[section][1])}`
+    const hint = lang(
+      'Tick `[x]` to accept or `[-]` to reject. You may edit the text.',
+      '`[x]` で承認、`[-]` で却下。文面は書き換えられます。',
+    )
+    const head = [heading, ...(section === 'review' ? [hint] : []), '']
+    text = next ? splice(text, next[0] - 1, 0, ...head) : append(text, ...(text.endsWith('\n\n') ? [] : ['']), ...head)
+  }
+  const [start, end] = bounds(text, section) ?? [0, 0]
+  const first = prose(text).find(({ n, text }) => n >= start && n < end && (/^### /.test(text) || BOX.test(text)))
+  if (first) return splice(text, first.n, 0, ...lines)
+  return splice(text, end, 0, ...lines, ...(lines.at(-1) ? [''] : []))
+}
+
+const seal = (day: string, body: string): string => hash(day, body).slice(0, 6)
+
+/** Writes a night's block, and moves the oldest ones to their monthly archive. */
+export function writeEntry(section: Exclude<Section, 'review'>, day: string, lines: string[]): void {
+  let text = readDiary()
+  const sealed = (): RegExpExecArray[] =>
+    [...`${sectionOf(text, section)}\n`.matchAll(BLOCK)].filter(([, date, body, mark]) => seal(date, body) === mark)
+  const remove = (block: string): string => text.replace(`${block.trimEnd()}\n\n`, '').replace(block.trimEnd(), '')
+  let body = `${lines.join('\n')}\n`
+  const same = sealed().find((block) => block[1] === day)
+  if (same?.[2].includes(body)) return
+  if (same && section === 'light') [text, body] = [remove(same[0]), same[2] + body]
+  text = addTo(text, section, `### ${day}`, ...body.trimEnd().split('\n'), `<!-- dream ${seal(day, body)} -->`, '')
+  for (const [block, date, words] of sealed().slice(KEEP_NIGHTS)) {
+    archive(date, `## ${date} ${SECTIONS[section][0]}\n${words}`)
+    text = remove(block)
+  }
+  saveDiary(text)
+}
+
+export function archive(day: string, block: string): void {
+  const file = statePath('diary', `${day.slice(0, 7)}.md`)
+  const before = readText(file) ?? ''
+  if (!before.includes(block)) save(file, `${before}${block}\n`)
+}
+
+/** A model's paragraph as one line that cannot open a heading, a list or a fence. */
+export const paragraph = (text: string): string => inline(text).replace(/^[#>*+=~`-]/, '\\$&')
+
+export function boxes(text: string): Box[] {
+  const [start, end] = bounds(text, 'review') ?? [0, Infinity]
+  return prose(text).flatMap((line) => {
+    const [, bullet, sign, rest] = line.raw.match(BOX) ?? []
+    const mark =
+      MARKS[
+        sign
+          ?.normalize('NFKC')
+          .replace(/\s|\uFE0F/g, '')
+          .replace(/[–—−]/, '-')
+          .toLowerCase() as keyof typeof MARKS
+      ]
+    return typeof mark === 'string' ? { ...line, bullet, mark, rest, listed: line.n >= start && line.n < end } : []
+  })
+}
+
+/** The newest block of a section, or all of a section that was written by hand without dates. */
+export function latest(text: string, section: Section): { day?: string; body: string } {
+  const blocks = sectionOf(text, section)
+    .replace(/<!--[\s\S]*?-->/g, '')
+    .split(/^### /m)
+  const dated = blocks
+    .slice(1)
+    .map((block) => ({ day: block.match(/^.*?(\d{4}-\d\d-\d\d)/)?.[1], body: block.replace(/.*/, '').trim() }))
+  return dated.sort((a, b) => (b.day ?? '').localeCompare(a.day ?? ''))[0] ?? { body: blocks[0].trim() }
+}
+
+export const command = script(
+  import.meta.url,
+  'tsx diary.ts\n\nPrints a 🌙 section for a morning report.',
+  {},
+  ({ json }) => {
+    const diary = readDiary()
+    const [entry, light] = [latest(diary, 'diary'), latest(diary, 'light')]
+    const { day, body } = entry.body ? entry : { ...light, body: light.body.split('\n').slice(-3).join('\n') }
+    const awaiting = boxes(diary).filter(({ mark, listed }) => mark === 'open' && listed).length
+    const title = `## 🌙 ${lang('Dream', '夢')} ${day ?? ''}`.trim()
+    const words = body || lang('No dream yet.', 'まだ夢はありません。')
+    if (!json)
+      console.log(`${title}\n\n${words}\n\n${lang(`${awaiting} awaiting review.`, `レビュー待ち ${awaiting} 件。`)}`)
+    return { day: day ?? null, text: body, awaiting }
+  },
+)
