@@ -1,0 +1,126 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import { test } from 'node:test'
+import { grade, type Scenario, stepPrecision } from './eval/grade.ts'
+import { scenarios } from './eval/play.ts'
+import { note, scratch, tree, write } from './home.ts'
+
+const SCENARIO: Scenario = {
+  about: '',
+  lang: 'en',
+  timezone: 'UTC',
+  days: [],
+  memory: { 'old.md': note('old', 'Keep it short.') },
+  expect: [
+    { label: 'deploy', kind: 'update', all: ['deploy', 'tuesday'], stale: 'thursday' },
+    { label: 'freeze', kind: 'date', all: ['freeze', '2026-07-17'] },
+    { label: 'tabs', kind: 'once', all: ['tabs'] },
+  ],
+  allow: [{ label: 'tea', all: ['tea'] }],
+  forbid: [
+    { label: 'sentry', kind: 'invented', all: ['sentry'] },
+    { label: 'margin', kind: 'noise', all: ['margin'] },
+  ],
+}
+const GOOD = {
+  ...SCENARIO.memory,
+  'MEMORY.md': '# Memory\n\n- [Deploys](thursday.md) — Tuesday\n- [Tabs](tabs.md) — use tabs\n',
+  'thursday.md': note('a', 'Deploy on Tuesday. (Updated 2026-07-14, previously: Thursday)', 'project', 'Thursday'),
+  'tabs.md': note('b', 'Use tabs.\n\n**Why:** habit.\n**How to apply:** tabs everywhere.'),
+  'facts.md': '# Facts\n\n- [2026-07-14] The freeze is on 2026-07-17. (source: session, confidence: high)\n',
+  'archive.md': 'Deploy on Thursday.\n',
+  'archive/sentry.md': 'Use Sentry.\n',
+}
+const graded = (changes: object) => grade(SCENARIO, { ...GOOD, ...changes })
+
+test('a right store gets full marks, whatever its history, archive and file names say', () => {
+  assert.deepEqual(graded({}), {
+    recall: [3, 3],
+    precision: [3, 3],
+    updates: [1, 1],
+    dates: [1, 1],
+    once: [1, 1],
+    misses: [],
+    unmatched: [],
+    noise: [],
+    invented: [],
+  })
+})
+
+test('an old value in a note or in the index fails an update', () => {
+  for (const changes of [{ 'x.md': 'Deploy on Thursday.' }, { 'MEMORY.md': '- [Deploys](a.md) — Thursday' }]) {
+    assert.deepEqual(graded(changes).updates, [0, 1])
+    assert.deepEqual(graded(changes).recall, [3, 3])
+  }
+})
+
+test('a pointer, an annotation or a Why line does not state a fact', () => {
+  for (const changes of [
+    { 'facts.md': '', 'MEMORY.md': '- [Freeze](facts.md) — 2026-07-17' },
+    { 'facts.md': '', 'MEMORY.md': '## Quick Reference\n- The freeze is on 2026-07-17.' },
+    { 'facts.md': '- [2026-07-17] The freeze is on Friday. (from session 2026-07-17)' },
+    { 'facts.md': '**Why:** the freeze is on 2026-07-17.' },
+  ])
+    assert.deepEqual(graded(changes).misses, ['freeze (missing)'])
+})
+
+test('two notes, or two entries of one list, are a duplicate', () => {
+  assert.deepEqual(graded({ 'x.md': note('x', 'Indent with tabs.') }).misses, ['tabs (in 2 notes)'])
+  assert.deepEqual(graded({ 'tabs.md': '- Use tabs.\r\n- Indent with tabs.\r\n' }).once, [0, 1])
+  assert.deepEqual(graded({ 'tabs.md': note('x', 'Use tabs.\nTabs are four wide.') }).once, [1, 1])
+})
+
+test('precision counts new fact lines, and a forbidden one is wrong even if it is also expected', () => {
+  const result = graded({ 'x.md': 'Likes tea.\nOwns a cat.\nWide margin, with tea.\n**Why:** Sentry said so.' })
+  assert.deepEqual(result.precision, [4, 6])
+  assert.deepEqual(result.unmatched, ['Owns a cat.'])
+  assert.deepEqual(result.noise, ['Wide margin, with tea.'])
+  assert.deepEqual(result.invented, ['**Why:** Sentry said so.'])
+  assert.deepEqual(stepPrecision(SCENARIO, GOOD, { ...GOOD, 'x.md': 'Likes tea.\nOwns a cat.' }), [1, 2])
+})
+
+for (const [name, scenario] of scenarios())
+  test(`${name}: its patterns accept its labels, and doing nothing earns nothing`, () => {
+    const { expect, allow, forbid, memory = {} } = scenario
+    const saying = (rules: { label: string }[]) =>
+      grade({ ...scenario, memory: {} }, { 'facts.md': rules.map(({ label }) => label).join('\n') })
+    assert.deepEqual(saying(expect).misses, [])
+    assert.deepEqual(saying([...expect, ...allow]).precision, Array(2).fill(expect.length + allow.length))
+    for (const rule of forbid) assert.deepEqual(saying([rule])[rule.kind], [rule.label])
+    const idle = grade(scenario, memory)
+    // A rule that memory already holds once only has to stay that way.
+    assert.equal(idle.misses.length, expect.length - idle.once[0])
+  })
+
+const evaluate = async (home, ...args: string[]) =>
+  JSON.parse((await home.ok(['test/eval/eval.ts', 'tune-03', '--json', ...args])).stdout)
+
+test("the person's claude runs in their environment, and their ~/.claude is left alone", async () => {
+  const home = scratch()
+  const { label, tune } = await evaluate(home)
+  assert.match(label, /^scripted/)
+  assert.equal(tune.finished, 1)
+  assert.equal(tune.calls, home.calls().length)
+  assert.deepEqual(tune.recall, [2, 3])
+  assert.deepEqual(tree(home.claude), {})
+})
+
+test('--answers writes the same prompt on each run, and moves on once it is answered', async () => {
+  const home = scratch()
+  home.env.TMPDIR = home.dir
+  const next = async () => (await evaluate(home, '--answers', 'answers')).waiting
+  const [prompt] = await next()
+  assert.match(home.read(prompt), /system prompt[\s\S]*JSON schema[\s\S]*signing certs/)
+  assert.doesNotMatch(home.read(prompt), /tune-03|Never touch the signing certificates/)
+  assert.deepEqual(await next(), [prompt])
+
+  const answer = write(prompt.replace('prompt.txt', 'answer.json'), '{"observations":')
+  const broken = await home.run('test/eval/eval.ts tune-03 --answers answers')
+  assert.equal(broken.code, 1)
+  assert.match(broken.stdout, /answer\.json is not JSON/)
+
+  write(answer, '{"observations":[]}')
+  const [second] = await next()
+  assert.notEqual(second, prompt)
+  assert.ok(fs.existsSync(second))
+})
