@@ -25,6 +25,8 @@ import { readTranscript, type Typed } from './transcript.ts'
 export const WEEK = 7
 const TEXT_BYTES = 2000
 const CONTEXT_CHARS = 300
+// Masking looks this far past what is kept, so that a cut cannot leave half a secret.
+const MASKED_BYTES = 64_000
 // Cues filter nothing. They only say what goes first when a cap bites.
 const CUES =
   /\b(always|never|from now on|prefer|instead|don'?t|stop|wrong|actually|remember|decided?|again|every time|i (said|told))\b|今後|必ず|常に|禁止|ないで|やめて|違う|じゃなく|ではなく|覚えて|決め|にしよう|毎回|また|何度/gi
@@ -76,8 +78,8 @@ export function gather({ from, to, project, changedSince = 0 }: Range): Gathered
       if (message.time < start || message.time >= end || byId.has(message.id)) continue
       const root = locate(cwd ?? guessCwd(folder ?? ''), folder)
       if (!root || (only && root !== only)) continue
-      const text = keepEnds(redact(message.text), TEXT_BYTES)
-      const context = redact(message.context).slice(-CONTEXT_CHARS)
+      const text = keepEnds(redact(keepEnds(message.text, MASKED_BYTES)), TEXT_BYTES)
+      const context = redact(message.context.slice(-MASKED_BYTES)).slice(-CONTEXT_CHARS)
       byId.set(message.id, { ...message, project: root, text, context: copy(context.replace(/^\p{Cs}/u, '')) })
     }
     if (byId.size > before) result.sources.push(file)

@@ -19,7 +19,7 @@ const ROW_KINDS = [
 ]
 // Group 1 is a reply, group 2 a tool result; any other match is of no use.
 const ROW_KIND = new RegExp(`"(?:${ROW_KINDS.join('|')})`)
-// A tool result can hold the person's words only if it has one of these. A rare first letter makes the search fast.
+// A tool result can hold the person's words only if its first bytes have one of these. A rare first letter is found fast.
 const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'jection:'].map((text) => Buffer.from(text))
 const TYPED_RESULT_BYTES = 256 << 10
 const CONTEXT_ROWS = 12
@@ -113,8 +113,8 @@ export function readTranscript(file: string): Typed[] {
         return
       }
       if (kind) {
-        if (!kind[2] || span.length > TYPED_RESULT_BYTES) return
-        const bytes = bytesOf(fd, span)
+        if (!kind[2]) return
+        const bytes = bytesOf(fd, { start: span.start, length: Math.min(span.length, TYPED_RESULT_BYTES) })
         if (!TYPED_RESULT.some((needle) => bytes.includes(needle))) return
       }
       if (span.length > MAX_ROW_BYTES) return warn(`Skipped a row of over ${MAX_ROW_BYTES >> 20} MB in ${file}.`)

@@ -11,8 +11,10 @@ const PASTE = /<pasted_content( id="[^"]*")?>[\s\S]*?(?:<\/pasted_content\1>|$)/
 const REFUSAL =
   /^(?:The user doesn't want to proceed|Permission (?:for|to) )[\s\S]*?(?:the user said:|reason for the rejection:)([\s\S]*)/
 // Older versions do not mark a paste. One from a terminal starts at a shell prompt or Claude Code's banner.
-const TERMINAL_START = /^[❯➜] .*\n|▐▛█+▜▌/m
-const TERMINAL_LINE = /^[^\p{L}\n]|^\w*(error|warn|fatal|fail|pass|traceback|npm )/iu
+// It ends at a paragraph of prose.
+const OUTPUT = '[^\\p{L}\\n]|\\w{0,30}(?:error|warn|fatal|fail|pass|traceback|npm )'
+const TERMINAL = new RegExp(`(?:(?<=^|\\n)[❯➜] .*(?=\\n)|▐▛█+▜▌)[^]*?(?=\\n\\n(?!${OUTPUT})\\p{L}|$)`, 'giu')
+const TERMINAL_LINE = new RegExp(`^(?:${OUTPUT})`, 'iu')
 const PASTED = '[pasted]'
 
 type Block = { type?: string; text?: string; content?: string | Block[]; is_error?: boolean }
@@ -88,25 +90,18 @@ function ownWords(raw: string): string {
   const text = raw.replace(/\r\n?/g, '\n').replace(PASTE, PASTED).replace(INJECTED, '').trim()
   if (MACHINE.test(text)) return ''
   if (!text.startsWith('<command-'))
-    return withoutTerminal(text)
+    return text
+      .replace(TERMINAL, withoutOutput)
       .replace(/[^\P{Cc}\n\t]/gu, '')
       .trim()
-  const args = text.match(/<command-args>([\s\S]*)<\/command-args>/)?.[1].trim()
+  const args = text.match(/<command-args>([\s\S]*?)(?:<\/command-args>|$)/)?.[1].trim()
   return args ? `${text.match(/<command-name>(.*?)<\/command-name>/)?.[1] ?? ''} ${args}`.trim() : ''
 }
 
-/** Cuts pasted terminal output, and keeps the words before it and after its last line. */
-function withoutTerminal(text: string): string {
-  const start = text.search(TERMINAL_START)
-  if (start < 0) return text
-  const paragraphs = text.slice(start).split('\n\n')
-  const prose = paragraphs.findIndex((paragraph) => /^\p{L}/u.test(paragraph) && !TERMINAL_LINE.test(paragraph))
-  const lines = paragraphs
-    .splice(0, prose < 0 ? Infinity : prose)
-    .join('\n')
-    .split('\n')
-  const after = lines.slice(lines.findLastIndex((line) => TERMINAL_LINE.test(line)) + 1)
-  return [text.slice(0, start) + PASTED, ...after, withoutTerminal(paragraphs.join('\n\n'))].join('\n')
+/** Cuts pasted terminal output, and keeps the words after its last line. */
+function withoutOutput(paste: string): string {
+  const lines = paste.split('\n')
+  return [PASTED, ...lines.slice(lines.findLastIndex((line) => TERMINAL_LINE.test(line)) + 1)].join('\n')
 }
 
 script(

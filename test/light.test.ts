@@ -29,7 +29,7 @@ test('light keeps observations with their quotes, writes its report and section,
   const { stdout } = await home.ok('light.ts')
   assert.match(stdout, /2 messages read · 1 observation kept, 0 rejected.*1 call, \$0\.01/)
   assert.equal(observations()[0].evidence[0].quote, RULE)
-  assert.match(home.diary(), /## Light Sleep[^]*~\/code\/app: Always use pnpm here/)
+  assert.match(home.diary(), /## Light Sleep.*~\/code\/app: Always use pnpm here/s)
   assert.match(report(home), /Kept \(preference\): Always use pnpm/)
   assert.deepEqual(home.notes(), {})
   assert.equal((await run()).calls, 0)

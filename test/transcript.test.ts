@@ -88,9 +88,11 @@ test('rows are found wherever the edges of the read buffer fall', () => {
   fc.assert(fc.property(fc.array(size, { maxLength: 3 }), found), { seed: 1, numRuns: 25 })
 })
 
-test('a prompt beside an image of several MB is kept', () => {
+test('a prompt or a refusal beside an image of several MB is kept', () => {
   const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: 'A'.repeat(3e6) } }
   assert.deepEqual(texts(read(typed([image, { type: 'text', text: 'not this blue' }]))), ['not this blue'])
+  const refusal = { type: 'text', text: "The user doesn't want to proceed. the user said: nor this" }
+  assert.deepEqual(texts(read(result([refusal, image]))), ['nor this'])
 })
 
 test('fault 15: torn, undated and odd rows are counted, and the rest is read', (t) => {

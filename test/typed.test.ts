@@ -53,9 +53,13 @@ test('pastes and injected text are cut out of a prompt', () => {
     '<system-reminder>always x</system-reminder>\r\nfix it\r\nnow\u000f': 'fix it\nnow',
     '<system_instruction>always x</system_instruction>fix it': 'fix it',
     'see:\n❯ npm test\nError: always x\n  at a.js\n\nNever mock the database.':
-      'see:\n[pasted]\nNever mock the database.',
+      'see:\n[pasted]\n\nNever mock the database.',
   }
   for (const [text, kept] of Object.entries(cases)) assert.deepEqual(words(typed(text)), [kept])
+})
+
+test('thousands of terminal pastes in one prompt are each cut', () => {
+  assert.deepEqual(words(typed('❯ ls\n  a.ts\n\nand\n'.repeat(20_000))), ['[pasted]\n\nand\n'.repeat(20_000).trim()])
 })
 
 test('fault 9: nothing that a machine wrote counts', () => {
