@@ -5,6 +5,7 @@ import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { benchHook } from './bench-hook.ts'
 import { notes, oldProjects, transcripts } from './generate.ts'
 import { ROOT, scratch, TSX } from './home.ts'
 
@@ -25,7 +26,11 @@ const row = (name, value, rest = '') => console.log(`  ${name.padEnd(52)}${value
 
 function target(name, value, unit, { min = 0, max = Infinity }) {
   const met = value >= min && value <= max
-  row(name, `${value.toFixed(1)} ${unit}`, `${met ? 'ok' : 'MISSED'} (${min ? `at least ${min}` : `at most ${max}`})`)
+  row(
+    name,
+    `${Number(value.toFixed(1))} ${unit}`,
+    `${met ? 'ok' : 'MISSED'} (${min ? `at least ${min}` : `at most ${max}`})`,
+  )
   if (!met) process.exitCode = 1
 }
 
@@ -86,7 +91,11 @@ function gather() {
 function night() {
   const home = scratch({ DREAM_MAX_CALLS: '1000' })
   oldProjects(home, 50, 5000)
-  run(home, script('dream.ts'))
+  // A store is shown to the model once when dream first meets it, a few stores a night.
+  const calls = () => JSON.parse(run(home, script('dream.ts', '--yes', '--json')).stdout).calls
+  let nights = 0
+  while (nights < 50 && calls()) nights++
+  row('first look at the stores', `${home.calls().length} calls`, `over ${nights} nights`)
   const before = home.calls().length
   const [quiet, help] = race({
     'a quiet night: 50 projects, 5,000 old transcripts': () => run(home, script('dream.ts')),
@@ -107,7 +116,12 @@ function memory() {
   target('time at 2,000 notes against 200', many / few, 'x', { max: 12 })
 }
 
-const hook = () => run(scratch(), script('test/bench-hook.ts'), 'inherit')
+async function hook() {
+  const medians = Object.entries(await benchHook())
+  for (const [name, ms] of medians) row(name, `${ms.toFixed(2)} ms`, '(median)')
+  const [baseline, ...hooks] = medians.map(([, ms]) => ms).reverse()
+  target('slowest hook against bash', Math.max(...hooks) / baseline, 'x', { max: 1 })
+}
 
 const PARTS = { gather, night, memory, hook }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
@@ -118,5 +132,5 @@ console.log(`Wall time, the fastest of ${ROUNDS} rounds, files in the page cache
 for (const name of chosen) {
   assert.ok(name in PARTS, `"${name}" is not one of ${Object.keys(PARTS).join(', ')}.`)
   console.log(`\n${name}`)
-  PARTS[name]()
+  await PARTS[name]()
 }
