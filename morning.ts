@@ -1,0 +1,89 @@
+// Collects what the morning page shows. Reads only, and its cost does not grow with the queue or the history.
+// Run: tsx morning.ts [DATE] [--project PATH] (prints it as JSON)
+import path from 'node:path'
+import { diffOf } from './apply.ts'
+import { latest, readDiary } from './diary.ts'
+import { failing } from './failing.ts'
+import { dateArg, dayOf, readText, script, tilde, warn } from './helpers.ts'
+import { history, patch, type Run } from './journal.ts'
+import { type NightRecord, readNights } from './nights.ts'
+import { allPlaces, memoryDir, type Place, projectOf } from './projects.ts'
+import { type Entry, entries, type Item, openItems } from './queue.ts'
+import { fullness, INDEX, load } from './store.ts'
+
+const RUNS = 5
+const NIGHTS = 14
+// How many diffs are computed for the review list, and again for the runs. The rest name the command that prints them.
+const DIFFS = 20
+const DIFF_INPUT_CHARS = 200_000
+
+export type Morning = {
+  day: string
+  /** Empty for one project, since the diary names them all. */
+  diary: string
+  entry: { day?: string; body: string }
+  items: (Item & { diff?: string })[]
+  /** Review lines that the page cannot decide: those the person wrote, and those ticked already. */
+  lines: Entry[]
+  failing: ReturnType<typeof failing>
+  runs: (Omit<Run, 'steps'> & { steps: (Place & { notes: string[]; diff?: string })[] })[]
+  /** Fullest first. */
+  indexes: (Place & { lines: number; chars: number; cut: number })[]
+  nights: NightRecord[]
+}
+
+/** `day` chooses the diary entry. Everything else is as it stands now. */
+export function morning(day: string, project?: string): Morning {
+  const only = project && projectOf(project)
+  const inScope = (one: { dir: string; project?: string | null }): boolean =>
+    !only || one.project === only || one.dir === memoryDir(only)
+  const diary = readDiary()
+  const blocks = diary.split(/^(?=#{1,3} )/m)
+  const untilDay = blocks.filter((block) => (block.match(/^### .*?(\d{4}-\d\d-\d\d)/)?.[1] ?? '') <= day).join('')
+  const entry = latest(untilDay, 'diary')
+  const isLeft = ({ item, mark, words }: Entry): boolean =>
+    item ? ['accept', 'reject'].includes(mark) && inScope(item) : ['open', 'accept'].includes(mark) && words !== ''
+  let diffs = DIFFS
+  const runs = history(RUNS).map((run) => ({
+    ...run,
+    steps: run.steps.filter(inScope).map(({ dir, project, notes, edits }) => {
+      const size = edits.reduce((sum, { before, after }) => sum + (before?.length ?? 0) + (after?.length ?? 0), 0)
+      return { dir, project, notes, diff: size < DIFF_INPUT_CHARS && diffs-- > 0 ? patch(edits) : undefined }
+    }),
+  }))
+  return {
+    day,
+    diary: only ? '' : diary,
+    entry: entry.body ? entry : latest(untilDay, 'light'),
+    items: openItems()
+      .filter(inScope)
+      .map((item, n) => ({ ...item, diff: n < DIFFS ? diffOf(item) : undefined })),
+    lines: entries(diary).filter(isLeft),
+    failing: unlessUnreadable(failing).filter(inScope),
+    runs: runs.filter(({ steps }) => steps.length),
+    indexes: allPlaces(project)
+      .flatMap((place) => unlessUnreadable(() => indexOf(place)))
+      .sort((a, b) => fullness(b) - fullness(a)),
+    nights: readNights().slice(-NIGHTS),
+  }
+}
+
+function indexOf(place: Place): Morning['indexes'] {
+  const { lines, chars, unloaded } = load(readText(path.join(place.dir, INDEX)) ?? '')
+  return lines ? [{ ...place, lines, chars, cut: unloaded.length }] : []
+}
+
+function unlessUnreadable<T>(read: () => T[]): T[] {
+  try {
+    return read()
+  } catch (error) {
+    warn(`Left off the page: ${(error as Error).message}`)
+    return []
+  }
+}
+
+export const nameOf = ({ project, dir }: Place): string => tilde(project ?? dir)
+
+script(import.meta.url, 'tsx morning.ts [DATE]\n\nPrints what the morning page would show.', {}, ({ words, project }) =>
+  console.log(JSON.stringify(morning(dateArg(words) ?? dayOf(), project), null, 2)),
+)

@@ -1,0 +1,94 @@
+// Writes the morning page into DREAM_VIEWER_DIR: dreams-DATE.html, dreams.html, and an entry in index.html.
+// Run: tsx to-html.ts [DATE] [--open]
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { dateArg, dayOf, listDir, mode, readText, save, say, script, settings, tilde, warn } from './helpers.ts'
+import { morning } from './morning.ts'
+import { render } from './render.ts'
+import type { Night } from './run.ts'
+
+const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open'
+const ENTRY = /<li><a href="dreams-([\d-]{10})\.html">.*?<\/li>/g
+const NEW_INDEX = `<!doctype html>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Dreams</title>
+<body style="font: 1.1rem/2 system-ui, sans-serif; max-width: 40rem; margin: 3rem auto">
+</body>
+`
+
+/** The last phase of a night. A night for one project must not take the others off the page. */
+export function page({ day }: Night): void {
+  writePage(day)
+}
+
+function writePage(day: string, project?: string): { day: string; file: string; files: string[]; awaiting: number } {
+  // An unattended night runs in whatever folder it was started from.
+  const dir = path.resolve(os.homedir(), settings().DREAM_VIEWER_DIR)
+  const data = morning(day, project)
+  const html = render(data)
+  const name = `dreams-${day}.html`
+  const texts = new Map([[name, html]])
+  if (!listDir(dir).some((other) => /^dreams-[\d-]{10}\.html$/.test(other) && other > name && day < dayOf()))
+    texts.set('dreams.html', html)
+  try {
+    const index = readText(path.join(dir, 'index.html')) || NEW_INDEX
+    if (!index.includes(name)) texts.set('index.html', withEntry(index, day))
+  } catch (error) {
+    warn(`The page is not listed. ${(error as Error).message}`)
+  }
+  for (const [name, text] of texts) savePrivately(path.join(dir, name), text)
+  const file = path.join(dir, name)
+  say(`${mode.dryRun ? 'Would write' : 'Page:'} ${tilde(file)}`)
+  return { day, file, files: [...texts.keys()].map((name) => path.join(dir, name)), awaiting: data.items.length }
+}
+
+/** Adds a day among the other days, newest first, and changes no other byte. */
+function withEntry(index: string, day: string): string {
+  const eol = index.includes('\r\n') ? '\r\n' : '\n'
+  const entry = `<li><a href="dreams-${day}.html">🌙 ${day}</a></li>`
+  const insert = (at: number, text: string): string => index.slice(0, at) + text + index.slice(at)
+  const days = [...index.matchAll(ENTRY)]
+  const [older, last] = [days.find(([, other]) => other < day), days.at(-1)]
+  if (older) return insert(older.index, entry + eol)
+  if (last) return insert(last.index + last[0].length, eol + entry)
+  const end = [...index.matchAll(/<\/body\s*>/gi)].at(-1)?.index ?? index.length
+  return insert(end, ['<ul class="dreams">', entry, '</ul>', ''].join(eol))
+}
+
+/** The page quotes the person. `save` keeps a file's mode, so a new one is first made empty and private. */
+function savePrivately(file: string, text: string): void {
+  try {
+    if (!mode.dryRun && !fs.existsSync(file)) {
+      fs.mkdirSync(path.dirname(file), { recursive: true })
+      fs.appendFileSync(file, '', { mode: 0o600 })
+    }
+  } catch (error) {
+    throw new Error(`Cannot write ${file}: ${(error as Error).message}. Set DREAM_VIEWER_DIR to a writable folder.`)
+  }
+  save(file, text)
+}
+
+async function open(file: string): Promise<void> {
+  // xdg-open may last as long as the browser does.
+  const child = spawn(OPENER, [file], { detached: true, stdio: 'ignore' })
+  await once(child, 'spawn').catch((error) => {
+    throw new Error(`Cannot run ${OPENER}: ${error.message}. Open ${file} in a browser.`)
+  })
+  child.unref()
+}
+
+export const command = script(
+  import.meta.url,
+  'tsx to-html.ts [DATE]\n\nWrites the morning page: the diary of today or of DATE, with review and memory as they are now.',
+  { open: { type: 'boolean', describe: 'Open the page in a browser' } },
+  async (args) => {
+    const written = writePage(dateArg(args.words) ?? dayOf(), args.project)
+    if (args.open && !mode.dryRun) await open(written.file)
+    return written
+  },
+)
