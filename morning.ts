@@ -1,8 +1,9 @@
-// Collects what the morning page shows. Reads only, and its cost does not grow with the queue or the history.
+// Collects what the morning page shows. Writes nothing.
 // Run: tsx morning.ts [DATE] [--project PATH] (prints it as JSON)
 import path from 'node:path'
 import { diffOf } from './apply.ts'
 import { latest, readDiary } from './diary.ts'
+import type { Learned } from './evidence.ts'
 import { failing } from './failing.ts'
 import { dateArg, dayOf, readText, script, tilde, warn } from './helpers.ts'
 import { history, patch, type Run } from './journal.ts'
@@ -25,7 +26,8 @@ export type Morning = {
   items: (Item & { diff?: string })[]
   /** Review lines that the page cannot decide: those the person wrote, and those ticked already. */
   lines: Entry[]
-  failing: ReturnType<typeof failing>
+  /** `repaired` says that a memory which did not load does now. */
+  failing: (ReturnType<typeof failing>[number] & { repaired: boolean })[]
   runs: (Omit<Run, 'steps'> & { steps: (Place & { notes: string[]; diff?: string })[] })[]
   /** Fullest first. */
   indexes: (Place & { lines: number; chars: number; cut: number })[]
@@ -59,7 +61,11 @@ export function morning(day: string, project?: string): Morning {
       .filter(inScope)
       .map((item, n) => ({ ...item, diff: n < DIFFS ? diffOf(item) : undefined })),
     lines: entries(diary).filter(isLeft),
-    failing: unlessUnreadable(failing).filter(inScope),
+    failing: unlessUnreadable(() =>
+      failing()
+        .filter(inScope)
+        .map((one) => ({ ...one, repaired: isRepaired(one) })),
+    ),
     runs: runs.filter(({ steps }) => steps.length),
     indexes: allPlaces(project)
       .flatMap((place) => unlessUnreadable(() => indexOf(place)))
@@ -68,8 +74,13 @@ export function morning(day: string, project?: string): Morning {
   }
 }
 
+const loadIn = (dir: string): ReturnType<typeof load> => load(readText(path.join(dir, INDEX)) ?? '')
+
+const isRepaired = ({ cause, dir, file, text }: Learned): boolean =>
+  cause !== 'loaded and ignored' && loadIn(dir).loaded.includes(file === INDEX ? text : file)
+
 function indexOf(place: Place): Morning['indexes'] {
-  const { lines, chars, unloaded } = load(readText(path.join(place.dir, INDEX)) ?? '')
+  const { lines, chars, unloaded } = loadIn(place.dir)
   return lines ? [{ ...place, lines, chars, cut: unloaded.length }] : []
 }
 

@@ -5,7 +5,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
-import { claudePath, count, dateArg, dayOf, lang, realPath, SKILL_DIR, script, tilde } from './helpers.ts'
+import { claudePath, clip, count, dateArg, dayOf, lang, realPath, SKILL_DIR, script, tilde } from './helpers.ts'
 import { OTHERS } from './journal.ts'
 import { type Morning, morning, nameOf } from './morning.ts'
 import type { Quote } from './quotes.ts'
@@ -184,10 +184,10 @@ function diffView(diff: string | undefined, ...words: string[]): Html {
   ])
 }
 
-function failure({ text, cause, repeats, file }: Morning['failing'][number]): Html {
+function failure({ text, cause, repeats, file, repaired }: Morning['failing'][number]): Html {
   const times = lang(`repeated ${count(repeats.length, 'time')}`, `繰り返し ${repeats.length} 回`)
   const where = nameOf({ project: repeats[0].project, dir: '' })
-  return html`<div class="row"><p>${text}</p><small><b>${cause && lang(cause, CAUSES[cause])}</b> · ${times} · ${where} · ${file}</small></div>`
+  return html`<div class="row"><p>${text}</p><small title="${file}"><b>${cause && lang(cause, CAUSES[cause])}</b> · ${times} · ${where}${repaired && html` · <em>${lang('now loaded', '修復済み')}</em>`}</small></div>`
 }
 
 function change({ id, time, label, steps, undone }: Morning['runs'][number], n: number): Html {
@@ -198,7 +198,7 @@ function change({ id, time, label, steps, undone }: Morning['runs'][number], n: 
     return html`<div class="row"><small>${nameOf(place)}</small><ul>${notes.slice(0, NOTES).map((note) => html`<li>${note}</li>`)}${more}</ul>${diffView(diff, 'history', id)}</div>`
   })
   const undo = !undone && toRun(lang('To undo:', '取り消すには:'), 'undo', id)
-  return html`<details class="change"${n === 0 && html` open`}><summary>${title}</summary>${parts}${undo}</details>`
+  return html`<details class="change"${n === 0 && html` open`}><summary>${title} <small>${clip(steps[0].notes[0] ?? '', 55)}</small></summary>${parts}${undo}</details>`
 }
 
 function gauges(indexes: Morning['indexes']): Part {

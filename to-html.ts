@@ -33,8 +33,8 @@ function writePage(day: string, project?: string): { day: string; file: string; 
   const html = render(data)
   const name = `dreams-${day}.html`
   const texts = new Map([[name, html]])
-  if (!listDir(dir).some((other) => /^dreams-[\d-]{10}\.html$/.test(other) && other > name && day < dayOf()))
-    texts.set('dreams.html', html)
+  const isNewer = (other: string): boolean => /^dreams-[\d-]{10}\.html$/.test(other) && other > name
+  if (day >= dayOf() || !listDir(dir).some(isNewer)) texts.set('dreams.html', html)
   try {
     const index = readText(path.join(dir, 'index.html')) || NEW_INDEX
     if (!index.includes(name)) texts.set('index.html', withEntry(index, day))
