@@ -1,0 +1,76 @@
+// A made-up week through the real scripts, in a temporary home, with a scripted model. It ends on the morning page.
+// Run: npm run demo
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { addDays, color, dayOf } from '../helpers.ts'
+import { OUTER_ENV, ROOT, scratch, write } from './home.ts'
+import { LEDGER, MEMORY, SCRIPT, SHOP, UNINDEXED, WEEK, weekJson } from './week.ts'
+
+const home = scratch({ DREAM_LANG: OUTER_ENV.DREAM_LANG ?? 'en' })
+const shop = home.path(SHOP)
+const tell = (text) => console.log(`\n${color.bold(text)}`)
+
+async function dream(...words) {
+  console.log(color.cyan(`$ dream ${words.map((word) => (word.includes(' ') ? `"${word}"` : word)).join(' ')}`))
+  const { all } = await home.ok(['dream.ts', ...words], { cwd: shop })
+  console.log(
+    all
+      .trimEnd()
+      .replaceAll(home.dir, '~')
+      .replace(/^(?=.)/gm, '  '),
+  )
+}
+
+async function night(n, narration) {
+  const day = addDays(dayOf(), n + 1 - WEEK.length)
+  for (const project of [SHOP, LEDGER]) {
+    const rows = WEEK[n].said.filter((one) => one.in === project).map(({ text }) => text)
+    if (rows.length) home.session(rows, { cwd: home.path(project), time: `${day}T00:00:00Z` })
+  }
+  write(home.path('week.json'), weekJson(WEEK[n].diary))
+  tell(`Night ${n + 1}. ${narration}`)
+  await dream(day, '--yes')
+}
+
+tell('A made-up week in two projects, run through the real scripts in a temporary home.')
+console.log("The model's answers and their cost are scripted: no account is used, and your own memory is not touched.")
+write(path.join(shop, 'CLAUDE.md'), '# Bookshop\n')
+fs.mkdirSync(home.path(LEDGER))
+fs.mkdirSync(home.path('.claude/skills/dream'), { recursive: true })
+fs.symlinkSync(path.join(ROOT, 'dream'), home.path('.claude/skills/dream/dream'))
+home.remember(MEMORY, { project: shop, days: 30 })
+home.model(SCRIPT)
+
+await night(0, 'An explicit instruction is saved, in the language it was given in.')
+await night(1, 'A changed mind supersedes the old memory, and keeps its history.')
+await night(2, 'What is only inferred waits for review.')
+home.remember(UNINDEXED, { project: shop, days: 30 })
+await night(3, 'A rule had to be repeated. Its note was not in the index, so dream repairs that.')
+await night(4, 'Another was loaded and still ignored, so it is offered for CLAUDE.md.')
+
+tell('Tick a line in DREAMS.md, "- [x] Show checkout errors inline…", and promote it.')
+home.tick(/Show checkout errors/)
+await dream('promote')
+tell('Ask what a memory rests on.')
+await dream('why', 'pnpm')
+tell('Take a memory out, and keep it out.')
+await dream('forget', 'deploy on a Friday')
+tell("Make a memory the whole team's rule. Like every write, that can be undone.")
+await dream('promote', '--to-claude-md', 'linter', '--yes')
+await dream('history')
+await dream('undo')
+
+await night(5, 'The ledger gets its turn.')
+await night(6, 'A preference shown in both projects is offered for the global CLAUDE.md.')
+tell('The memories that had to be repeated.')
+await dream('failing')
+tell('What awaits review. In a terminal, one key decides each.')
+await dream('review')
+tell('A section for your morning report.')
+await dream('excerpt')
+
+const page = path.join(fs.mkdtempSync(path.join(os.tmpdir(), 'dream-demo-')), 'dreams.html')
+fs.copyFileSync(home.path('plan-viewer/dreams.html'), page)
+tell('And the morning page. Open it in a browser; its commands are for show, since the temporary home is now removed.')
+console.log(page)
