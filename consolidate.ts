@@ -2,6 +2,7 @@
 // Run: tsx consolidate.ts [DATE] [--dry-run] [--yes] [--project PATH]
 import fs from 'node:fs'
 import path from 'node:path'
+import dayjs from 'dayjs'
 import { type Plan, plan, write } from './apply.ts'
 import { ask } from './ask.ts'
 import { agree, askToAgree, hasAgreed, isInteractive } from './consent.ts'
@@ -18,7 +19,6 @@ import {
   inline,
   mode,
   readText,
-  save,
   say,
   script,
   settings,
@@ -36,7 +36,7 @@ import { attempt, type Night, perform, report } from './run.ts'
 import { INDEX, indexLines, load, notes, readStore, type Store, targets, textOf } from './store.ts'
 import { housekeeping } from './tidy.ts'
 
-// Calls that carry no new words only tidy, and must leave the day's cap for those that do.
+// In a night, calls that carry no new words only tidy, and must leave the day's cap for those that do.
 const TIDY_CALLS = 8
 const OFFERS_PER_STORE = 5
 // Code and the calendar move on while memory stands still.
@@ -56,7 +56,7 @@ export async function consolidate(night: Night): Promise<void> {
     mine: pending.filter(({ project }) => dirs.get(project) === place.dir),
   }))
   if (night.yes && (work[0] || !night.project)) agree(night.project && work[0].place.dir)
-  const budget = { tidyCalls: TIDY_CALLS }
+  const budget = { tidyCalls: night.thorough ? Infinity : TIDY_CALLS }
   for (const { place, mine } of work.sort((a, b) => b.mine.length - a.mine.length))
     await attempt(night, `consolidate ${tilde(place.project ?? place.dir)}`, () => tend(night, place, mine, budget))
 }
@@ -72,7 +72,8 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
   const { seen, tidied = '' } = snapshotOf(place.dir)
   const isChanged = (file: string): boolean =>
     Boolean(textOf(store, file).trim()) && seen[file] !== hash(textOf(store, file))
-  const changed = new Set([INDEX, ...notes(store)].filter(isChanged))
+  const isNews = night.thorough || pending.length > 0 || !tidied.endsWith(stampOf(store))
+  const changed = new Set(isNews ? [INDEX, ...notes(store)].filter(isChanged) : [])
   const isTidy =
     !store.files.size || (tidied.endsWith(stampOf(store)) && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS))
 
@@ -84,6 +85,7 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
   // 3. Consolidate, a call at a time. 4. Prune and index, which ends every plan.
   for (let isFirst = true; ; isFirst = false) {
     const batch = batches.shift() ?? []
+    const unshown = changed.size
     const wantsCall = batch.length > 0 || (changed.size > 0 && budget.tidyCalls-- > 0)
     const reply = wantsCall ? await consult(night, store, batch, changed) : undefined
     if (wantsCall && !reply) lines.push('Skipped the steps that need a model; they wait for the next run.')
@@ -93,17 +95,17 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
     const chores = isFirst && !isTidy ? housekeeping(store, night.day) : []
     const mayWrite = await carryOut(visit, store, decisions, chores)
     store = readStore(place)
-    const settled = new Set(decisions.flatMap((one) => one.settled))
-    if (settled.size)
-      saveObservations(observations().map((one) => (settled.has(one.id) ? { ...one, settled: true } : one)))
+    const settled = Object.assign({}, ...decisions.map((one) => one.settled))
+    if (pending.length)
+      saveObservations(observations().map((one) => ({ ...one, settled: settled[one.id] ?? one.settled })))
     const hashes = Object.fromEntries(reply?.seen.map((file) => [file, hash(textOf(store, file))]) ?? [])
     updateSnapshot(place.dir, {
       seen: { ...snapshotOf(place.dir).seen, ...hashes },
       tidied: `${night.day} ${stampOf(store)}`,
     })
-    if (mayWrite && store.files.size && (reply || visit.plans.length))
-      save(path.join(place.dir, '.last-dream'), `${Math.floor(Date.now() / 1000)}\n`)
-    if (!reply) break
+    if (mayWrite && !mode.dryRun && store.files.size && (reply || visit.plans.length))
+      fs.writeFileSync(path.join(place.dir, '.last-dream'), `${dayjs().unix()}\n`)
+    if (!reply || (!batch.length && changed.size === unshown)) break
   }
   if (!lines.length) return
   lines.push(summary(store, visit.plans))
@@ -156,10 +158,13 @@ async function carryOut(visit: Visit, store: Store, decisions: Decisions[], chor
     .flatMap(({ known }) => known)
     .flatMap(({ fact, file, line }) => saidAgain(store, fact, file, line) ?? [])
   lines.push(...decisions.flatMap((one) => one.lines), ...repeats.map(({ note }) => note))
+  const cures = repeats.flatMap(({ cure }) => cure ?? [])
+  const isCured = ({ op }: Change): boolean =>
+    op.op === 'index' && cures.some((cure) => 'file' in cure.op && cure.op.file === op.file)
   const all = unseen(store.dir, [
     ...decisions.flatMap(({ changes }) => changes),
-    ...repeats.flatMap(({ cure }) => cure ?? []),
-    ...chores,
+    ...cures,
+    ...chores.filter((one) => !isCured(one)),
   ])
   const safe = settings().DREAM_APPLY === 'auto' ? all.filter(({ doubt }) => !doubt) : []
   const doubtful = all.filter((change) => !safe.includes(change))
@@ -188,7 +193,7 @@ async function carryOut(visit: Visit, store: Store, decisions: Decisions[], chor
 
 /** Settles without the model what code can: facts that are kept out, and facts that memory has word for word. */
 function sift(store: Store, pending: Observation[]): Decisions & { fresh: Observation[] } {
-  const result: ReturnType<typeof sift> = { changes: [], known: [], lines: [], settled: [], fresh: [] }
+  const result: ReturnType<typeof sift> = { changes: [], known: [], lines: [], settled: {}, fresh: [] }
   if (!pending.length) return result
   const past = verdictsFor(store.dir)
   const saved = learned().filter(({ dir, run }) => dir === store.dir && run)
@@ -202,7 +207,7 @@ function sift(store: Store, pending: Observation[]): Decisions & { fresh: Observ
     if (found) result.known.push({ fact, file: found.file, line: found.line.raw })
     else if (verdict) result.lines.push(`Kept out, as it was ${verdict.why}: ${fact.text}`)
     else if (!isSaved) result.fresh.push(fact)
-    if (!result.fresh.includes(fact)) result.settled.push(fact.id)
+    if (!result.fresh.includes(fact)) result.settled[fact.id] = true
   }
   return result
 }
@@ -277,5 +282,6 @@ export const command = script(
   import.meta.url,
   'tsx consolidate.ts [DATE]\n\nReads what is unread, then updates and tidies memory. --dry-run asks the model and prints the diff.',
   YES,
-  ({ words, project, yes }) => perform({ date: dateArg(words), project, yes }, [gatherPhase, consolidate]),
+  ({ words, project, yes }) =>
+    perform({ date: dateArg(words), project, yes, thorough: true }, [gatherPhase, consolidate]),
 )

@@ -102,7 +102,7 @@ export function relativeDates(line: string, day: string): Found[] {
   if (!ANY.test(narrow)) return []
   const found: Found[] = []
   const blank = (text: string): string => '\0'.repeat(text.length)
-  for (const sentence of narrow.replace(VERBATIM, blank).matchAll(/[^.;。!?]+/g)) {
+  for (const sentence of narrow.replace(VERBATIM, blank).matchAll(/[^.;。!?—]+/g)) {
     let rest = sentence[0]
     if (HABIT.test(rest)) continue
     const tense: Tense = FUTURE.test(rest) ? 1 : PAST.test(rest) ? -1 : /\buntil\b/i.test(rest) ? 1 : 0

@@ -25,7 +25,7 @@ export type Decisions = {
   changes: Change[]
   known: { fact: Fact; file: string; line: string }[]
   lines: string[]
-  settled: string[]
+  settled: Record<string, Observation['settled']>
 }
 type About = Extract<Operation, { observations: string[] }>
 
@@ -34,7 +34,12 @@ const overlap = (a: string, b: string): number =>
 const saidIn = ({ text, evidence }: Fact): string => [text, ...evidence.map(({ quote }) => quote)].join('\n')
 
 export function decide(store: Store, batch: Observation[], operations: Operation[], day: string): Decisions {
-  const result: Decisions = { changes: [], known: [], lines: [], settled: batch.map(({ id }) => id) }
+  const result: Decisions = {
+    changes: [],
+    known: [],
+    lines: [],
+    settled: Object.fromEntries(batch.map(({ id }) => [id, true])),
+  }
   const uses = new Map<string, string[]>()
   const past = verdictsFor(store.dir)
 
@@ -114,7 +119,10 @@ export function decide(store: Store, batch: Observation[], operations: Operation
           ? past.some((verdict) => stands(verdict, one.evidence))
           : operation.reason === 'outdated' && batch.some((other) => isLater(other, one))
       used = group.filter((one) => !one.explicit || confirmed(one))
-      result.lines.push(...used.map(({ text }) => `Left out as ${operation.reason}: ${text}`))
+      for (const { id, text } of used) {
+        result.settled[id] = operation.reason
+        result.lines.push(`Left out as ${operation.reason}: ${text}`)
+      }
     }
     for (const { id } of used) uses.set(id, [...(uses.get(id) ?? []), operation.op])
   }

@@ -192,6 +192,12 @@ function obstacleTo(fact: Fact, place: Place, isKnown: boolean): string | undefi
     dir === place.dir && sharesEvidence(evidence, fact.evidence)
   const verdict = barredBy(fact, verdictsFor(place.dir))
   if (verdict) return lang(`${verdict.why} before`, '却下・削除済み')
+  const leftOut = observations().find(
+    ({ settled, evidence }) =>
+      (settled === 'rejected' || settled === 'outdated') &&
+      sharesEvidence(evidence, fact.evidence.toSorted((a, b) => a.time.localeCompare(b.time)).slice(-1)),
+  )
+  if (leftOut) return lang(`left out as ${leftOut.settled}`, '却下・変更済み')
   if (openItems().some(restsOnIt)) return lang('awaits review already', 'レビュー待ちに登録済み')
   const isSaved = learned().some((one) => restsOnIt({ ...one, evidence: [...one.evidence, ...(one.repeats ?? [])] }))
   if (isKnown || isSaved || (indexOf(place) && findFact(readStore(place), fact.text)))

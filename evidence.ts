@@ -9,7 +9,8 @@ const KEEP_QUOTES = 20
 const KEEP_REMOVALS = 500
 const SHOWN_VERDICTS = 100
 
-export type Observation = Fact & { id: string; project: string; explicit: boolean; settled?: boolean }
+/** `settled` is set once consolidation has dealt with it, to the reason if it was left out. */
+export type Observation = Fact & { id: string; project: string; explicit: boolean; settled?: true | string }
 /** A memory and the words behind it. `repeats` are the times it was said again after it was saved. */
 export type Learned = Fact & {
   dir: string

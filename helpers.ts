@@ -45,6 +45,9 @@ export const SKILL_DIR = path.dirname(fileURLToPath(import.meta.url))
 export const mode = { dryRun: false, json: false, logging: false }
 export const color = pc.createColors(Boolean(process.stdout.isTTY) && !process.env.NO_COLOR)
 
+// A reader such as `head` may close the pipe; the work goes on.
+process.stdout.on('error', () => {})
+
 export const expand = (file: string): string => file.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => os.homedir())
 export const tilde = (file: string): string =>
   within(os.homedir(), file) ? `~${file.slice(os.homedir().length)}` : file
@@ -60,7 +63,7 @@ export const logPath = (): string => claudePath('logs/dream-compile.log')
 /** Throws on any line or value that it does not understand: a mistyped DREAM_EXCLUDE must not pass unseen. */
 export function settings(): Record<keyof typeof SETTINGS, string> {
   const saved: Record<string, string> = {}
-  for (const [n, line] of (readText(configPath()) ?? '').split('\n').entries()) {
+  for (const [n, line] of (readText(configPath()) ?? '').split(/\r\n?|\n/).entries()) {
     if (/^\s*(#|$)/.test(line)) continue
     const match = line.trim().match(/^(?:export\s+)?(\w+)\s*=\s*(?:["“](.*?)["”]|'(.*?)'|(.*?))(?:\s*(?<=\s)#.*)?$/)
     if (!match || !(match[1].toUpperCase() in SETTINGS))
@@ -196,8 +199,6 @@ export function script<const O extends Record<string, Options>>(
   main: (args: Args<O>) => unknown,
 ): (argv: string[]) => Promise<void> {
   async function command(argv: string[]): Promise<void> {
-    // A reader such as `head` may close the pipe; the work goes on.
-    process.stdout.on('error', () => {})
     try {
       const { default: yargs } = await import('yargs')
       const parser = yargs(argv)

@@ -61,11 +61,11 @@ export function findRun(id: string): Run {
 /** Ids are UTC times, raised if need be so that they sort in the order of the runs. */
 export function newRun(label: string): Run {
   const last = [runIds().at(-1) ?? '', current?.id ?? ''].sort()[1]
-  const now = new Date()
+  const next = Date.parse(last.replace(/(....)(..)(..)-(..)(..)(..)/, '$1-$2-$3T$4:$5:$6Z')) + 1000 || 0
+  const id = new Date(Math.max(Date.now(), next))
     .toISOString()
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')
-  const id = now > last ? now : `${last.slice(0, 9)}${String(Number(last.slice(9)) + 1).padStart(6, '0')}`
   return { id, time: new Date().toISOString(), label, steps: [] }
 }
 
@@ -75,15 +75,21 @@ export function begin(label: string): void {
   for (const run of mode.dryRun ? [] : open.map(readRun))
     for (const step of run.steps.filter(({ done }) => !done)) {
       warn(`Finishing run ${run.id}, which was interrupted in ${step.dir}.`)
-      for (const file of step.edits.map((edit) => path.join(step.dir, edit.file)))
-        for (const name of listDir(path.dirname(file)))
-          if (name.replace(/\.\d{6,10}$/, '/') === `${path.basename(file)}/`)
-            save(path.join(path.dirname(file), name), null)
+      for (const { file } of step.edits) removeDrafts(path.join(step.dir, file), Date.parse(run.time))
       finish(run, step)
     }
   if (open.length) saveState('journal/open.json', null)
   for (const id of runIds().slice(0, -KEEP_RUNS)) saveState(`journal/${id}.json`, null)
   current = newRun(label)
+}
+
+/** A write that was killed leaves FILE.123456789. One from before the run is the person's own copy. */
+function removeDrafts(file: string, since: number): void {
+  for (const name of listDir(path.dirname(file))) {
+    const draft = path.join(path.dirname(file), name)
+    const isDraft = draft.replace(/\.\d+$/, '/') === `${file}/` && !/\.20\d{6}$/.test(name)
+    if (isDraft && fs.statSync(draft).mtimeMs > since - 1000) save(draft, null)
+  }
 }
 
 /** Applies a step as part of this run. If a file is not as it was read, nothing is written. */

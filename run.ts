@@ -25,7 +25,8 @@ import { openItems } from './queue.ts'
 
 const REPORT_DAYS = 90
 
-export type Options = { date?: string; project?: string; showPrompt?: boolean; yes?: boolean }
+/** `thorough` has the model read every note that it has not seen, even in a store where nothing is new. */
+export type Options = { date?: string; project?: string; showPrompt?: boolean; yes?: boolean; thorough?: boolean }
 /** `day` is DATE, else today. `kept` and `rejected` count observations, `changes` what was applied to memory. */
 export type Night = Meter &
   Options & { day: string } & Record<'messages' | 'kept' | 'rejected' | 'changes' | 'queued', number>

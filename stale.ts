@@ -53,7 +53,7 @@ export function staleReferences(store: Store): Stale[] {
   const names = (found: Stale[]): string[] => [...new Set(found.map(({ reference }) => reference))]
 
   const exists = (name: string): boolean => [project, store.dir].some((base) => fs.existsSync(path.join(base, name)))
-  let paths = mentions(PATH).filter(({ reference }) => !/^(\.\.|memory)\//.test(reference) && !exists(reference))
+  let paths = mentions(PATH).filter(({ reference }) => !/^memory\/|\.\./.test(reference) && !exists(reference))
   if (paths.length) {
     // A path may be written from a subfolder, and an ignored file comes and goes.
     const tails = git(['ls-files', '-co', '--exclude-standard'])?.flatMap((file) =>

@@ -50,6 +50,7 @@ export function readStore({ dir, project }: Place): Store {
       if (stat && stat.size > MAX_FILE_BYTES) throw new Error(`${file} is over ${MAX_FILE_BYTES / 1e6} MB. Split it.`)
       const text = readText(file)
       if (text === null) return
+      if (/^[^\n]*\r[^\n]/.test(text)) throw new Error(`${file} ends its lines with CR alone. Save it with LF or CRLF.`)
       const { fields } = frontmatter(text)
       const isOurs = name === INDEX || TOPICS.includes(name) || fields.source === 'dream'
       if (!isMemory && !isOurs) return

@@ -35,13 +35,16 @@ const quoted = (line: string): string => `"${clip(bare(line), 100)}"`
 export function housekeeping(store: Store, day: string): Change[] {
   const found = health(store)
   const orphans = found.orphans.map((file) => change({ op: 'index', file }, `Add ${file} to the index`))
-  const stale = found.staleReferences.map(({ file, line, reference }) =>
-    change(
-      { op: 'retire', file, line },
-      `Archive this line of ${file}: ${quoted(line)}`,
-      `${reference} is gone from the project`,
-    ),
-  )
+  // A pointer stays as long as its note does.
+  const stale = found.staleReferences
+    .filter(({ file, line }) => file !== INDEX || !isPointer(line))
+    .map(({ file, line, reference }) =>
+      change(
+        { op: 'retire', file, line },
+        `Archive this line of ${file}: ${quoted(line)}`,
+        `${reference} is gone from the project`,
+      ),
+    )
   return [
     ...deadLinks(store),
     ...orphans,

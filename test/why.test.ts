@@ -1,0 +1,119 @@
+// why, forget, review and status: what a person does with a memory once it exists.
+import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import { test } from 'node:test'
+import { inProcess } from './call.ts'
+import { ago, note, ROOT, TSX } from './home.ts'
+
+async function saved(settings = {}) {
+  const home = inProcess(settings)
+  const transcript = home.session(['Never force-push to main', 'Always squash into main'], { id: 'session-one' })
+  await home.must('--yes')
+  return { home, transcript }
+}
+
+test('why gives the quote, date, session and change after the transcript is deleted', async () => {
+  const { home, transcript } = await saved()
+  fs.rmSync(transcript)
+  const { stdout } = await home.must('why FORCE-push')
+  assert.match(
+    stdout,
+    /Said [\d-]+ [\d:]+, session session-one\n {4}“Never force-push to main”\n {2}Changed .* by night, run [\d-]+/,
+  )
+  assert.deepEqual(await home.json('why nonsense'), [])
+})
+
+for (const style of ['typed', 'topics'])
+  test(`forget takes a memory out of a ${style} store, keeps it out, and can be undone`, async () => {
+    const { home } = await saved({ DREAM_MEMORY_STYLE: style })
+    const before = home.notes()
+    assert.match((await home.call('forget main')).all, /2 memories hold "main"/)
+    await home.must('forget force-push')
+    assert.doesNotMatch(home.text(), /force-push/)
+    assert.match(home.index(), /squash/)
+    home.session(['Never force-push to main'], { time: ago(0, -0.01) })
+    await home.must('--yes')
+    assert.doesNotMatch(home.text() + home.open(), /force-push/)
+    assert.match((await home.must('why force-push')).stdout, /forgotten/)
+    await home.must('undo')
+    assert.deepEqual(home.notes(), before)
+  })
+
+test('forget takes one line from a note of several, and leaves the rest indexed', async () => {
+  const home = inProcess()
+  home.session(['Carry on'])
+  home.remember({
+    'MEMORY.md': '- [Team](team.md) — Standup is at nine.\n',
+    'team.md': note('team', 'Standup is at nine.\nRetros are monthly.'),
+  })
+  await home.must('forget standup')
+  assert.doesNotMatch(home.text(), /Standup/)
+  assert.match(home.index(), /\(team\.md\) — Retros are monthly/)
+})
+
+test('status has the last dream, the gate, the review count, spending and each index', async () => {
+  const { home } = await saved()
+  const { last, gate, awaiting, failures, spending, stores } = await home.json('status')
+  assert.ok(Date.parse(last) > Date.parse(ago(0, 5)))
+  assert.deepEqual([gate.due, awaiting, failures, spending.today.calls, stores[0].lines], [false, 0, [], 3, 2])
+  assert.match((await home.must('status')).stdout, /Next dream not before .*24 hours/)
+})
+
+/** Runs dream.ts in a pseudo-terminal, and types each answer when its prompt shows. */
+function inTerminal(home, words, answers) {
+  const command = [process.execPath, '--import', TSX, path.join(ROOT, 'dream.ts'), ...words]
+  const child = spawn('/usr/bin/script', ['-qec', command.map((word) => `'${word}'`).join(' '), '/dev/null'], {
+    env: home.env,
+    cwd: home.app,
+  })
+  let [screen, from] = ['', 0]
+  child.stdout.setEncoding('utf8').on('data', (text) => {
+    screen += text
+    if (!answers[0]?.[0].test(screen.slice(from))) return
+    from = screen.length
+    child.stdin.write(answers.shift()[1])
+  })
+  return new Promise((resolve) => child.on('close', () => resolve(screen)))
+}
+const terminal = { skip: process.platform !== 'linux' && "needs util-linux's script", timeout: 120_000 }
+
+test('review accepts, rejects, edits and skips with one key each', terminal, async () => {
+  const home = inProcess()
+  home.session(['I prefer aa', 'I prefer bb', 'I prefer cc', 'I prefer dd'])
+  await home.must('deep')
+  const [accepted, rejected, changed, skipped] = (await home.json('review')).map(({ text }) => text)
+  await inTerminal(
+    home,
+    ['review'],
+    [
+      [/uit/, 'a'],
+      [/uit/, 'r'],
+      [/uit/, 'e'],
+      [/> [\s\S]*prefer/, ' on Fridays\r'],
+      [/uit/, 's'],
+    ],
+  )
+  assert.deepEqual(
+    home
+      .index()
+      .match(/(?<=— ).*/g)
+      .sort(),
+    [accepted, `${changed} on Fridays`].sort(),
+  )
+  assert.ok(home.diary().includes(`- [-] ${rejected}`))
+  assert.deepEqual(
+    (await home.json('review')).map(({ text }) => text),
+    [skipped],
+  )
+})
+
+test('the first run in a terminal shows the diff and asks; no only queues, yes applies', terminal, async () => {
+  const home = inProcess()
+  home.session(['Never force-push to main'])
+  assert.match(await inTerminal(home, ['consolidate'], [[/only queue/, '\r']]), /\+Never force-push to main/)
+  assert.deepEqual([home.notes(), home.open().length], [{}, 1])
+  await inTerminal(home, ['consolidate'], [[/only queue/, 'y\r']])
+  assert.deepEqual([/force-push/.test(home.index()), home.open()], [true, []])
+})
