@@ -4,7 +4,7 @@ import { findClaude } from './ask.ts'
 import { consolidate, gatherPhase, YES } from './consolidate.ts'
 import { deep } from './deep.ts'
 import { dateArg, isMain, mode, script, usageError, warn } from './helpers.ts'
-import { recordNight } from './nights.ts'
+import { recordCrash, recordNight } from './nights.ts'
 import { promote } from './promote.ts'
 import { type Night, perform } from './run.ts'
 import { page } from './to-html.ts'
@@ -33,15 +33,13 @@ const WORDS: Record<string, [string, string]> = {
 }
 
 function record(night: Night): void {
-  const { errors, messages, kept, changes, queued, calls, usd } = night
   // A night with nothing to ask has not looked for claude, and a new user should hear that it is missing.
   try {
-    if (!errors.length) findClaude()
+    if (!night.errors.length) findClaude()
   } catch (error) {
     warn((error as Error).message)
   }
-  if (!mode.dryRun && !night.project)
-    recordNight({ ok: !errors.length, errors, messages, kept, changes, queued, calls, usd })
+  if (!mode.dryRun && !night.project) recordNight(night)
 }
 
 const usage = Object.entries(WORDS).map(([word, [, help]]) => `  ${word.padEnd(13)}${help}`)
@@ -51,11 +49,15 @@ const night = script(
   YES,
   ({ words, project, yes }) => {
     if (/^\D/.test(words[0] ?? '')) throw usageError(`"${words[0]}" is not a word that dream knows.`)
-    return perform(
-      { date: dateArg(words), project, yes },
-      [promote, gatherPhase, consolidate, deep, record, page],
-      'night',
-    )
+    const phases = [promote, gatherPhase, consolidate, deep, page, record]
+    return perform({ date: dateArg(words), project, yes }, phases, 'night').catch((error) => {
+      try {
+        if (!mode.dryRun && !project) recordCrash(error.message)
+      } catch {
+        // The first error is the one to report; a full disk fails both.
+      }
+      throw error
+    })
   },
 )
 

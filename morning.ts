@@ -35,7 +35,7 @@ export type Morning = {
 }
 
 /** `day` chooses the diary entry. Everything else is as it stands now. */
-export function morning(day: string, project?: string): Morning {
+export function morning(day: string, project?: string, tonight: NightRecord[] = []): Morning {
   const only = project && projectOf(project)
   const inScope = (one: { dir: string; project?: string | null }): boolean =>
     !only || one.project === only || one.dir === memoryDir(only)
@@ -70,7 +70,7 @@ export function morning(day: string, project?: string): Morning {
     indexes: allPlaces(project)
       .flatMap((place) => unlessUnreadable(() => indexOf(place)))
       .sort((a, b) => fullness(b) - fullness(a)),
-    nights: readNights().slice(-NIGHTS),
+    nights: [...readNights(), ...tonight].slice(-NIGHTS),
   }
 }
 

@@ -47,12 +47,24 @@ export const readNights = (): NightRecord[] => readState('nights.json', { nights
 export const failuresInARow = (nights: NightRecord[]): number =>
   nights.length - 1 - nights.findLastIndex(({ ok }) => ok)
 
-export function recordNight(record: Omit<NightRecord, 'time'>): void {
-  const errors = record.errors.slice(0, KEEP_ERRORS).map((error) => clip(oneLine(error), 500))
-  const nights = [...readNights(), { time: new Date().toISOString(), ...record, errors }].slice(-KEEP_NIGHTS)
+export function recordOf(night: Omit<NightRecord, 'time' | 'ok'>): NightRecord {
+  const { messages, kept, changes, queued, calls, usd } = night
+  const errors = night.errors.slice(0, KEEP_ERRORS).map((error) => clip(oneLine(error), 500))
+  return { time: new Date().toISOString(), ok: !errors.length, errors, messages, kept, changes, queued, calls, usd }
+}
+
+export function recordNight(night: Omit<NightRecord, 'time' | 'ok'>): void {
+  const record = recordOf(night)
+  const nights = [...readNights(), record].slice(-KEEP_NIGHTS)
   saveState('nights.json', { nights })
   if (record.ok) for (const file of [pendingPath(), stderrPath()]) save(file, null)
   saveNotBefore(earliestNext(nights))
+}
+
+/** For a night that could not start or end, perhaps over a broken setting: so this reads none. */
+export function recordCrash(cause: string): void {
+  recordNight({ errors: [cause], messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 })
+  save(statePath('notice'), `${JSON.stringify({ systemMessage: `🌙 dream failed: ${clip(oneLine(cause), 300)}` })}\n`)
 }
 
 /** The time, in milliseconds, before which the gate starts no night. */

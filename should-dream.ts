@@ -69,7 +69,7 @@ function hook(): void {
   if (lost) {
     if (!claim(`${turn}-lost`)) return
     const errors = [`A night was started and did not finish. See ${stderrPath()}.`]
-    recordNight({ ok: false, errors, messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 })
+    recordNight({ errors, messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 })
     updateNotice()
   } else if (!due) saveNotBefore(until, sessions)
   else if (settings().DREAM_TRIGGER === 'next-session') {

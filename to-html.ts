@@ -7,6 +7,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { dateArg, dayOf, listDir, mode, readText, save, say, script, settings, tilde, warn } from './helpers.ts'
 import { morning } from './morning.ts'
+import { type NightRecord, recordOf } from './nights.ts'
 import { render } from './render.ts'
 import type { Night } from './run.ts'
 
@@ -21,15 +22,19 @@ const NEW_INDEX = `<!doctype html>
 </body>
 `
 
-/** The last phase of a night. A night for one project must not take the others off the page. */
-export function page({ day }: Night): void {
-  writePage(day)
+/** A night's page, written before the night is on record. A night for one project leaves the others on it. */
+export function page(night: Night): void {
+  writePage(night.day, undefined, night.project ? [] : [recordOf(night)])
 }
 
-function writePage(day: string, project?: string): { day: string; file: string; files: string[]; awaiting: number } {
+function writePage(
+  day: string,
+  project?: string,
+  tonight?: NightRecord[],
+): { day: string; file: string; files: string[]; awaiting: number } {
   // An unattended night runs in whatever folder it was started from.
   const dir = path.resolve(os.homedir(), settings().DREAM_VIEWER_DIR)
-  const data = morning(day, project)
+  const data = morning(day, project, tonight)
   const html = render(data)
   const name = `dreams-${day}.html`
   const texts = new Map([[name, html]])

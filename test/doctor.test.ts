@@ -48,7 +48,7 @@ test('an old claude, no login, an API key, a flat hook and failing nights each g
   const claude = tool(home, 'old', '[ "$1" = --version ] && echo "2.1.99 (Claude Code)"')
   const flat = { type: 'command', command: 'bash should-dream.sh' }
   write(home.path('.claude/settings.json'), JSON.stringify({ hooks: { Stop: [flat] } }))
-  recordNight({ ok: false, errors: ['Rate limited.'] })
+  recordNight({ errors: ['Rate limited.'] })
   const found = await complaints(home, { DREAM_CLAUDE: claude, ANTHROPIC_API_KEY: 'made-up-key' })
   assert.match(found.claude, /2\.1\.99.*claude update/)
   assert.match(found.login, /\/login/)

@@ -47,6 +47,26 @@ test('a night with nothing new makes no call and changes neither memory nor diar
   assert.equal(fs.statSync(home.state()).mode & 0o777, 0o700)
 })
 
+test('a night that fails at its settings or its page is on record, and the next session hears of it', async () => {
+  for (const [settings, cause] of [
+    [{ DREAM_LANG: 'klingon' }, /DREAM_LANG/],
+    [{ DREAM_VIEWER_DIR: '/dev/null/page' }, /Cannot write/],
+  ]) {
+    const home = inProcess(settings)
+    assert.equal((await home.call('')).code, 1)
+    assert.match(home.read(home.state('notice')), cause)
+    assert.match(home.read(home.state('nights.json')), /"ok": false/)
+  }
+})
+
+test('stores that are not new get no call, however many wait for a first reading', async () => {
+  const home = inProcess()
+  for (let n = 0; n < 10; n++) home.remember(manyNotes(2), { project: `/old/${n}` })
+  const calls = []
+  for (const line of ['--yes', '', 'consolidate', 'consolidate']) calls.push((await home.json(line)).calls)
+  assert.deepEqual(calls, [8, 0, 2, 0])
+})
+
 test('a night at its cap succeeds, and the rest waits', async () => {
   const home = inProcess({ DREAM_MAX_CALLS: '1' })
   home.session(['Never force-push to main'])

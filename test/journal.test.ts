@@ -136,7 +136,7 @@ test('fault 24: any state file may be corrupt, with its copy too: dream says so 
       for (const [file, text] of Object.entries(state))
         write(home.state(file), damaged.includes(file) ? text.slice(0, 20) : text)
       const said = (await home.must('--yes')).all + (await home.must('status')).all + (await home.must('history')).all
-      if (name !== 'verdicts.json') assert.ok(said.includes(`${name} is damaged`), name)
+      if (name !== 'waiting.json') assert.ok(said.includes(`${name} is damaged`), name)
       assert.deepEqual(home.notes(), memory, name)
       assert.match(home.open().join(), /short commit/, name)
     }

@@ -120,6 +120,12 @@ test('a note that is over 2 MB or not UTF-8 is named and left alone, and its poi
   assert.equal(home.index(), index)
 })
 
+test('an index with CR alone for line ends is named, not misread', async () => {
+  const home = inProcess()
+  home.remember({ 'MEMORY.md': '- [a](a.md)\r- [b](b.md)\r' })
+  assert.match((await home.call('consolidate --yes')).all, /MEMORY\.md ends its lines with CR alone/)
+})
+
 test('an index over 2 MB is refused by name', async () => {
   const home = inProcess()
   home.remember({ 'MEMORY.md': 'x\n'.repeat(1_000_001) })

@@ -240,7 +240,7 @@ test('a full page in Japanese fits a phone, and follows the dark setting', inBro
   )
   queue(home, ['日付は日本時間で表示する。'])
   const counts = { messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 }
-  for (let n = 0; n < 20; n++) recordNight({ ...counts, ok: false, errors: ['claude is <logged out>'] })
+  for (let n = 0; n < 20; n++) recordNight({ ...counts, errors: ['claude is <logged out>'] })
   await home.ok('to-html.ts')
   const { page, text } = await visit(home, { viewport: { width: 320, height: 640 } })
   assert.deepEqual(await text('section > h2'), [
