@@ -21,7 +21,7 @@ import { axesOf, score } from './score.ts'
 import { INDEX, load, readStore, textOf } from './store.ts'
 import { isEvidence, markCaughtUp, markRead, promptRow, unread } from './unread.ts'
 
-export const THRESHOLD = 0.6
+const THRESHOLD = 0.6
 const QUEUED_PER_NIGHT = 5
 const MAX_THEMES = 10
 const CONTEXT_BYTES = 40_000
@@ -30,13 +30,13 @@ const DIARY_CHARS = 2000
 const system =
   (): string => `You look back over one person's week with a coding assistant, across their projects. You are given what memory says already, observations noted on earlier nights, and the messages themselves.
 
-Find the themes of the week: 3 to 10, fewer or none when the week is thin. A theme is one thing worth remembering, above all one that shows only across several messages, days or projects. Cite every message that supports it. If they changed their mind, give only where they ended up. Keep a theme to one project, unless it is a preference that they showed in several.
+Find the themes of the week: 3 to 10, fewer or none when the week is thin. A theme is one thing worth remembering, above all one that shows only across several messages, days or projects. Cite every message that supports it, and none that it reverses. If they changed their mind, give only where they ended up. Keep a theme to one project, unless it is a preference that they showed in several.
 
 ${WHAT_TO_KEEP}
 
-"relevance" runs from 0 to 1: how much later sessions will go wrong without it. "known" is true if memory or an awaiting line says it already, in any words. Never offer a rejected or deleted line again, in any words.
+"relevance" runs from 0 to 1: how much later sessions will go wrong without it. "known" is true if memory, or a line "awaiting" their review, says it already in any words; list such themes too. Never offer a rejected or deleted line again, in any words.
 
-Then write "diary": 80 to 180 words in ${lang('English', 'Japanese (200 to 450 characters)')}, in the first person, as the assistant waking from a dream about the week. Calm and concrete: what they worked on, what they kept coming back to, what you will do differently. Only what the messages show, no praise, no lists. Do not say that anything was saved.`
+Then write "diary": ${lang('80 to 180 words in English', '200 to 450 characters in Japanese')}, in the first person, as the assistant waking from a dream about the week. Calm and concrete: what they worked on, what they kept coming back to, what you will do differently. Only what the messages show, no praise, no lists. Do not say that anything was saved.`
 
 const Answer = z.object({
   themes: z.array(Claim.extend({ relevance: z.number(), known: z.boolean() })),

@@ -22,7 +22,7 @@ test('in Japanese the headings and the diary request are Japanese', async () => 
   home.session(['今後は必ず日本語で答えて'])
   await home.must('')
   assert.deepEqual(home.diary().match(/^## .*/gm), ['## 昇格レビュー待ち', '## 夢日記', '## 深い眠り', '## 浅い眠り'])
-  assert.match(home.calls('deep')[0].args.join(), /words in Japanese/)
+  assert.match(home.calls('deep')[0].args.join(), /characters in Japanese/)
 })
 
 test('the best few over the threshold are queued, the rest show why not, and an instruction needs no repetition', async () => {
