@@ -4,7 +4,7 @@ import path from 'node:path'
 import { gist } from './compare.ts'
 import { frontmatter } from './frontmatter.ts'
 import { clip, dayOf, linesOf, say, script } from './helpers.ts'
-import { append, appendBlock, linkTo, prose, splice, unlinked, without } from './markdown.ts'
+import { append, appendBlock, linkTo, prose, splice, unlinked, without, wrapped } from './markdown.ts'
 import { addLine, freeName, header, index, pointer, put } from './notes.ts'
 import { placeOf, projectOf } from './projects.ts'
 import {
@@ -39,18 +39,42 @@ export function shelve(store: Store, reason: string, lines: string[]): void {
   else addLine(store, pointer(file, 'Archive', ABOUT), 'Archive')
 }
 
+/** Archives dead lines of the index, and lists notes that it has no room for. */
+export function shelveMany(store: Store, lines: string[], files: string[]): void {
+  const wanted = new Set(lines)
+  const dead = indexLines(store).flatMap((line, at, all) => (wanted.has(line.raw) ? [line, ...wrapped(all, at)] : []))
+  if (dead.length) {
+    put(store, INDEX, without(textOf(store, INDEX), new Set(dead.map(({ n }) => n))))
+    shelve(
+      store,
+      'dead links',
+      dead.map(({ raw }) => unlinked(raw)),
+    )
+  }
+  const pointers = files
+    .filter((file) => store.files.has(file))
+    .map((file) => pointer(file, file, summaryOf(store, file)))
+  if (pointers.length) shelve(store, 'the index was full', pointers)
+}
+
 /** Moves one line to the archive. A note that says nothing else goes whole. */
 export function retire(store: Store, file: string, line: string): void {
   const text = textOf(store, file)
-  const found = prose(text).findLast(({ raw }) => raw === line)
-  if (!found) throw new Error(`${file} no longer has the line "${clip(line, 60)}"`)
+  const lines = prose(text)
+  const at = lines.findLastIndex(({ raw }) => raw === line)
+  if (at < 0) throw new Error(`${file} no longer has the line "${clip(line, 60)}"`)
   if (file !== INDEX && !TOPICS.includes(file) && factsIn(text).length === 1) return void archiveNote(store, file)
   // In a `topics` store the index may repeat the line.
   const echoes = TOPICS.includes(file) && factsIn(text).filter(({ raw }) => gist(raw) === gist(line)).length === 1
   const copies = indexLines(store).filter(({ raw }) => echoes && gist(raw) === gist(line))
-  put(store, file, splice(text, found.n, 1))
+  const found = [lines[at], ...wrapped(lines, at)]
+  put(store, file, splice(text, lines[at].n, found.length))
   if (copies.length) put(store, INDEX, without(textOf(store, INDEX), new Set(copies.map(({ n }) => n))))
-  shelve(store, `retired from ${file}`, [unlinked(line)])
+  shelve(
+    store,
+    `retired from ${file}`,
+    found.map(({ raw }) => unlinked(raw)),
+  )
 }
 
 /** Moves a note to archive/. Links to it follow it, or lead to `heir`. */
@@ -99,8 +123,12 @@ export function merge(store: Store, [heir, ...others]: string[], drop: string[])
   if (!notes(store).includes(heir)) throw new Error(`${heir} is no longer a note of this store`)
   for (const file of others) {
     const { body } = frontmatter(textOf(store, file))
-    const said = new Set([...factsIn(textOf(store, heir)).map(({ text }) => text), ...drop].map(gist))
-    const repeats = factsIn(body).filter(({ text }) => said.has(gist(text)) && !/^\||:\**$/.test(text))
+    const said = new Set(factsIn(textOf(store, heir)).map(({ text }) => gist(text)))
+    // Under a heading, a label or another item, the same words may be about something else.
+    const scoped = prose(body).find(({ raw }) => /^##+ |:\**$|^\s|^\|/.test(raw))?.n ?? Infinity
+    const repeats = factsIn(body).filter(
+      ({ n, text }) => drop.includes(text) || (n < scoped - 1 && said.has(gist(text))),
+    )
     const rest = without(body, new Set(repeats.map(({ n }) => n))).trim()
     if (rest)
       put(store, heir, appendBlock(textOf(store, heir), ...linesOf(rest).map((line) => line.replace(/\r?\n$/, ''))))

@@ -10,6 +10,7 @@ const FILLER = new Set(
 )
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]/u
 const WORD = new RegExp(`${UNSPACED.source}+|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}])+`, 'gu')
+const RULE_WORDS = /\b(always|never|from now on|prefers?|don'?t|do not)\b|今後は?|必ず|常に|してください|すること/gi
 const ALIKE = 0.6
 
 /** A memory line without dream's annotations. */
@@ -32,6 +33,12 @@ export function terms(text: string): Set<string> {
 }
 
 export const shared = (a: Set<string>, b: Set<string>): number => [...a].filter((term) => b.has(term)).length
+
+/** The share of the shorter text's subject that the other has too. Words that any rule may hold do not count. */
+export function overlap(a: string, b: string): number {
+  const [one, two] = [a, b].map((text) => terms(text.replace(RULE_WORDS, ' ')))
+  return shared(one, two) / (Math.min(one.size, two.size) || 1)
+}
 
 /** Close enough to deserve a person's look. Never enough to merge two facts unattended. */
 export function resembles(a: string, b: string): boolean {

@@ -5,6 +5,7 @@ import path from 'node:path'
 import dayjs from 'dayjs'
 import { type Plan, plan, write } from './apply.ts'
 import { ask } from './ask.ts'
+import { overlap } from './compare.ts'
 import { agree, askToAgree, hasAgreed, isInteractive } from './consent.ts'
 import { type Decisions, decide } from './decide.ts'
 import { type Change, isFact } from './edit.ts'
@@ -30,7 +31,8 @@ import { gauge, isVanished } from './memory.ts'
 import { findFact } from './notes.ts'
 import { allPlaces, memoryDir, type Place } from './projects.ts'
 import { inBatches, type Operation, question } from './propose.ts'
-import { enqueue, type Item, isSame, openItems, settle, unseen } from './queue.ts'
+import { enqueue, type Item, openItems, settle, unseen } from './queue.ts'
+import { newest } from './quotes.ts'
 import { notice } from './restore.ts'
 import { attempt, type Night, perform, report } from './run.ts'
 import { INDEX, indexLines, load, notes, readStore, type Store, targets, textOf } from './store.ts'
@@ -74,8 +76,8 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
     Boolean(textOf(store, file).trim()) && seen[file] !== hash(textOf(store, file))
   const isNews = night.thorough || pending.length > 0 || !tidied.endsWith(stampOf(store))
   const changed = new Set(isNews ? [INDEX, ...notes(store)].filter(isChanged) : [])
-  const isTidy =
-    !store.files.size || (tidied.endsWith(stampOf(store)) && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS))
+  const isChecked = tidied.endsWith(stampOf(store)) && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS)
+  const isTidy = !store.files.size || (isChecked && !(visit.mayAsk && !hasAgreed(place.dir)))
 
   // 2. Gather.
   const { fresh, ...sifted } = sift(store, pending)
@@ -118,7 +120,7 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
   )
 }
 
-const stampOf = (store: Store): string => hash([...store.files].sort(), isVanished(store))
+const stampOf = (store: Store): string => hash([...store.files].sort(), isVanished(store), hasAgreed(store.dir))
 
 /** One call. It takes time, so its operations are judged against the store as it is afterwards. */
 async function consult(
@@ -148,7 +150,13 @@ async function consult(
 /** Changes that were queued only because nobody had agreed yet, once they can be applied or asked about. */
 function waitingIn({ dir }: Place, { mayAsk }: Visit): Item[] {
   const mayWrite = settings().DREAM_APPLY === 'auto' && (hasAgreed(dir) || mayAsk || mode.dryRun)
-  return mayWrite ? openItems().filter((item) => item.auto && item.dir === dir) : []
+  const items = mayWrite ? openItems().filter((item) => item.dir === dir) : []
+  const said = items.some(({ auto }) => auto) ? [...items, ...learned().filter((one) => one.dir === dir)] : []
+  // They were placed without sight of each other, so one that later words may have reversed stays for review.
+  const isOvertaken = ({ text, evidence }: Item): boolean =>
+    evidence.length > 0 &&
+    said.some((other) => newest(other.evidence) > newest(evidence) && overlap(other.text, text) > 0.5)
+  return items.filter((item) => item.auto && !isOvertaken(item)).reverse()
 }
 
 /** Applies what is safe and queues the rest. Returns whether dream may write here. */
@@ -196,49 +204,32 @@ function sift(store: Store, pending: Observation[]): Decisions & { fresh: Observ
   const result: ReturnType<typeof sift> = { changes: [], known: [], lines: [], settled: {}, fresh: [] }
   if (!pending.length) return result
   const past = verdictsFor(store.dir)
-  const saved = learned().filter(({ dir, run }) => dir === store.dir && run)
   for (const fact of pending) {
     const [verdict, found] = [barredBy(fact, past), findFact(store, fact.text)]
-    const isSaved = saved.some(
-      (one) =>
-        fact.evidence.every(({ id }) => one.evidence.some((quote) => quote.id === id)) &&
-        isSame({ ...one, op: { op: 'add' } }, { ...fact, op: { op: 'add' } }),
-    )
     if (found) result.known.push({ fact, file: found.file, line: found.line.raw })
     else if (verdict) result.lines.push(`Kept out, as it was ${verdict.why}: ${fact.text}`)
-    else if (!isSaved) result.fresh.push(fact)
+    else result.fresh.push(fact)
     if (!result.fresh.includes(fact)) result.settled[fact.id] = true
   }
   return result
 }
 
-const filesOf = (op: Operation): string[] =>
-  op.op === 'known'
-    ? []
-    : 'files' in op
-      ? op.files
-      : 'otherFile' in op
-        ? [op.file, op.otherFile]
-        : 'file' in op
-          ? [op.file]
-          : []
+function filesOf(op: Operation): string[] {
+  if (op.op === 'merge') return op.files
+  if (op.op === 'reconcile') return [op.file, op.otherFile]
+  return 'file' in op && op.op !== 'known' ? [op.file] : []
+}
 
 /** Queues every fact, and a few pieces of housekeeping: the rest comes up again on a later night. */
 function offer(night: Night, place: Place, doubtful: Change[], unagreed: Change[]): string[] {
   const isQueued = ({ op }: Change): boolean =>
     op.op === 'fit' && openItems().some((item) => item.dir === place.dir && item.op.op === 'fit')
-  const chores = doubtful.filter(({ evidence }) => !evidence.length).slice(0, OFFERS_PER_STORE)
-  const changes = [
-    ...doubtful.filter(({ evidence }) => evidence.length),
-    ...chores,
-    ...unagreed.map((change) => ({ ...change, auto: true })),
-  ]
-  const items = changes.length
-    ? enqueue(
-        place,
-        changes.filter((change) => !isQueued(change)),
-        night.day,
-      )
+  const all = [...unagreed.map((change) => ({ ...change, auto: true })), ...doubtful].filter(
+    (change) => !isQueued(change),
+  )
+  const chores = all.filter(({ evidence }) => !evidence.length).slice(0, OFFERS_PER_STORE)
+  const items = all.length
+    ? enqueue(place, [...all.filter(({ evidence }) => evidence.length), ...chores], night.day)
     : []
   night.queued += items.length
   const lines = items.map(({ text, doubt }) => `For review: ${text}${doubt ? ` (${doubt})` : ''}`)
@@ -252,7 +243,7 @@ function summary(store: Store, plans: Plan[]): string {
   const ops = plans.flatMap(({ applied }) => applied.filter(({ note }) => note).map(({ op }) => op))
   const of = (...names: string[]): number => ops.filter((op) => names.includes(op)).length
   const archived =
-    of('archive', 'retire') +
+    of('archive', 'retire', 'shelve') +
     plans.flatMap(({ moved }) => moved.filter((line) => line.startsWith('Moved to the archive'))).length
   const dead = indexLines(store)
     .flatMap(({ text }) => targets(store, text))

@@ -2,7 +2,7 @@
 // Run: tsx decide.ts [--project PATH] < ANSWER.json (prints the decisions)
 import fs from 'node:fs'
 import { claudeMdOf } from './claude-md.ts'
-import { bare, fold, gist, resembles, shared, terms } from './compare.ts'
+import { bare, fold, gist, overlap, resembles, shared, terms } from './compare.ts'
 import { absolute } from './dates.ts'
 import { type Change, type Op, stampOf } from './edit.ts'
 import { learned, type Observation, observations, stands, verdictsFor } from './evidence.ts'
@@ -11,7 +11,7 @@ import type { Line } from './markdown.ts'
 import { current } from './notes.ts'
 import { placeOf, projectOf } from './projects.ts'
 import type { Operation } from './propose.ts'
-import { type Fact, newest, unsaid } from './quotes.ts'
+import { type Fact, newest, sharesEvidence, unsaid } from './quotes.ts'
 import { redact } from './redact.ts'
 import { axesOf, score } from './score.ts'
 import { dateOf, factsIn, notes, readStore, type Store, summaryOf, textOf, typeOf } from './store.ts'
@@ -29,8 +29,6 @@ export type Decisions = {
 }
 type About = Extract<Operation, { observations: string[] }>
 
-const overlap = (a: string, b: string): number =>
-  shared(terms(a), terms(b)) / (Math.min(terms(a).size, terms(b).size) || 1)
 const saidIn = ({ text, evidence }: Fact): string => [text, ...evidence.map(({ quote }) => quote)].join('\n')
 
 export function decide(store: Store, batch: Observation[], operations: Operation[], day: string): Decisions {
@@ -42,12 +40,16 @@ export function decide(store: Store, batch: Observation[], operations: Operation
   }
   const uses = new Map<string, string[]>()
   const past = verdictsFor(store.dir)
+  const records = learned().filter(({ dir }) => dir === store.dir)
 
   function propose(fact: Fact, op: Op, relevance = 0.5, doubt?: string): void {
     const { text, kind, evidence } = fact
     const alike = past.find((verdict) => stands(verdict, evidence) && resembles(verdict.text, text))
     const axes = axesOf(relevance, evidence, day)
     doubt ??= fact.doubt ?? (alike && `it resembles "${clip(alike.text, 60)}", which was ${alike.why}`)
+    // The person may have accepted these words already, in a wording of their own.
+    if (records.some((one) => one.run && sharesEvidence(one.evidence, evidence)))
+      doubt ??= 'another memory rests on the same words'
     result.changes.push({ op, text, kind, evidence, doubt, axes, score: score(axes) })
   }
 
@@ -92,12 +94,13 @@ export function decide(store: Store, batch: Observation[], operations: Operation
     } else if (operation.op === 'supersede') {
       const { file, old, line } = locate(store, writable(store, operation.file), operation.old)
       if (gist(old) === gist(fact.text)) throw new Error('the two say the same')
-      const age = whichIsNewer(store, file, line.raw, fact)
+      const age = whichIsNewer(store, file, line.raw, fact, result.known)
       const doubt =
         [
           age === 'unknown' && `${file} changed after you said this`,
           !overlap(old, saidIn(fact)) && 'the two have no word in common',
           old.length > 2 * fact.text.length + 40 && 'the new text is much shorter',
+          isWrapped(textOf(store, file), line) && 'the old sentence runs over several lines',
           earlier.length >= MAX_SUPERSEDED && 'it would replace many lines',
         ].find(Boolean) || fact.doubt
       const op = { op: 'supersede', file, old, title: titleFor(fact, operation.title) } as const
@@ -116,7 +119,7 @@ export function decide(store: Store, batch: Observation[], operations: Operation
         newest(a.evidence) > newest(b.evidence) && overlap(saidIn(a), saidIn(b)) > 0
       const confirmed = (one: Observation): boolean =>
         operation.reason === 'rejected'
-          ? past.some((verdict) => stands(verdict, one.evidence))
+          ? past.some((verdict) => stands(verdict, one.evidence) && overlap(verdict.text, saidIn(one)) > 0)
           : operation.reason === 'outdated' && batch.some((other) => isLater(other, one))
       used = group.filter((one) => !one.explicit || confirmed(one))
       for (const { id, text } of used) {
@@ -127,7 +130,7 @@ export function decide(store: Store, batch: Observation[], operations: Operation
     for (const { id } of used) uses.set(id, [...(uses.get(id) ?? []), operation.op])
   }
 
-  for (const operation of operations) {
+  for (const operation of operations.toSorted((a, b) => Number(b.op === 'known') - Number(a.op === 'known'))) {
     try {
       if ('observations' in operation) place(operation)
       else result.changes.push(tidying(store, operation))
@@ -135,6 +138,15 @@ export function decide(store: Store, batch: Observation[], operations: Operation
       result.lines.push(`Refused ${operation.op}: ${clip(oneLine(redact((error as Error).message)), 200)}`)
     }
   }
+  // Of several facts that would replace one line, the latest does.
+  const target = ({ op }: Change): string => (op.op === 'supersede' ? `${op.file} ${op.old}` : '')
+  for (const change of result.changes.filter((one) => target(one) && one.evidence.length))
+    if (
+      result.changes.some(
+        (other) => target(other) === target(change) && newest(other.evidence) > newest(change.evidence),
+      )
+    )
+      Object.assign(change, { op: { op: 'add' }, doubt: 'you said something else on this subject later' })
   for (const fact of batch.filter(({ id }) => !uses.has(id))) {
     if (fact.explicit) propose(fact, { op: 'add' }, undefined, 'an instruction of yours that the model did not place')
     else result.lines.push(`Left out, not placed: ${fact.text}`)
@@ -167,11 +179,35 @@ function locate(
   return { file, old, line }
 }
 
-function whichIsNewer(store: Store, file: string, line: string, fact: Fact): 'memory' | 'said' | 'unknown' {
-  const record = learned().find(
-    ({ dir, text, evidence }) => dir === store.dir && evidence.length && gist(text) === gist(line),
-  )
-  if (record) return newest(record.evidence) > newest(fact.evidence) ? 'memory' : 'said'
+function isWrapped(text: string, line: Line): boolean {
+  const runsOn = (first?: Line, next?: Line): boolean =>
+    Boolean(first && next?.n === first.n + 1 && /^[\p{Ll}`(]/u.test(next.text) && !/[.!?:)。]$/.test(first.text))
+  const lines = factsIn(text)
+  const at = lines.findIndex(({ n }) => n === line.n)
+  return runsOn(lines[at - 1], line) || runsOn(line, lines[at + 1])
+}
+
+/** A line is as new as the last time that the person said it. */
+function whichIsNewer(
+  store: Store,
+  file: string,
+  line: string,
+  fact: Observation,
+  known: Decisions['known'],
+): 'memory' | 'said' | 'unknown' {
+  const isIt = ({ text }: Fact): boolean => gist(text) === gist(line)
+  const record = learned().find((one) => one.dir === store.dir && isIt(one))
+  const sayings = [
+    ...observations().filter((one) => one.project === fact.project && isIt(one)),
+    ...known.flatMap((one) => (one.line === line ? one.fact : [])),
+  ]
+  const quotes = [
+    ...(record?.evidence ?? []),
+    ...(record?.repeats ?? []),
+    ...sayings.flatMap(({ evidence }) => evidence),
+  ]
+  if (newest(quotes) >= newest(fact.evidence)) return 'memory'
+  if (record?.run && record.evidence.length) return 'said'
   const { day = dayOf(store.times.get(file)) } = dateOf(store, file, line)
   return day <= dayOf(newest(fact.evidence)) ? 'said' : line.includes(day) ? 'memory' : 'unknown'
 }

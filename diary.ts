@@ -1,7 +1,7 @@
 // The DREAMS.md format: four sections, and a block for each night. Whatever the person writes there stays.
 // Run: tsx diary.ts (prints the morning excerpt)
 import { hash, inline, lang, readText, save, script, statePath } from './helpers.ts'
-import { append, type Line, prose, splice } from './markdown.ts'
+import { append, type Line, prose, splice, wrapped } from './markdown.ts'
 
 export const SECTIONS = {
   review: ['Awaiting Review', '昇格レビュー待ち'],
@@ -12,12 +12,13 @@ export const SECTIONS = {
 const KEEP_NIGHTS = 14
 // The seal is a hash of the block. A block that no longer matches it was edited, and is never archived.
 const BLOCK = /^### (\d{4}-\d\d-\d\d)\n((?:(?!#{2,3} ).*\n)*?)<!-- dream (\w+) -->\n\n?/gm
-const BOX = /^([\s>]*(?:[-*+・－]|\d+[.)])\s*)[[［]([^\]］]{0,5})[\]］](?![(:])\s*(.*)$/
-const MARKS = {
+const BOX = /^([\s>]*(?:[-*+・－]|\d+[.)])\s*)\\?[[［]([^\]］\\]{0,5})\\?[\]］](?![(:])\s*(.*)$/
+export const MARKS: Record<string, string | undefined> = {
   '': 'open',
   x: 'accept',
   '✓': 'accept',
   '✔': 'accept',
+  '✅': 'accept',
   '-': 'reject',
   ー: 'reject',
   'x✓': 'done',
@@ -25,8 +26,15 @@ const MARKS = {
 }
 
 export type Section = keyof typeof SECTIONS
-/** A checkbox line. `listed` says that it is in the review section. */
-export type Box = Line & { bullet: string; mark: string; rest: string; listed: boolean }
+/** A checkbox line. `numbers` are the lines that it wraps over, and `listed` says that it is in the review section. */
+export type Box = Line & {
+  bullet: string
+  sign: string
+  mark: string
+  rest: string
+  numbers: number[]
+  listed: boolean
+}
 
 export const diaryPath = (): string => statePath('DREAMS.md')
 /** The diary with plain line ends and no BOM. */
@@ -84,7 +92,9 @@ export function addTo(diary: string, section: Section, ...lines: string[]): stri
   return splice(text, end, 0, ...lines, ...(lines.at(-1) ? [''] : []))
 }
 
-const seal = (day: string, body: string): string => hash(day, body).slice(0, 6)
+/** Text without what a Markdown formatter changes: spacing, escapes and the marks of emphasis. */
+export const unformatted = (text: string): string => text.replace(/[\s*_\\]/g, '')
+const seal = (day: string, body: string): string => hash(day, unformatted(body)).slice(0, 6)
 
 /** Writes a night's block, and moves the oldest ones to their monthly archive. */
 export function writeEntry(section: Exclude<Section, 'review'>, day: string, lines: string[]): void {
@@ -115,17 +125,26 @@ export const paragraph = (text: string): string => inline(text).replace(/^[#>*+=
 
 export function boxes(text: string): Box[] {
   const [start, end] = bounds(text, 'review') ?? [0, Infinity]
-  return prose(text).flatMap((line) => {
-    const [, bullet, sign, rest] = line.raw.match(BOX) ?? []
-    const mark =
-      MARKS[
-        sign
-          ?.normalize('NFKC')
-          .replace(/\s|\uFE0F/g, '')
-          .replace(/[–—−]/, '-')
-          .toLowerCase() as keyof typeof MARKS
-      ]
-    return typeof mark === 'string' ? { ...line, bullet, mark, rest, listed: line.n >= start && line.n < end } : []
+  return prose(text).flatMap((line, at, lines) => {
+    const [, bullet, written, first] = line.raw.match(BOX) ?? []
+    if (!bullet) return []
+    const more = wrapped(lines, at)
+    const sign = written
+      .normalize('NFKC')
+      .replace(/\s|\uFE0F/g, '')
+      .replace(/[–—−]/, '-')
+      .toLowerCase()
+    const rest = [first, ...more.map(({ raw }) => raw.trim())].join(' ')
+    const numbers = [line, ...more].map(({ n }) => n)
+    return {
+      ...line,
+      bullet,
+      sign,
+      mark: MARKS[sign] ?? 'open',
+      rest,
+      numbers,
+      listed: line.n >= start && line.n < end,
+    }
   })
 }
 

@@ -1,16 +1,17 @@
 // The operations on a store. Each changes the working copy whole, or throws the reason why it does not fit.
 // Run: tsx edit.ts < CHANGE.json (prints the diff)
 import fs from 'node:fs'
-import { archiveNote, merge, retire } from './archive.ts'
+import { archiveNote, merge, retire, shelveMany } from './archive.ts'
 import { clip, hash, say, script } from './helpers.ts'
 import { colored, type Edit, patch } from './journal.ts'
 import { prose, splice } from './markdown.ts'
-import { add, findFact, index, put, supersede, update } from './notes.ts'
+import { add, findFact, index, put, update } from './notes.ts'
 import { placeOf, projectOf } from './projects.ts'
 import { extract, fit, inlineParts } from './prune.ts'
 import type { Fact } from './quotes.ts'
 import type { Axes } from './score.ts'
 import { INDEX, indexLines, notes, readStore, type Store, textOf } from './store.ts'
+import { supersede } from './supersede.ts'
 
 export type Op =
   | { op: 'add'; type?: string; topic?: string; title?: string; why?: string; how?: string }
@@ -19,8 +20,9 @@ export type Op =
   | { op: 'merge'; files: string[]; drop: string[] }
   | { op: 'archive'; files: string[]; stamp: string }
   | { op: 'retire'; file: string; line: string }
+  | { op: 'shelve'; lines: string[]; files: string[] }
   | { op: 'reword'; file: string; line: string; to: string }
-  | { op: 'index'; file: string; line?: string; pin?: boolean }
+  | { op: 'index'; file: string; line?: string }
   | { op: 'extract' }
   | { op: 'fit' }
   | { op: 'claude-md'; file: string }
@@ -77,12 +79,12 @@ function tend(store: Store, { op, text }: Change): string {
   if ('file' in op && !store.files.has(op.file)) throw new Error(`${op.file} is gone`)
   if (op.op === 'merge') merge(store, op.files, op.drop)
   else if (op.op === 'retire') retire(store, op.file, op.line)
-  else if (op.op === 'extract')
-    return inlineParts(store)
-      .reverse()
-      .map((part) => extract(store, part))
-      .join('; ')
-  else if (op.op === 'fit') return ''
+  else if (op.op === 'shelve') shelveMany(store, op.lines, op.files)
+  else if (op.op === 'extract') {
+    const parts = inlineParts(store).reverse()
+    if (!parts.length) throw new Error('the index has no inline text left')
+    return parts.map((part) => extract(store, part)).join('; ')
+  } else if (op.op === 'fit') return ''
   else if (op.op === 'archive') {
     if (stampOf(store, op.files) !== op.stamp) throw new Error(`${op.files.join(', ')} changed after this was offered`)
     for (const file of op.files) archiveNote(store, file)
@@ -91,11 +93,8 @@ function tend(store: Store, { op, text }: Change): string {
     if (!line) throw new Error(`${op.file} no longer has the line "${clip(op.line, 60)}"`)
     put(store, op.file, splice(textOf(store, op.file), line.n, 1, op.to))
   } else if (op.op === 'index') {
-    const pinned = new Set(store.pinned)
     if (op.file !== INDEX) index(store, op.file)
     else if (op.line && indexLines(store).some(({ raw }) => raw === op.line)) store.pinned.add(op.line)
-    // A pointer that is only tidied in must not push out others.
-    if (!op.pin) for (const line of store.pinned) if (!pinned.has(line)) store.pinned.delete(line)
   }
   return text
 }

@@ -1,6 +1,6 @@
 // What dream knows about its own memories: observations, what each memory rests on, and what must stay out.
 // Quotes are kept here, so they outlive the transcript. Run: tsx evidence.ts [--json]
-import { gist, resembles } from './compare.ts'
+import { gist } from './compare.ts'
 import { addDays, count, dayOf, readState, saveState, say, script } from './helpers.ts'
 import { type Fact, newest, type Quote, sharesEvidence } from './quotes.ts'
 
@@ -65,11 +65,14 @@ export function learn(entries: Learned[]): void {
 
 const isForGood = ({ why }: Verdict): boolean => why === 'rejected' || why === 'forgotten'
 
-export function keepOut(added: Omit<Verdict, 'time'>[], lifted: (verdict: Verdict) => boolean = () => false): void {
+export function keepOut(
+  added: (Omit<Verdict, 'time'> & { time?: string })[],
+  lifted: (verdict: Verdict) => boolean = () => false,
+): void {
   const before = verdicts()
   const all = [
     ...before.filter((one) => !lifted(one)),
-    ...added.map((one) => ({ ...one, time: new Date().toISOString() })),
+    ...added.map((one) => ({ ...one, time: one.time ?? new Date().toISOString() })),
   ]
   const expired = new Set(all.filter((one) => !isForGood(one)).slice(0, -KEEP_REMOVALS))
   if (added.length || all.length < before.length)
@@ -83,17 +86,8 @@ export const stands = (verdict: Verdict, evidence: Quote[]): boolean =>
   isForGood(verdict) || newest(evidence) <= verdict.time
 
 /** The verdict that keeps a fact out. Code catches the same words and the same evidence; the model catches rewordings. */
-export function barredBy(fact: Fact, past: Verdict[]): Verdict | undefined {
-  return past.find((verdict) => {
-    const isOld = newest(fact.evidence) <= verdict.time
-    const same = sharesEvidence(verdict.evidence, fact.evidence) || gist(verdict.text) === gist(fact.text)
-    // A note that dream did not write has no quotes to compare.
-    return (
-      stands(verdict, fact.evidence) &&
-      (same || (isOld && !verdict.evidence.length && resembles(verdict.text, fact.text)))
-    )
-  })
-}
+export const barredBy = ({ text, evidence }: Fact, past: Verdict[]): Verdict | undefined =>
+  past.find((one) => stands(one, evidence) && (sharesEvidence(one.evidence, evidence) || gist(one.text) === gist(text)))
 
 /** Verdicts as the model sees them. */
 export const verdictRows = (past: Verdict[]): object[] =>

@@ -48,7 +48,7 @@ export function saidAgain(
   const times = count(repeats.length + (record?.repeats?.length ?? 0), 'time')
   const note = `Failing (${cause}), repeated ${times}: ${text}`
   if (cause !== 'loaded and ignored') {
-    const op = { op: 'index', file, line, pin: true } as const
+    const op = { op: 'index', file, line } as const
     return {
       note,
       cure: { op, text: `Make ${file} load: it was ${cause}`, evidence: [], key: hash(op, repeats[0].id) },

@@ -35,6 +35,7 @@ export type Run = { id: string; time: string; label: string; steps: Step[]; undo
 export type Snapshot = { files: Record<string, string>; seen: Record<string, string>; tidied?: string; backup?: string }
 
 let current: Run
+let others: Run | undefined
 
 export const thisRun = (): Run => current
 export const saveRun = (run: Run): void => saveState(`journal/${run.id}.json`, run.steps.length ? run : null)
@@ -59,7 +60,7 @@ export function findRun(id: string): Run {
 }
 
 /** Ids are UTC times, raised if need be so that they sort in the order of the runs. */
-export function newRun(label: string): Run {
+function newRun(label: string): Run {
   const last = [runIds().at(-1) ?? '', current?.id ?? ''].sort()[1]
   const next = Date.parse(last.replace(/(....)(..)(..)-(..)(..)(..)/, '$1-$2-$3T$4:$5:$6Z')) + 1000 || 0
   const id = new Date(Math.max(Date.now(), next))
@@ -81,6 +82,14 @@ export function begin(label: string): void {
   if (open.length) saveState('journal/open.json', null)
   for (const id of runIds().slice(0, -KEEP_RUNS)) saveState(`journal/${id}.json`, null)
   current = newRun(label)
+  others = undefined
+}
+
+/** Records what other writers did. One record covers every store, so that they do not crowd out dream's own runs. */
+export function recordOthers(step: Step): void {
+  others ??= newRun(OTHERS)
+  others.steps.push(step)
+  saveRun(others)
 }
 
 /** A write that was killed leaves FILE.123456789. One from before the run is the person's own copy. */

@@ -7,7 +7,7 @@ import { linesOf, script } from './helpers.ts'
 // Fenced code and comments are blanked. Escapes and code spans are matched only to be stepped over.
 const INERT = /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*|(\\.|`[^`\n]+`)|<!--[\s\S]*?-->/gm
 const LINK =
-  /\\.|`[^`]+`|\[\[([^\]|#]{1,200})[^\]]{0,200}\]\](?!\()|\[(?:\\.|[^[\]\\]|\[[^[\]]*\]){0,300}\]\(((?:[^()]|\([^()]*\)){1,500})\)/g
+  /\\.|`[^`]+`|\[\[(?! )([^\]|#]{1,200})[^\]]{0,200}\]\](?!\()|\[(?:\\.|[^[\]\\]|\[[^[\]]*\]){0,300}\]\(((?:[^()]|\([^()]*\)){1,500})\)/g
 export const HEADING = /^#{1,6}\s/
 
 /** `raw` is the line without its end. `text` is what remains outside frontmatter, fences and comments. */
@@ -22,6 +22,13 @@ export function prose(text: string): Line[] {
   const visible = (blank(head) + body.replace(INERT, (part, _, kept) => kept ?? blank(part))).split('\n')
   const lines = text.split('\n').map((raw, n) => ({ n, raw: raw.replace(/^\uFEFF|\r$/g, ''), text: visible[n].trim() }))
   return lines.filter((line) => line.text)
+}
+
+/** The indented lines that carry on the list item at `at`, as a formatter wraps it. */
+export function wrapped(lines: Line[], at: number): Line[] {
+  let end = at + 1
+  while (lines[end]?.n === lines[end - 1].n + 1 && /^\s+(?![-*+] |\d+[.)] |\|)\S/.test(lines[end].raw)) end++
+  return lines.slice(at + 1, end)
 }
 
 /** A line's links to files. */

@@ -1,12 +1,12 @@
-// Writes facts into a store's working copy, in either style: a new one, an addition, or one that replaces another.
+// Writes facts into a store's working copy, in either style: as a new note, or added to one.
 // Run: tsx notes.ts TEXT (prints the note that would be written)
 import fs from 'node:fs'
 import path from 'node:path'
-import { bare, gist, shared, terms } from './compare.ts'
+import { gist } from './compare.ts'
 import type { Change, Op } from './edit.ts'
 import { frontmatter } from './frontmatter.ts'
 import { clip, dayOf, hash, inline, script, usageError } from './helpers.ts'
-import { addUnder, append, appendBlock, HEADING, type Line, linksIn, linkTo, prose, splice } from './markdown.ts'
+import { addUnder, append, appendBlock, HEADING, type Line, linkTo, prose, splice } from './markdown.ts'
 import { placeOf, projectOf } from './projects.ts'
 import { newest } from './quotes.ts'
 import {
@@ -23,8 +23,8 @@ import {
   typeOf,
 } from './store.ts'
 
-export const PROMOTED = 'Dreams Promoted'
-export const QUICK = 'Quick Reference'
+const PROMOTED = 'Dreams Promoted'
+const QUICK = 'Quick Reference'
 const QUICK_ITEMS = 10
 const POINTER_CHARS = 150
 const TYPES = {
@@ -37,11 +37,14 @@ const TYPES = {
 const HISTORY = /\s*\((?:Updated \d{4}-\d\d-\d\d, previously: |from session \d{4}|source: ).*/
 const TABLE = ['| File | Summary | Updated |', '|---|---|---|']
 
-type Of<Name> = Change & { op: Extract<Op, { op: Name }> }
+export type Of<Name> = Change & { op: Extract<Op, { op: Name }> }
 
 export const saidOn = ({ evidence }: Change): string => dayOf(newest(evidence) || undefined)
 /** A line up to dream's annotations. */
 export const current = (line: string): string => line.replace(HISTORY, '')
+
+/** A line that gives the reason for a note's rule. */
+export const REASON = /^\*\*(Why|How to apply)/
 
 /** The one gate for writing: a name is a writable file of the store, or a new one that is free. */
 export function put(store: Store, name: string, text: string | null): void {
@@ -83,7 +86,7 @@ export function pointer(file: string, title: string, hook: string): string {
   return hook ? `${link} — ${inline(clip(hook, Math.max(90, POINTER_CHARS - link.length)))}` : link
 }
 
-const titleOf = (text: string): string =>
+export const titleOf = (text: string): string =>
   clip(
     text
       .match(/^(?:\S+ ){0,4}\S+/)?.[0]
@@ -119,7 +122,8 @@ const headingFor = (type?: string): string | undefined => (/^\w+$/.test(type ?? 
 
 /** Makes sure that the index points at a file, from the part that loads. */
 export function index(store: Store, file: string): void {
-  const mayPoint = (text: string): boolean => /\[\[|%/.test(text) || text.toLowerCase().includes(file.toLowerCase())
+  const mayPoint = (text: string): boolean =>
+    /\[\[|%/.test(text) || text.normalize().toLowerCase().includes(file.normalize().toLowerCase())
   const line = indexLines(store).find(({ text }) => mayPoint(text) && pointsAt(store, text).includes(file))
   const title = frontmatter(textOf(store, file)).fields.name || file.replace(/\.md$/, '')
   if (line) store.pinned.add(line.raw)
@@ -135,7 +139,7 @@ export function add(store: Store, change: Of<'add'>, promoted: boolean): string 
     const more = [op.why && `**Why:** ${op.why}`, op.how && `**How to apply:** ${op.how}`].filter(Boolean)
     put(store, file, `${header(file, text, type)}${[entry(file, change), ...more].join('\n\n')}\n`)
   } else {
-    put(store, file, append(store.files.get(file) ?? `# ${capital(kind)}s\n\n`, entry(file, change)))
+    put(store, file, withEntry(store.files.get(file) ?? `# ${capital(kind)}s\n\n`, file, change))
     listTopic(store, file, saidOn(change))
   }
   if (isTyped || promoted)
@@ -150,6 +154,12 @@ function entry(file: string, change: Change): string {
   return `- [${saidOn(change)}] ${change.text} (source: session, confidence: ${change.doubt ? 'medium' : 'high'})`
 }
 
+/** The end of a file with sections belongs to the last of them, which may be "No longer true". */
+function withEntry(text: string, file: string, change: Change): string {
+  if (/^##+ /m.test(text)) return addUnder(text, 'From sessions', entry(file, change))
+  return (TOPICS.includes(file) ? append : appendBlock)(text, entry(file, change))
+}
+
 export function quickReference(store: Store): Line[] {
   const lines = indexLines(store)
   const start = lines.findIndex(({ text }) => HEADING.test(text) && text.toLowerCase().includes(QUICK.toLowerCase()))
@@ -158,7 +168,7 @@ export function quickReference(store: Store): Line[] {
 }
 
 /** Keeps a topic file's row in the table of a `topics` index. */
-function listTopic(store: Store, file: string, day: string): void {
+export function listTopic(store: Store, file: string, day: string): void {
   let text = textOf(store, INDEX).trim() ? textOf(store, INDEX) : '# Memory\n'
   const stamp = /^(\W*Last consolidated\W*)\d{4}-\d\d-\d\d/im
   text = stamp.test(text) ? text.replace(stamp, `$1${dayOf()}`) : appendBlock(text, `Last consolidated: ${dayOf()}`)
@@ -180,60 +190,8 @@ function listTopic(store: Store, file: string, day: string): void {
 
 export function update(store: Store, change: Of<'update'>): string {
   const { file } = change.op
-  const isTopic = TOPICS.includes(file)
-  put(store, file, (isTopic ? append : appendBlock)(textOf(store, file), entry(file, change)))
-  if (isTopic && store.style === 'topics') listTopic(store, file, saidOn(change))
-  else index(store, file)
-  return file
-}
-
-/** Puts the new words in place of the old, which stay on the line as its history. */
-export function supersede(store: Store, change: Of<'supersede'>): string {
-  const { file, old, title, day = saidOn(change) } = change.op
-  const facts = factsIn(textOf(store, file))
-  const line = facts.find(({ raw }) => current(raw).includes(old))
-  if (!line) throw new Error(`${file} no longer says "${clip(old, 60)}"`)
-  const previously = (words: string): string => `(Updated ${day}, previously: ${words})`
-  const since = line.raw.match(/^\W*(\[\d{4}-\d\d-\d\d\])/)?.[1]
-  const words = file === INDEX ? inline(change.text) : change.text
-  const main = current(line.raw)
-    .replace(old, () => words)
-    .replace(/(?<=^\W*\[)\d{4}-\d\d-\d\d/, day)
-  const history = `${previously(since ? `${old} ${since}` : old)}${line.raw.slice(current(line.raw).length)}`
-  let text = splice(textOf(store, file), line.n, 1, `${main} ${history}`)
-  put(store, file, text)
-  if (file === INDEX) return file
-
-  // The description, the reasons and the pointer speak of the old fact too.
-  const isRule = !TOPICS.includes(file) && line === facts[0] && (facts.length === 1 || Boolean(typeOf(store, file)))
-  const echoes = (summary: string): boolean =>
-    shared(terms(summary), terms(old)) > terms(summary).size * (isRule ? 0 : 0.6)
-  const keep = (summary: string): string =>
-    gist(old).includes(gist(summary.replace(/…$/, ''))) ? text : appendBlock(text, previously(summary))
-  for (const { n, raw } of isRule ? facts.slice(1) : [])
-    if (/^\*\*(Why|How to apply):\*\* ./.test(raw) && old === bare(line.raw)) text = splice(text, n, 1, previously(raw))
-  const { description } = frontmatter(text).fields
-  if (description && echoes(description))
-    text = keep(description).replace(
-      /^description:.*(\r?\n[ \t]+.*)*/im,
-      () => `description: ${JSON.stringify(clip(change.text, 200))}`,
-    )
-  for (const { n, raw } of indexLines(store)) {
-    const [link, ...others] = linksIn(raw)
-    const hook = link && raw.slice(raw.indexOf(link.source) + link.source.length).replace(/^[\s—–:-]+/, '')
-    const isPointer =
-      link &&
-      !others.length &&
-      /^\s*[-*+] /.test(raw) &&
-      pointsAt(store, raw)[0] === file &&
-      echoes(hook || link.source)
-    if (!isPointer && gist(raw) !== gist(line.raw)) continue
-    const fresh = isPointer ? pointer(file, title ?? titleOf(change.text), change.text) : `- ${inline(bare(main))}`
-    if (isPointer && hook !== description) text = keep(hook)
-    put(store, INDEX, splice(textOf(store, INDEX), n, 1, fresh))
-  }
-  put(store, file, text)
-  if (TOPICS.includes(file) && store.style === 'topics') listTopic(store, file, day)
+  put(store, file, withEntry(textOf(store, file), file, change))
+  if (TOPICS.includes(file) && store.style === 'topics') listTopic(store, file, saidOn(change))
   else index(store, file)
   return file
 }

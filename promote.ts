@@ -5,6 +5,7 @@ import { plan, write } from './apply.ts'
 import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './claude-md.ts'
 import { bare } from './compare.ts'
 import { isInteractive } from './consent.ts'
+import { MARKS } from './diary.ts'
 import { isFact } from './edit.ts'
 import { keepOut, learn } from './evidence.ts'
 import { failing } from './failing.ts'
@@ -23,6 +24,7 @@ import {
   within,
 } from './helpers.ts'
 import { colored, commit, patch, thisRun } from './journal.ts'
+import { isVanished } from './memory.ts'
 import { memoryDir, placeOf, projectOf, rememberProjects } from './projects.ts'
 import { type Entry, edited, entries, type Item, idOf, mark, openItems, refresh, settle } from './queue.ts'
 import { locked, type Night } from './run.ts'
@@ -33,9 +35,15 @@ type Outcome = { accepted: string[]; rejected: string[]; unfit: string[]; errors
 
 /** The phase of a night that takes in yesterday's ticks. */
 export function promote(night: Night): void {
+  warnOfMarks()
   const { accepted, errors } = applyTicks(night.project, night.day)
   night.changes += accepted.length
   night.errors.push(...errors)
+}
+
+function warnOfMarks(): void {
+  for (const { sign, words } of entries())
+    if (!MARKS[sign]) warn(`[${sign}] is not a mark that dream knows, so this stays open: ${words}. Use [x] or [-].`)
 }
 
 export function applyTicks(project?: string, day = dayOf(), only?: string[]): Outcome {
@@ -96,7 +104,9 @@ function carryOut(item: Item, day: string): string[] | string {
     learn([{ text, kind, evidence, dir: step.dir, file: step.edits[0].file, saved: thisRun().time, run: thisRun().id }])
     return step.notes
   }
-  const planned = plan(readStore(item), [item], true)
+  const store = readStore(item)
+  if (store.inRepo && isVanished(store)) throw new Error(`${store.project} is not there. Is its disk plugged in?`)
+  const planned = plan(store, [item], true)
   if (mode.dryRun) say(colored(patch(planned.edits)))
   return planned.unfit.get(item) ?? write(planned, day)
 }
@@ -183,6 +193,7 @@ export const command = script(
     if (both) throw usageError(`${both} is both accepted and rejected.`)
     const unknown = [...yes, ...no].find((id) => ![...entries(), ...openItems()].some((one) => one.id === id))
     if (unknown) throw new Error(`No item ${unknown} awaits review. \`dream.ts review --json\` lists the ids.`)
+    warnOfMarks()
     const isTicked = entries().some(
       ({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item),
     )

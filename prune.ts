@@ -4,7 +4,7 @@ import { shelve } from './archive.ts'
 import { bare } from './compare.ts'
 import { frontmatter } from './frontmatter.ts'
 import { clip, count, linesOf, oneLine, say, script } from './helpers.ts'
-import { HEADING, type Line, linksIn, splice, unlinked, without } from './markdown.ts'
+import { HEADING, type Line, linksIn, prose, splice, unlinked, without, wrapped } from './markdown.ts'
 import { freeName, header, pointer, put, quickReference, slugOf } from './notes.ts'
 import { placeOf, projectOf } from './projects.ts'
 import {
@@ -68,8 +68,13 @@ export function inlineParts(store: Store): Inline[] {
   )
   const points = (line: Line): boolean =>
     linksIn(line.text).length > 0 || (/^[-*+|] ?\W*\S+\.md/.test(line.text) && pointsAt(store, line.text).length > 0)
+  const tails = new Set(lines.flatMap((line, at) => (points(line) ? wrapped(lines, at) : [])))
   const stays = (line: Line): boolean =>
-    points(line) || quick.has(line.n) || store.pinned.has(line.raw) || /^\W*Last consolidated/i.test(line.text)
+    points(line) ||
+    tails.has(line) ||
+    quick.has(line.n) ||
+    store.pinned.has(line.raw) ||
+    /^\W*Last consolidated/i.test(line.text)
   const starts = [
     { n: linesOf(frontmatter(text).head).length - 1, text: 'Notes' },
     ...lines.filter((line) => /^##?\s/.test(line.text)),
@@ -89,18 +94,26 @@ export function inlineParts(store: Store): Inline[] {
     const { loaded, chars } = load(`x\n${content}`)
     const isLarge =
       loaded.split('\n').filter((line) => line.trim()).length > MIN_INLINE_LINES || chars > MIN_INLINE_CHARS
-    return isLarge ? { title: start.text.replace(/^#+\s*/, ''), numbers, text: content } : []
+    // A subheading that stays for its pointers still labels the text that moves.
+    const labels = inside
+      .filter(({ n, text }) => kept.has(n) && n < numbers[numbers.length - 1] && HEADING.test(text))
+      .map(({ n }) => n)
+    const moved = [...numbers, ...labels].sort((a, b) => a - b).map((n) => raw[n])
+    return isLarge ? { title: start.text.replace(/^#+\s*/, ''), numbers, text: moved.join('') } : []
   })
 }
 
 export function extract(store: Store, { title, numbers, text }: Inline): string {
   const file = freeName(store, `notes_${slugOf(title)}`)
-  const lines = factsIn(text)
-    .slice(0, 3)
-    .map((line) => bare(line.text).replaceAll('**', ''))
-  const hook = oneLine(lines.join('; '))
+  // An excerpt from under a subheading could mislead without it.
+  const labels = prose(text).filter((line) => HEADING.test(line.text))
+  const parts = (labels.length ? labels : factsIn(text).slice(0, 3)).map((line) =>
+    bare(line.text).replace(/^#+ |\*\*/g, ''),
+  )
+  const line = pointer(file, title, parts.join('; '))
   put(store, file, `${header(file, title)}# ${title}\n\n${text.replace(/^\uFEFF/, '')}`)
-  put(store, INDEX, splice(without(textOf(store, INDEX), new Set(numbers)), numbers[0], 0, pointer(file, title, hook)))
+  put(store, INDEX, splice(without(textOf(store, INDEX), new Set(numbers)), numbers[0], 0, line))
+  store.pinned.add(line)
   return `Moved ${count(numbers.length, 'line')} of "${clip(title, 50)}" from the index to ${file}`
 }
 
@@ -125,18 +138,21 @@ function shortenHooks(store: Store): string[] {
 
 function move(
   store: Store,
-  lines: Pick<Line, 'n' | 'raw'>[],
+  chosen: Pick<Line, 'n' | 'raw'>[],
   reason: string,
   shown = (raw: string): string => raw,
 ): string[] {
-  if (!lines.length) return []
+  if (!chosen.length) return []
+  const numbers = new Set(chosen.map(({ n }) => n))
+  const tails = indexLines(store).flatMap(({ n }, at, all) => (numbers.has(n) ? wrapped(all, at) : []))
+  const lines = [...chosen, ...new Set(tails.filter(({ n }) => !numbers.has(n)))]
   put(store, INDEX, without(textOf(store, INDEX), new Set(lines.map(({ n }) => n))))
   shelve(
     store,
     reason,
     lines.toSorted((a, b) => a.n - b.n).map(({ raw }) => shown(raw)),
   )
-  return lines
+  return chosen
     .filter(({ raw }) => raw.trim())
     .map(({ raw }) => `Moved to the archive (${reason}): ${clip(oneLine(raw), 100)}`)
 }

@@ -1,12 +1,11 @@
 // The review queue. Each item is a checkbox line in DREAMS.md, and queue.json holds the change behind it.
 // Run: tsx queue.ts [--json]
-import { gist, resembles } from './compare.ts'
-import { addTo, archive, type Box, boxes, readDiary, saveDiary } from './diary.ts'
+import { gist } from './compare.ts'
+import { addTo, archive, type Box, boxes, readDiary, saveDiary, unformatted } from './diary.ts'
 import type { Change } from './edit.ts'
 import { clip, dayOf, hash, inline, oneLine, readState, saveState, say, script, tilde } from './helpers.ts'
 import { splice, without } from './markdown.ts'
 import type { Place } from './projects.ts'
-import { sharesEvidence } from './quotes.ts'
 
 const KEEP_DECIDED_LINES = 20
 const KEEP_SETTLED_IDS = 10_000
@@ -37,7 +36,8 @@ export function entries(diary = readDiary()): Entry[] {
     const [, id, meta = ''] = box.rest.match(META) ?? []
     const typed = oneLine(box.rest.replace(META, ''))
     const item = items.get(id)
-    const words = item && typed === escaped(item.text) ? item.text : typed.replace(/\\([<>|[\]:])/g, '$1')
+    const isIntact = item && unformatted(typed) === unformatted(item.text)
+    const words = isIntact ? item.text : typed.replace(/(`[^`]+`)|\\([<>|[\]:*_])/g, '$1$2')
     return id || box.listed ? { ...box, id, meta, words, item } : []
   })
 }
@@ -56,6 +56,8 @@ export function edited(item: Item, words?: string): Item {
   return { ...item, text: words, op: { ...op, title: undefined, why: undefined, how: undefined } as Change['op'] }
 }
 
+export const settledIds = (): Set<string> => new Set(readQueue().settled)
+
 /** Those changes that are not queued or settled already. */
 export function unseen(dir: string, changes: Change[]): Change[] {
   const { items, settled } = readQueue()
@@ -67,7 +69,7 @@ export function unseen(dir: string, changes: Change[]): Change[] {
 export const isSame = (a: Change, b: Change): boolean =>
   (a.op.op === 'claude-md') === (b.op.op === 'claude-md') &&
   a.evidence.length * b.evidence.length > 0 &&
-  (gist(a.text) === gist(b.text) || (sharesEvidence(a.evidence, b.evidence) && resembles(a.text, b.text)))
+  gist(a.text) === gist(b.text)
 
 /** Queues changes, and returns those that were new. */
 export function enqueue({ dir, project }: Place, changes: (Change & { auto?: boolean })[], day: string): Item[] {
@@ -89,7 +91,7 @@ export function settle(ids: string[]): void {
   const { items, settled } = readQueue()
   const diary = readDiary()
   const stale = entries(diary).filter(({ id, mark }) => id && ids.includes(id) && mark === 'open')
-  saveDiary(without(diary, new Set(stale.map(({ n }) => n))))
+  saveDiary(without(diary, new Set(stale.flatMap(({ numbers }) => numbers))))
   const left = items.filter(({ id }) => !ids.includes(id))
   saveState('queue.json', { items: left, settled: [...new Set([...settled, ...ids])].slice(-KEEP_SETTLED_IDS) })
 }
@@ -97,9 +99,12 @@ export function settle(ids: string[]): void {
 /** Rewrites an entry's box, and with `words` its text. The diary is read again, since the person may be editing it. */
 export function mark(entry: Entry, sign: string, { words, note = '' }: { words?: string; note?: string } = {}): void {
   const diary = readDiary()
-  const line = entries(diary).find(({ raw }) => raw === entry.raw)
+  const line = entries(diary).find(({ raw, rest }) => raw === entry.raw && rest === entry.rest)
   const rest = words ? escaped(words) + (entry.rest.match(META)?.[0] ?? '') : entry.rest
-  if (line) saveDiary(splice(diary, line.n, 1, `${entry.bullet}[${sign}] ${rest}${note && ` ⚠ ${escaped(note)}`}`))
+  if (line)
+    saveDiary(
+      splice(diary, line.n, line.numbers.length, `${entry.bullet}[${sign}] ${rest}${note && ` ⚠ ${escaped(note)}`}`),
+    )
 }
 
 /** Gives each item its line, and archives the oldest of the lines that are decided. */
@@ -109,8 +114,9 @@ export function refresh(): void {
   const old = all
     .filter(({ id, item, mark }) => id && !item && !['open', 'accept'].includes(mark))
     .slice(KEEP_DECIDED_LINES)
-  if (old.length) archive(dayOf(), `## ${dayOf()} Reviewed\n${old.map(({ raw }) => `${raw}\n`).join('')}`)
-  diary = without(diary, new Set(old.map(({ n }) => n)))
+  if (old.length)
+    archive(dayOf(), `## ${dayOf()} Reviewed\n${old.map(({ sign, rest }) => `- [${sign}] ${rest}\n`).join('')}`)
+  diary = without(diary, new Set(old.flatMap(({ numbers }) => numbers)))
   const shown = new Set(all.map(({ id }) => id))
   const missing = readQueue().items.filter(({ id }) => !shown.has(id))
   saveDiary(missing.length ? addTo(diary, 'review', ...missing.map(lineOf)) : diary)

@@ -1,5 +1,6 @@
 // Notes what other writers removed from a store or changed in it, and brings it back on request.
 // Run: tsx restore.ts FILE [--project PATH]
+import fs from 'node:fs'
 import path from 'node:path'
 import { bare, gist } from './compare.ts'
 import { conclude } from './edit.ts'
@@ -11,10 +12,9 @@ import {
   commit,
   type Edit,
   history,
-  newRun,
   OTHERS,
   patch,
-  saveRun,
+  recordOthers,
   snapshotOf,
   thisRun,
   updateSnapshot,
@@ -50,21 +50,26 @@ export function notice({ dir, project, original, readOnly }: Store): string[] {
     const known = new Map(
       learned().flatMap((one) => (one.dir === dir ? [[gist(one.text), one.evidence] as const] : [])),
     )
-    const removed = edits.flatMap(({ before }) =>
-      factsIn(before)
+    const removed: Parameters<typeof keepOut>[0] = []
+    for (const { file, before } of edits) {
+      // Words typed after the removal are a change of mind, so it is dated as closely as the disk allows.
+      const stat = [path.join(dir, file), dir].map((name) => fs.statSync(name, { throwIfNoEntry: false })).find(Boolean)
+      const texts = factsIn(before)
         .map(({ text }) => bare(text))
         .filter((text) => !present.has(gist(text)))
-        .filter((text, n) => n < LINES_KEPT_OUT || known.has(gist(text))),
-    )
-    keepOut(
-      removed.map((text) => ({
-        why: 'deleted',
-        dir,
-        text: clip(redact(text), 600),
-        evidence: known.get(gist(text)) ?? [],
-      })),
-    )
-    saveRun({ ...newRun(OTHERS), steps: [{ dir, project, notes, edits, done: true }] })
+        .filter((text, n) => n < LINES_KEPT_OUT || known.has(gist(text)))
+      const time = stat?.mtime.toISOString()
+      for (const text of texts)
+        removed.push({
+          why: 'deleted',
+          dir,
+          time,
+          text: clip(redact(text), 600),
+          evidence: known.get(gist(text)) ?? [],
+        })
+    }
+    keepOut(removed)
+    recordOthers({ dir, project, notes, edits, done: true })
   }
   if (changed.length || [...original.keys()].some((file) => !(file in files)))
     updateSnapshot(dir, { files: Object.fromEntries(original) })

@@ -108,20 +108,33 @@ export function summaryOf(store: Store, name: string): string {
 
 /** The day that a line was written. A file's time is only a guess, and for a file of many facts not even that. */
 export function dateOf(store: Store, name: string, line = ''): { day?: string; sure: boolean } {
-  const { modified, updated, date, created } = frontmatter(textOf(store, name)).fields
-  const stated = line.match(LINE_DATE)?.slice(1).find(Boolean) ?? modified ?? updated ?? date ?? created
-  if (stated && /^\d{4}-/.test(stated) && /^\d/.test(dayOf(stated))) return { day: dayOf(stated), sure: true }
+  const text = textOf(store, name)
+  const { modified, updated, date, created } = frontmatter(text).fields
+  const own = line.match(LINE_DATE)?.slice(1).find(Boolean)
+  const heading = own
+    ? undefined
+    : text
+        .slice(0, Math.max(0, text.indexOf(line)))
+        .match(/^#+ .*/gm)
+        ?.at(-1)
+        ?.match(/\d{4}-\d\d-\d\d/)?.[0]
+  const stated = own ?? heading ?? modified ?? updated ?? date ?? created
+  // A heading's date may be about something else, and a note grows after it is created.
+  const sure = !heading && Boolean(own ?? modified ?? updated ?? date)
+  if (stated && /^\d{4}-/.test(stated) && /^\d/.test(dayOf(stated))) return { day: dayOf(stated), sure }
   return { day: name === INDEX || TOPICS.includes(name) ? undefined : dayOf(store.times.get(name)), sure: false }
 }
 
 /** Where a line's links lead, as names relative to the store. */
 export function targets(store: Store, line: string, from = INDEX): Target[] {
-  return linksIn(line).map((link) => {
+  return linksIn(line).flatMap((link) => {
     const name = path.relative(store.dir, path.resolve(store.dir, path.dirname(from), expand(link.target)))
     const alias = link.wiki ? path.basename(link.target) : name.replace(/^memory\//, '')
     const known = store.files.has(name) ? name : store.aliases.get(aliasOf(alias))
     if (known && store.files.has(known) && (link.wiki || known === name || fold(known) === fold(alias)))
       return { ...link, file: known, alive: true }
+    // In the middle of a sentence, [[bin]] that names no note is code and not a dead link.
+    if (link.wiki && /\p{L}/u.test(line.slice(0, line.indexOf(link.source)))) return []
     const file = link.wiki && !name.endsWith('.md') ? `${name}.md` : name
     const bases = [store.dir, store.project ?? store.dir]
     return {
@@ -135,7 +148,7 @@ export function targets(store: Store, line: string, from = INDEX): Target[] {
 /** The store's files that a line points at: by a link, or by a bare name as in a table. */
 export function pointsAt(store: Store, line: string, from = INDEX): string[] {
   const named = line.includes('.md')
-    ? line.split(/[\s|`*:,()[\]]+/).map((word) => word.replace(/^(\.|memory)\//, ''))
+    ? line.split(/[\s|`*:;,"'@()[\]]+/).map((word) => word.replace(/^(\.|memory)\/|\.$/g, ''))
     : []
   const files = [...targets(store, line, from).map(({ file }) => file), ...named]
   return [...new Set(files)].filter((file) => file !== from && store.files.has(file))

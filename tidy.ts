@@ -9,16 +9,20 @@ import { unlinked } from './markdown.ts'
 import { type Health, health, isVanished } from './memory.ts'
 import { placeOf, projectOf } from './projects.ts'
 import { inlineParts, isOver, isPointer } from './prune.ts'
+import { idOf, settledIds } from './queue.ts'
 import { newest } from './quotes.ts'
 import {
   dateOf,
   factsIn,
   INDEX,
   indexLines,
+  MAX_CHARS,
+  MAX_LINES,
   notes,
   readStore,
   type Store,
   summaryOf,
+  type Target,
   TOPICS,
   targets,
   textOf,
@@ -26,6 +30,9 @@ import {
 } from './store.ts'
 
 const QUIET_DAYS = 90
+const ONE_BY_ONE = 10
+const SPARE_LINES = 15
+const POINTER_CHARS = 200
 // Silence retires only these types. A rule that is obeyed is not mentioned.
 const EXPIRING = ['project', 'reference']
 
@@ -34,7 +41,6 @@ const quoted = (line: string): string => `"${clip(bare(line), 100)}"`
 
 export function housekeeping(store: Store, day: string): Change[] {
   const found = health(store)
-  const orphans = found.orphans.map((file) => change({ op: 'index', file }, `Add ${file} to the index`))
   // A pointer stays as long as its note does.
   const stale = found.staleReferences
     .filter(({ file, line }) => file !== INDEX || !isPointer(line))
@@ -47,7 +53,7 @@ export function housekeeping(store: Store, day: string): Change[] {
     )
   return [
     ...deadLinks(store),
-    ...orphans,
+    ...orphans(store, found),
     ...dates(store, found),
     ...size(store),
     ...retirements(store, day),
@@ -57,12 +63,17 @@ export function housekeeping(store: Store, day: string): Change[] {
 }
 
 function deadLinks(store: Store): Change[] {
-  return indexLines(store).flatMap(({ raw: line, text }) => {
+  const changes = indexLines(store).flatMap(({ raw: line, text }) => {
     const dead = targets(store, text).filter(({ alive }) => !alive)
     if (!dead.length) return []
     const names = dead.map(({ target }) => target).join(', ')
-    const isElsewhere = dead.some(({ file }) => file.startsWith('../') || !file.endsWith('.md'))
-    const doubt = isElsewhere ? 'it is outside the store, and may come back' : undefined
+    // A link may be relative to the project, whose folder dream cannot always see.
+    const mayExist = ({ file }: Target): boolean =>
+      isVanished(store) ||
+      file.startsWith('../') ||
+      !file.endsWith('.md') ||
+      (!store.project && /^(?!memory\/).*\//.test(file))
+    const doubt = dead.some(mayExist) ? 'it may be outside the store, and come back' : undefined
     if (isPointer(line))
       return change({ op: 'retire', file: INDEX, line }, `Archive the pointer to ${names}, which does not exist`, doubt)
     return change(
@@ -71,6 +82,30 @@ function deadLinks(store: Store): Change[] {
       doubt,
     )
   })
+  const lines = changes.flatMap(({ op, doubt }) => (op.op === 'retire' && !doubt ? op.line : []))
+  if (lines.length <= ONE_BY_ONE) return changes
+  const together = change(
+    { op: 'shelve', lines, files: [] },
+    `Archive ${lines.length} pointers to notes that do not exist`,
+  )
+  return [together, ...changes.filter(({ op, doubt }) => op.op !== 'retire' || doubt)]
+}
+
+/** Orphans take only the room that is free: they must not push out what loads today. */
+function orphans(store: Store, found: Health): Change[] {
+  const room = Math.max(
+    0,
+    Math.min(MAX_LINES - found.lines, Math.floor((MAX_CHARS - found.chars) / POINTER_CHARS)) - SPARE_LINES,
+  )
+  const settled = found.orphans.length ? settledIds() : new Set()
+  const changes = found.orphans.slice(0, room).map((file) => {
+    const first = change({ op: 'index', file }, `Add ${file} to the index`)
+    const doubt = 'its pointer was taken out again, perhaps on purpose'
+    return settled.has(idOf(store.dir, first)) ? { ...first, doubt, key: `${file} again` } : first
+  })
+  const files = found.orphans.slice(room)
+  const text = `List ${count(files.length, 'note')} in the archive, as the index has no room: ${clip(files.join(', '), 200)}`
+  return files.length ? [...changes, change({ op: 'shelve', lines: [], files }, text)] : changes
 }
 
 function dates(store: Store, found: Health): Change[] {
@@ -78,7 +113,7 @@ function dates(store: Store, found: Health): Change[] {
     const { day, sure } = dateOf(store, file, line)
     // A file from today may only have been copied or touched.
     const to = day && (sure || day < dayOf()) ? absolute(line, day) : line
-    const doubt = sure ? undefined : `counted from the file's time, ${day}`
+    const doubt = sure ? undefined : `counted from ${day}, a guess at when it was written`
     return to === line
       ? []
       : change({ op: 'reword', file, line, to }, `Date "${phrase}" in ${file}: ${quoted(to)}`, doubt, hash(file, line))

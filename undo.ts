@@ -2,13 +2,13 @@
 // Run: tsx undo.ts [RUN]
 import path from 'node:path'
 import { keepOut, learned } from './evidence.ts'
-import { mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
+import { linesOf, mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
 import { colored, commit, findRun, history, OTHERS, patch, type Run, type Step, saveRun, thisRun } from './journal.ts'
 import { projectOf } from './projects.ts'
 import { rebase } from './rebase.ts'
 import { notice } from './restore.ts'
 import { locked } from './run.ts'
-import { readStore } from './store.ts'
+import { INDEX, readStore, TOPICS } from './store.ts'
 
 function undo(id?: string, project?: string): { run: string | null; collisions: string[] } {
   const inScope = (step: Step): boolean => !project || step.project === projectOf(project)
@@ -24,7 +24,7 @@ function undo(id?: string, project?: string): { run: string | null; collisions: 
     if (!step.outside) notice(readStore(step))
     const reverse = step.edits.map(({ file, before, after }) => {
       const now = readText(path.join(step.dir, file))
-      const { text, collided } = rebase(after, before, now)
+      const { text, collided } = rebase(after, now === after ? before : (before ?? frameOf(step, file)), now)
       if (collided) collisions.push(path.join(step.dir, file))
       return { file, before: now, after: text }
     })
@@ -43,6 +43,16 @@ function undo(id?: string, project?: string): { run: string | null; collisions: 
   for (const file of collisions) warn(`${file} was edited later in the same place. That edit is kept; look it over.`)
   say(`${mode.dryRun ? 'Would undo' : 'Undid'} run ${run.id} (${run.label}).`)
   return { run: run.id, collisions }
+}
+
+/** A list that the run made and others have added to cannot go whole: its headings stay, and the run's entries go. */
+function frameOf({ dir, edits }: Step, file: string): string | null {
+  const text = edits.find((edit) => edit.file === file)?.after
+  if (!text || ![INDEX, 'archive.md', ...TOPICS].includes(file)) return null
+  const gone = edits.filter((edit) => edit.before === null && readText(path.join(dir, edit.file)) === edit.after)
+  return linesOf(text)
+    .filter((line) => !line.startsWith('- ') && !gone.some((edit) => line.includes(`](${edit.file})`)))
+    .join('')
 }
 
 export const command = script(

@@ -3,34 +3,8 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { load } from '../store.ts'
 import { inProcess, manyNotes } from './call.ts'
-import { ago, note, tree, write } from './home.ts'
-
-const day = (days) => ago(days).slice(0, 10)
-const NPM = {
-  'MEMORY.md':
-    '# Memory\r\n\r\n- [Use npm](feedback_npm.md) — Install packages with npm\r\n- [Team](user_team.md) — who reviews\r\n',
-  'feedback_npm.md':
-    '---\r\nname: npm\r\ndescription: Install packages with npm\r\ncolour: a: b\r\ntype: feedback\r\n---\r\n\r\nInstall packages with npm.\r\n\r\n**Why:** CI has only npm.\r\n',
-  'user_team.md': note('team', 'The platform team reviews migrations. See [[npm]].', 'user'),
-}
-
-/** A home with this memory and these words, whose model answers with these operations. "$1" is the first observation. */
-function given(files, said = [], operations = undefined, settings = {}) {
-  const home = inProcess(settings)
-  home.remember(files)
-  home.session(['Carry on', ...said], { time: ago(1) })
-  write(home.path('operations.json'), JSON.stringify(operations ?? null))
-  home.model({
-    consolidate: ({ home, fs, observations, usual }) => {
-      const text = fs
-        .readFileSync(`${home}/operations.json`, 'utf8')
-        .replace(/\$(\d)/g, (_, n) => observations[n - 1]?.observation)
-      return JSON.parse(text) ? { operations: JSON.parse(text) } : usual
-    },
-  })
-  return home
-}
-const SUPERSEDE = { op: 'supersede', observations: ['$1'], file: 'feedback_npm.md', old: 'Install packages with npm.' }
+import { day, given, NPM, SUPERSEDE } from './given.ts'
+import { note, tree, write } from './home.ts'
 
 test('fault 10: one explicit instruction is queued by default, and in memory once someone has agreed', async () => {
   const home = given(NPM, ['Never force-push to main'])
@@ -317,7 +291,7 @@ test('relative dates count from when the note was written, and stay where that i
     home.notes()['plan.md'].endsWith(body.replace('yesterday', '2026-03-03').replace('来週の金曜', '2026-03-13')),
   )
   assert.equal(home.index(), index)
-  assert.match(home.open().join('\n'), new RegExp(`^- .*It broke ${day(11)}.*counted from the file's time[^\n]*$`))
+  assert.match(home.open().join('\n'), new RegExp(`^- .*It broke ${day(11)}.*a guess at when it was written[^\n]*$`))
 })
 
 test('inline text goes to review while the index fits, and moves unattended when it does not', async () => {

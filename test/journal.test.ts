@@ -148,3 +148,28 @@ test('state from a newer dream is refused, not overwritten', async () => {
   assert.match((await home.call('--yes')).all, /queue\.json is from a newer dream/)
   assert.equal(home.read(home.state('queue.json')), '{"version":99}')
 })
+
+for (const style of ['typed', 'topics'])
+  test(`undoing the run that started a ${style} store keeps what a later run added`, async () => {
+    const home = inProcess({ DREAM_MEMORY_STYLE: style })
+    home.session(['Never force-push to main'])
+    const { run } = await home.json('--yes')
+    home.session(['Always sign commits'])
+    await home.must('')
+    assert.deepEqual((await home.json(`undo ${run}`)).collisions, [])
+    assert.doesNotMatch(home.text(), /force-push/)
+    const [{ deadLinks, orphans }] = await home.json('memory')
+    assert.deepEqual([deadLinks, orphans, /sign commits/.test(home.index())], [[], [], true])
+  })
+
+test("other writers' changes to many stores take one place in the history", async () => {
+  const home = inProcess()
+  for (const text of ['One.\n', 'Two.\n']) {
+    for (const project of ['/a', '/b', '/c']) home.remember({ 'MEMORY.md': text }, { project })
+    await home.must('--yes')
+  }
+  assert.deepEqual(
+    (await home.json('history')).map(({ steps }) => steps.length),
+    [3],
+  )
+})

@@ -38,6 +38,7 @@ for (const [name, change] of Object.entries({
   '[ｘ]': (text) => text.replace('- [ ]', '- [ｘ]'),
   '[ x] and no-break spaces': (text) => text.replace('- [ ] ', '-\u00a0[ x]\u00a0'),
   indentation: (text) => text.replace('- [ ]', '\t  - [x]'),
+  '[✅]': (text) => text.replace('- [ ]', '- [✅]'),
   CRLF: (text) => text.replace('- [ ]', '- [x]').replaceAll('\n', '\r\n'),
   'a BOM': (text) => `\uFEFF${text.replace('- [ ]', '- [x]')}`,
   'trailing spaces and empty lines': (text) => text.replace('- [ ]', '- [x]').replaceAll('\n', '  \n\n'),
@@ -49,7 +50,7 @@ for (const [name, change] of Object.entries({
     const before = home.diary()
     await home.must('promote')
     assert.match(home.index(), /— I prefer short commit messages\n$/)
-    assert.equal(home.diary().replace(/\[x✓\] /, ''), before.replace(/(?<=[-*]\s)\[ ?[xXｘ]\]\s/, ''))
+    assert.equal(home.diary().replace(/\[x✓\] /, ''), before.replace(/(?<=[-*]\s)\[ ?[xXｘ✅]\]\s/, ''))
   })
 
 test('a diary in UTF-16 is refused by name and left as it is', async () => {
@@ -152,7 +153,7 @@ test('fault 20: a rejected memory stays out, in the same words and in others', a
   assert.doesNotMatch(home.open().join(), /I prefer to squash every merge \(id/)
 
   home.tick(/squash/, '-')
-  home.session(['Never keep a history of small commits'])
+  home.session(['Never merge a history of small commits'])
   home.model({
     consolidate: ({ observations }) => ({
       operations: [{ op: 'skip', observations: [observations[0].observation], reason: 'rejected' }],
@@ -229,4 +230,52 @@ test('a preference from two projects is offered once for the global CLAUDE.md', 
   await home.must('--yes')
   assert.equal(home.read(home.path('.claude/CLAUDE.md')), '## Standing rules\n- Always answer in British English\n')
   assert.deepEqual(home.open(), [])
+})
+
+test("a formatter's wrapping and emphasis are not taken for an edit", async () => {
+  const home = await queued('I prefer an empty __init__.py but only in tests')
+  rewrite(home, (text) =>
+    text.replace('[ ] I prefer an empty __init__.py ', '[x] I prefer an empty **init**.py\n      '),
+  )
+  await home.must('promote')
+  assert.match(home.index(), /— I prefer an empty __init__\.py but only in tests\n$/)
+  assert.deepEqual(home.open(), [])
+})
+
+test('a mark that dream does not know is named, and the line stays open', async () => {
+  const home = await queued()
+  home.tick(/./, 'ok')
+  assert.match((await home.must('promote')).all, /\[ok\] is not a mark/)
+  assert.equal((await home.json('review')).length, 1)
+})
+
+test('accepting one of two facts from the same sentence leaves the other open', async () => {
+  const home = inProcess()
+  home.session(['Deploy the API from main and the site from release'])
+  home.model({
+    light: ({ messages: [{ id, text: quote }] }) => ({
+      observations: ['Deploy the API from main', 'Deploy the site from release'].map((text) => ({
+        text,
+        kind: 'fact',
+        explicit: false,
+        evidence: [{ id, quote }],
+      })),
+    }),
+  })
+  await home.must('consolidate')
+  home.tick(/\] Deploy the API/)
+  await home.must('promote')
+  assert.deepEqual(
+    (await home.json('review')).map(({ text }) => text),
+    ['Deploy the site from release'],
+  )
+})
+
+test('fault 22: a tick for a repository whose disk is unplugged waits, and makes no folder', async () => {
+  const home = inProcess({ DREAM_MEMORY_TYPE: 'project-root' })
+  home.session(['I prefer small commits'], { cwd: home.path('disk/app') })
+  await home.must('deep')
+  home.tick()
+  assert.match((await home.call('promote')).all, /stays ticked: .* is not there/)
+  assert.ok(!fs.existsSync(home.path('disk')))
 })

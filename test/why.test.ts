@@ -117,3 +117,19 @@ test('the first run in a terminal shows the diff and asks; no only queues, yes a
   await inTerminal(home, ['consolidate'], [[/only queue/, 'y\r']])
   assert.deepEqual([/force-push/.test(home.index()), home.open()], [true, []])
 })
+
+test("forgetting a note's rule takes its reasons and pointers, and no other memory", async () => {
+  const home = inProcess()
+  const others = { 'b.md': 'Status: blocked on legal\n', 'c.md': 'Status: blocked on legal\n' }
+  const mention = '- Ask before deploying; see a.md\n'
+  const rule = note('a', 'Do not mock the database.\n\n**Why:** a mock passed and\nproduction failed.')
+  home.remember({
+    ...others,
+    'a.md': rule,
+    'archive.md': '- [Old](a.md) — no mocks\n',
+    'MEMORY.md': `- [A](a.md) — use a real\n  database\n${mention}`,
+  })
+  await home.must('forget mock the database')
+  await home.must('forget b.md')
+  assert.deepEqual(home.notes(), { 'MEMORY.md': mention, 'archive.md': '', 'c.md': others['c.md'] })
+})
