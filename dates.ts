@@ -24,8 +24,15 @@ const FUTURE = /(?<!was |were )\b(will|due|deadline|scheduled|planned|starting)\
 const BESIDE_DATE = /\d{4}-\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d|\d+\/\d|\d月\d/i
 
 type Tense = -1 | 0 | 1
-/** `options` has one date when code can tell, and two for a weekday that may be past or coming. */
-export type Found = { phrase: string; index: number; options: string[] }
+/** `sure` says that code can tell the date, which is then the one option. */
+export type Found = { phrase: string; index: number; options: string[]; sure: boolean }
+/** `bare` words are a date only in a sentence about one occasion. A `weekly` one may mean every week, whatever the tense. */
+type Pattern = {
+  find: string
+  bare?: boolean
+  weekly?: boolean
+  resolve: (parts: string[], day: Dayjs, tense: Tense) => string[]
+}
 
 const iso = (day: Dayjs): string => day.format('YYYY-MM-DD')
 const weekday = (day: Dayjs): number => (day.day() + 6) % 7
@@ -40,8 +47,8 @@ function nearest(day: Dayjs, nth: number, tense: Tense): string[] {
   return tense ? [both[tense < 0 ? 0 : 1]] : [...new Set(both)]
 }
 
-// Longer phrases come first. `bare` marks the words that are a date only in a sentence about one occasion.
-const PATTERNS: { find: string; bare?: boolean; resolve: (parts: string[], day: Dayjs, tense: Tense) => string[] }[] = [
+// Longer phrases come first.
+const PATTERNS: Pattern[] = [
   {
     find: '\\b(the day before yesterday|the day after tomorrow|yesterday|tomorrow|last night)\\b|(一昨日|おととい|昨日|昨夜|明後日|あさって|(?<![説証声不透表発判])明日(?!香))',
     resolve: ([en, ja], day) => [iso(day.add(STEPS[en ?? ja], 'day'))],
@@ -90,7 +97,8 @@ const PATTERNS: { find: string; bare?: boolean; resolve: (parts: string[], day: 
   {
     find: `(?<=\\b(?:on|by|until|since|due|is|for|to|before|from) )(${DAYS.join('|')})\\b(?! to |-)|(?<![第\\d])([${DAYS_JA}])曜日?`,
     bare: true,
-    resolve: ([en, ja], day, tense) => nearest(day, en ? DAYS.indexOf(en) : DAYS_JA.indexOf(ja), tense),
+    weekly: true,
+    resolve: ([en, ja], day) => nearest(day, en ? DAYS.indexOf(en) : DAYS_JA.indexOf(ja), 0),
   },
 ]
 const FINDERS = PATTERNS.map(({ find }) => new RegExp(find, 'gi'))
@@ -105,8 +113,8 @@ export function relativeDates(line: string, day: string): Found[] {
   for (const sentence of narrow.replace(VERBATIM, blank).matchAll(/[^.;。!?—]+/g)) {
     let rest = sentence[0]
     if (HABIT.test(rest)) continue
-    const tense: Tense = FUTURE.test(rest) ? 1 : PAST.test(rest) ? -1 : /\buntil\b/i.test(rest) ? 1 : 0
-    for (const [n, { bare, resolve }] of PATTERNS.entries()) {
+    const tense: Tense = FUTURE.test(rest) ? 1 : PAST.test(rest) ? -1 : 0
+    for (const [n, { bare, weekly, resolve }] of PATTERNS.entries()) {
       if (bare && RULE.test(rest)) continue
       for (const { 0: phrase, index, ...groups } of rest.matchAll(FINDERS[n])) {
         const at = sentence.index + index
@@ -116,7 +124,12 @@ export function relativeDates(line: string, day: string): Found[] {
           .slice(Math.max(0, at - 13), at + phrase.length + 11)
           .replace(/\[\d{4}-[\d-]+\]|^[\d-]*\]/, '')
         if (options.length && !BESIDE_DATE.test(near))
-          found.push({ phrase: line.slice(at, at + phrase.length), index: at, options })
+          found.push({
+            phrase: line.slice(at, at + phrase.length),
+            index: at,
+            options,
+            sure: options.length === 1 && !weekly,
+          })
       }
       rest = rest.replace(FINDERS[n], blank)
     }
@@ -124,10 +137,10 @@ export function relativeDates(line: string, day: string): Found[] {
   return found.sort((a, b) => a.index - b.index)
 }
 
-/** The line with each date that code can tell made absolute. `chosen` settles a phrase that has two readings. */
+/** The line with each date that code can tell made absolute. `chosen` settles a phrase that it cannot. */
 export function absolute(line: string, day: string, chosen?: string): string {
-  return relativeDates(line, day).reduceRight((text, { phrase, index, options }) => {
-    const date = options.length === 1 ? options[0] : options.find((option) => option === chosen)
+  return relativeDates(line, day).reduceRight((text, { phrase, index, options, sure }) => {
+    const date = sure ? options[0] : options.find((option) => option === chosen)
     return date ? text.slice(0, index) + date + text.slice(index + phrase.length) : text
   }, line)
 }

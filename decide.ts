@@ -246,7 +246,7 @@ function tidying(store: Store, operation: Exclude<Operation, About>): Change {
       op: { op: 'reword', file, line: line.raw, to },
       text: `Date a line of ${file}: "${clip(bare(to), 100)}"`,
       evidence: [],
-      doubt: 'it has two readings',
+      doubt: 'it has more than one reading',
     }
   }
   const two = locate(store, writable(store, operation.otherFile), operation.other)

@@ -20,13 +20,8 @@ test('English dates are counted from the day they were said', () =>
     'Launch is next month': 'Launch is 2020-04',
     'Away next week': 'Away the week of 2020-03-09',
     'Switched two weeks ago, or 4 days ago': 'Switched 2020-02-19, or 2020-02-29',
-    'The report is due Thursday': 'The report is due 2020-03-05',
-    'We decided on Thursday': 'We decided on 2020-02-27',
-    'It was down until Monday': 'It was down until 2020-03-02',
-    'It was due Monday': 'It was due 2020-03-02',
     'We switched today': 'We switched 2020-03-04',
     'Ship v1.2 tomorrow.': 'Ship v1.2 2020-03-05.',
-    'Do not merge until Friday': 'Do not merge until 2020-03-06',
   }))
 
 test('Japanese dates are counted from the day they were said', () =>
@@ -38,7 +33,6 @@ test('Japanese dates are counted from the day they were said', () =>
     先月移行した: '2020-02移行した',
     '3日前に直した': '2020-03-01に直した',
     '３日前に直した': '2020-03-01に直した',
-    締切は木曜日: '締切は2020-03-05',
     今週月曜に決めた: '2020-03-02に決めた',
   }))
 
@@ -73,4 +67,19 @@ test('a date with two readings is reported, and replaced only by one of them', (
     [undefined, '2020-03-20', '2020-03-13'].map((chosen) => absolute(line, WEDNESDAY, chosen)),
     [line, line, 'The review is 2020-03-13'],
   )
+})
+
+test('a weekday alone may mean every week, so code never dates it by itself', () => {
+  const lines = [
+    'Deploys moved to Friday',
+    'Timesheets are due Friday',
+    'We agreed to ship on Friday',
+    'メンテは金曜の午後に変わった',
+    'It is on Wednesday',
+  ]
+  assert.deepEqual(
+    lines.map((line) => absolute(line, WEDNESDAY)),
+    lines,
+  )
+  assert.equal(absolute('締切は木曜日', WEDNESDAY, '2020-03-05'), '締切は2020-03-05')
 })

@@ -88,3 +88,17 @@ test('a merge keeps a line that repeats under another label', async () => {
   await home.must('promote')
   assert.equal(home.notes()['a.md'], `${files['a.md']}\n${files['b.md']}`)
 })
+
+test("a weekday is dated only on the model's word and the person's approval", async () => {
+  const files = { 'MEMORY.md': '- [A](a.md)\n', 'a.md': '---\nmodified: 2026-03-04\n---\nThe audit is due Thursday.\n' }
+  const home = await tidied(
+    files,
+    [],
+    [{ op: 'date', file: 'a.md', old: 'The audit is due Thursday.', date: '2026-03-05' }],
+  )
+  assert.match(home.calls('consolidate')[0].prompt, /"options":\["2026-02-26","2026-03-05"\]/)
+  assert.deepEqual(home.notes(), files)
+  home.tick()
+  await home.must('promote')
+  assert.match(home.notes()['a.md'], /due 2026-03-05/)
+})
