@@ -68,8 +68,8 @@ script(
   import.meta.url,
   'tsx apply.ts [ID]\n\nPrints what accepting each review item, or one, would change.',
   {},
-  ({ words: [only] }) => {
-    const diffs = openItems()
+  ({ words: [only], project }) => {
+    const diffs = openItems(project)
       .filter(({ id }) => !only || id === only)
       .map((item) => ({ id: item.id, diff: diffOf(item) }))
     say(diffs.map(({ id, diff }) => `${id}\n${colored(diff)}`).join('\n\n') || 'Nothing awaits review.')

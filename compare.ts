@@ -34,9 +34,12 @@ export function terms(text: string): Set<string> {
 
 export const shared = (a: Set<string>, b: Set<string>): number => [...a].filter((term) => b.has(term)).length
 
-/** The share of the shorter text's subject that the other has too. Words that any rule may hold do not count. */
+/** The terms of a text, less the words that any rule may hold. */
+export const subject = (text: string): Set<string> => terms(text.replace(RULE_WORDS, ' '))
+
+/** The share of the shorter text's subject that the other has too. */
 export function overlap(a: string, b: string): number {
-  const [one, two] = [a, b].map((text) => terms(text.replace(RULE_WORDS, ' ')))
+  const [one, two] = [subject(a), subject(b)]
   return shared(one, two) / (Math.min(one.size, two.size) || 1)
 }
 

@@ -7,7 +7,7 @@ import { absolute } from './dates.ts'
 import { type Change, type Op, stampOf } from './edit.ts'
 import { learned, type Observation, observations, stands, verdictsFor } from './evidence.ts'
 import { clip, dayOf, hash, oneLine, readText, say, script } from './helpers.ts'
-import type { Line } from './markdown.ts'
+import { type Line, sentence } from './markdown.ts'
 import { current } from './notes.ts'
 import { placeOf, projectOf } from './projects.ts'
 import type { Operation } from './propose.ts'
@@ -180,11 +180,13 @@ function locate(
 }
 
 function isWrapped(text: string, line: Line): boolean {
-  const runsOn = (first?: Line, next?: Line): boolean =>
-    Boolean(first && next?.n === first.n + 1 && /^[\p{Ll}`(]/u.test(next.text) && !/[.!?:)。]$/.test(first.text))
   const lines = factsIn(text)
-  const at = lines.findIndex(({ n }) => n === line.n)
-  return runsOn(lines[at - 1], line) || runsOn(line, lines[at + 1])
+  return (
+    sentence(
+      lines,
+      lines.findIndex(({ n }) => n === line.n),
+    ).length > 1
+  )
 }
 
 /** A line is as new as the last time that the person said it. */

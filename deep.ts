@@ -7,7 +7,16 @@ import { globalClaudeMd, obstacle } from './claude-md.ts'
 import { gist, resembles } from './compare.ts'
 import { paragraph, writeEntry } from './diary.ts'
 import type { Change } from './edit.ts'
-import { barredBy, learned, type Observation, observations, verdictRows, verdicts, verdictsFor } from './evidence.ts'
+import {
+  barredBy,
+  learned,
+  type Observation,
+  observations,
+  type Verdict,
+  verdictRows,
+  verdicts,
+  verdictsFor,
+} from './evidence.ts'
 import { cues, gather, keepEnds, type Message, WEEK } from './gather.ts'
 import { addDays, claudePath, count, dateArg, dayOf, inline, lang, mode, say, script, tilde } from './helpers.ts'
 import { SHOW_PROMPT, WHAT_TO_KEEP } from './light.ts'
@@ -43,6 +52,9 @@ const Answer = z.object({
   diary: z.string(),
 })
 type Theme = z.infer<typeof Answer>['themes'][number]
+
+/** Rests on words from a project that has been excluded since. */
+const isPrivate = ({ evidence }: Pick<Fact, 'evidence'>): boolean => evidence.some(({ project }) => isExcluded(project))
 
 export async function deep(night: Night, dry = mode.dryRun): Promise<void> {
   const pending = night.date ? undefined : unread('deep', night.project)
@@ -115,14 +127,11 @@ function promptFor(
     project: nameOf(place.project),
     memory: keepEnds(redact(indexOf(place)), CONTEXT_BYTES / 2 / places.length),
   }))
-  const awaiting = openItems().flatMap(({ dir, text, evidence }) =>
-    dirs.includes(dir) && evidence.length ? { awaiting: text } : [],
+  const isShown = (one: Pick<Verdict, 'dir' | 'evidence'>): boolean => dirs.includes(one.dir) && !isPrivate(one)
+  const awaiting = openItems().flatMap((one) =>
+    isShown(one) && one.evidence.length ? { awaiting: redact(one.text) } : [],
   )
-  const context = [
-    ...memory,
-    ...verdictRows(verdicts().filter(({ dir }) => dirs.includes(dir))).reverse(),
-    ...awaiting,
-  ].map(jsonLine)
+  const context = [...memory, ...verdictRows(verdicts().filter(isShown)).reverse(), ...awaiting].map(jsonLine)
   const rows = noted
     .toReversed()
     .map(({ text, project, evidence }) =>
@@ -224,7 +233,9 @@ function offerShared(fact: Omit<Change, 'op'>, day: string): Change[] {
 
 /** Preferences saved this week that another project's memory has too, perhaps from months ago. */
 function sharedPreferences(night: Night, from: string): string[] {
-  const all = learned().filter(({ kind, evidence }) => ['preference', 'correction'].includes(kind) && evidence.length)
+  const all = learned().filter(
+    (one) => ['preference', 'correction'].includes(one.kind) && one.evidence.length && !isPrivate(one),
+  )
   return all
     .filter(({ evidence }) => dayOf(newest(evidence)) >= from)
     .flatMap(({ text, kind, dir, evidence }) => {

@@ -2,15 +2,17 @@
 // Run: tsx edit.ts < CHANGE.json (prints the diff)
 import fs from 'node:fs'
 import { archiveNote, merge, retire, shelveMany } from './archive.ts'
+import { gist } from './compare.ts'
+import { learned } from './evidence.ts'
 import { clip, hash, say, script } from './helpers.ts'
 import { colored, type Edit, patch } from './journal.ts'
 import { prose, splice } from './markdown.ts'
-import { add, findFact, index, put, update } from './notes.ts'
+import { add, current, findFact, index, put, update } from './notes.ts'
 import { placeOf, projectOf } from './projects.ts'
 import { extract, fit, inlineParts } from './prune.ts'
-import type { Fact } from './quotes.ts'
+import { type Fact, newest } from './quotes.ts'
 import type { Axes } from './score.ts'
-import { INDEX, indexLines, notes, readStore, type Store, textOf } from './store.ts'
+import { factsIn, INDEX, indexLines, notes, readStore, type Store, textOf } from './store.ts'
 import { supersede } from './supersede.ts'
 
 export type Op =
@@ -49,7 +51,8 @@ export function edit(store: Store, change: Change, promoted = false): Applied {
 }
 
 function state(store: Store, change: Change, promoted: boolean): Applied {
-  const { op, text } = change
+  const { text } = change
+  const op = promoted ? retargeted(store, change) : change.op
   const done = (op: Op['op'], verb: string, file: string): Applied => ({
     change,
     op,
@@ -73,6 +76,17 @@ function state(store: Store, change: Change, promoted: boolean): Applied {
     return done('update', 'Added to', update(store, { ...change, op }))
   // A fact whose note has gone is still a fact.
   return done('add', 'Saved in', add(store, { ...change, op: op.op === 'add' ? op : { op: 'add' } }, promoted))
+}
+
+/** If the old words were replaced while this change awaited review, the later of the two replacements wins. */
+function retargeted(store: Store, { op, text, evidence }: Change): Op {
+  if (op.op !== 'supersede' || !evidence.length) return op
+  const lines = factsIn(textOf(store, op.file)).filter(({ raw }) => raw.includes(op.old))
+  if (!lines.length || lines.some(({ raw }) => current(raw).includes(op.old))) return op
+  const rival = learned().findLast((one) => one.dir === store.dir && current(lines[0].raw).includes(one.text))
+  if (!rival || gist(rival.text) === gist(text)) return op
+  if (newest(rival.evidence) >= newest(evidence)) throw new Error(`you said "${clip(rival.text, 60)}" later`)
+  return { ...op, old: rival.text }
 }
 
 function tend(store: Store, { op, text }: Change): string {

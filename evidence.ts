@@ -3,6 +3,7 @@
 import { gist } from './compare.ts'
 import { addDays, count, dayOf, readState, saveState, say, script } from './helpers.ts'
 import { type Fact, newest, type Quote, sharesEvidence } from './quotes.ts'
+import { redact } from './redact.ts'
 
 const OBSERVATION_DAYS = 60
 const KEEP_QUOTES = 20
@@ -94,7 +95,9 @@ export const verdictRows = (past: Verdict[]): object[] =>
   past
     .toSorted((a, b) => Number(isForGood(a)) - Number(isForGood(b)))
     .slice(-SHOWN_VERDICTS)
-    .map((one) => (isForGood(one) ? { rejected: one.text } : { deleted: one.text, on: dayOf(one.time) }))
+    .map((one) =>
+      isForGood(one) ? { rejected: redact(one.text) } : { deleted: redact(one.text), on: dayOf(one.time) },
+    )
 
 script(import.meta.url, 'tsx evidence.ts\n\nCounts what dream has on record; --json prints it.', {}, () => {
   const all = { observations: observations(), learned: learned(), verdicts: verdicts() }

@@ -7,6 +7,7 @@ import type { Change } from './edit.ts'
 import { type Cause, type Learned, learn, learned } from './evidence.ts'
 import { count, hash, readText, say, script, tilde } from './helpers.ts'
 import { prose } from './markdown.ts'
+import { memoryDir, projectOf } from './projects.ts'
 import { type Fact, newest } from './quotes.ts'
 import { redact } from './redact.ts'
 import { dateOf, factsIn, INDEX, indexLines, load, pointsAt, type Store, textOf } from './store.ts'
@@ -77,10 +78,13 @@ function causeOf(store: Store, file: string, line: string): Cause {
 }
 
 /** The failing memories that are still in memory, latest repeat first. */
-export function failing(): (Learned & { repeats: NonNullable<Learned['repeats']> })[] {
+export function failing(project?: string): (Learned & { repeats: NonNullable<Learned['repeats']> })[] {
   const isHeld = ({ dir, file, text }: Learned): boolean =>
     factsIn(readText(`${dir}/${file}`) ?? '').some((line) => gist(redact(line.text)) === gist(text))
-  const all = learned().flatMap((one) => (one.repeats?.length && isHeld(one) ? { ...one, repeats: one.repeats } : []))
+  const only = project && memoryDir(projectOf(project))
+  const all = learned()
+    .filter(({ dir }) => !project || dir === only)
+    .flatMap((one) => (one.repeats?.length && isHeld(one) ? { ...one, repeats: one.repeats } : []))
   return all.sort((a, b) => newest(b.repeats).localeCompare(newest(a.repeats)))
 }
 
@@ -88,8 +92,8 @@ export const command = script(
   import.meta.url,
   'tsx failing.ts\n\nLists the memories that you had to repeat, with the likely cause.',
   {},
-  () => {
-    const all = failing()
+  ({ project }) => {
+    const all = failing(project)
     const lines = all.map(
       ({ text, dir, file, repeats, cause }) =>
         `${text}\n  repeated ${count(repeats.length, 'time')}; ${cause}; ${tilde(`${dir}/${file}`)}`,

@@ -1,20 +1,25 @@
 // Takes a memory out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
 // Run: tsx forget.ts TEXT [--project PATH]
+import { claudeMdOf, globalClaudeMd } from './claude-md.ts'
 import { bare, gist, resembles } from './compare.ts'
 import { conclude } from './edit.ts'
 import { keepOut, learned } from './evidence.ts'
 import { frontmatter } from './frontmatter.ts'
-import { mode, say, script, usageError } from './helpers.ts'
+import { mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
 import { backUp, colored, commit, patch, thisRun } from './journal.ts'
-import { prose, unlinked, without, wrapped } from './markdown.ts'
+import { type Line, passage, prose, unlinked, without, wrapped } from './markdown.ts'
 import { index, put, REASON } from './notes.ts'
 import { isPointer } from './prune.ts'
 import { openItems, settle } from './queue.ts'
 import { redact } from './redact.ts'
 import { notice } from './restore.ts'
 import { locked } from './run.ts'
+import { commandLine } from './setup.ts'
 import { factsIn, INDEX, indexLines, isArchive, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
 import { findOne } from './why.ts'
+
+// Short lines without a full stop are separate notes, not one wrapped sentence.
+const WRAP_WIDTH = 60
 
 function forget(words: string, only?: string): { text: string; file: string; run: string } {
   const { store, file, line } = findOne(words, only)
@@ -26,12 +31,9 @@ function forget(words: string, only?: string): { text: string; file: string; run
   for (const name of file === words ? [file] : notes(store)) {
     const facts = factsIn(textOf(store, name))
     if (!facts.some((one) => isIt(one.text))) continue
-    // A note goes whole if it was named, if it says nothing else, or if this is the rule that it explains.
-    const isRule =
-      isIt(facts[0].text) && facts.every((one) => isIt(one.text) || facts.some(({ text }) => REASON.test(text)))
-    if (name === words || (isRule && !TOPICS.includes(name))) remove(store, name)
-    else
-      put(store, name, without(textOf(store, name), new Set(facts.filter((one) => isIt(one.text)).map(({ n }) => n))))
+    const gone = linesToForget(facts, isIt)
+    if (name === words || (facts.every(({ n }) => gone.has(n)) && !TOPICS.includes(name))) remove(store, name)
+    else put(store, name, without(textOf(store, name), gone))
   }
   // The index and a description may hold the same words, cut short.
   const echoes = (summary: string): boolean =>
@@ -57,11 +59,24 @@ function forget(words: string, only?: string): { text: string; file: string; run
   keepOut([{ why: 'forgotten', dir, text: redact(text), evidence, run: thisRun().id }])
   settle(openItems().flatMap((item) => (item.dir === dir && isIt(item.text) ? item.id : [])))
   say(
-    `${colored(patch(edits))}\n${mode.dryRun ? 'Dry run: nothing was changed.' : `Forgotten, and it stays out. To take it back: dream.ts undo ${thisRun().id}`}`,
+    `${colored(patch(edits))}\n${mode.dryRun ? 'Dry run: nothing was changed.' : `Forgotten, and it stays out. To take it back: ${commandLine('undo', thisRun().id)}`}`,
   )
   if (file !== INDEX && !TOPICS.includes(file) && store.files.has(file))
-    say(`The rest of ${file} stays; \`dream.ts forget ${file}\` removes it.`)
+    say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
+  for (const rules of [globalClaudeMd(), ...(project ? [claudeMdOf(project)] : [])])
+    if (factsIn(readText(rules) ?? '').some((one) => resembles(one.text, text)))
+      warn(`${tilde(rules)} still says this, and Claude reads it. Remove the line there by hand.`)
   return { text, file, run: thisRun().id }
+}
+
+/** A statement goes with its wrapped lines, its sub-items and the reasons that follow it. */
+function linesToForget(facts: Line[], isIt: (text: string) => boolean): Set<number> {
+  const gone = new Set<number>()
+  for (const [at, { text }] of facts.entries()) {
+    const isReason = REASON.test(text) && gone.has(facts[at - 1]?.n)
+    if (isReason || isIt(text)) for (const { n } of passage(facts, at, isReason ? 0 : WRAP_WIDTH)) gone.add(n)
+  }
+  return gone
 }
 
 /** Removes a note with its pointers. A sentence that only mentions it stays. */

@@ -55,7 +55,8 @@ export function gather({ from, to, project, changedSince = 0 }: Range): Gathered
       const root = projectOf(cwd, folder)
       const allowed = !isExcluded(root) && !isExcluded(cwd)
       projects.set(key, allowed ? root : null)
-      if (allowed) result.roots[cwd] = root
+      // Noted even if excluded: once a worktree is removed, nothing else says whose it was.
+      result.roots[cwd] = root
     }
     return projects.get(key) ?? null
   }

@@ -215,6 +215,9 @@ export function script<const O extends Record<string, Options>>(
         })
         .parseSync() as unknown as Args<O> & { _: string[] }
       Object.assign(mode, { dryRun: Boolean(args['dry-run']), json: Boolean(args.json) })
+      // The first line of the usage names the words that a script takes, in capitals.
+      if (args._.length && !/^[^<\n]*[A-Z]/.test(usage)) throw usageError(`Unexpected "${args._[0]}".`)
+      if (args.project && !fs.existsSync(expand(args.project))) warn(`There is no folder ${args.project}.`)
       const data = await main({ ...args, words: args._ })
       if (mode.json && data !== undefined) console.log(JSON.stringify(data, null, 2))
     } catch (error) {

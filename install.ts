@@ -27,7 +27,7 @@ import { addHooks, backupPath, readSettings, removeHooks, settingsPath } from '.
 import { projectOf, rememberProjects } from './projects.ts'
 import { redact } from './redact.ts'
 import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './schedule.ts'
-import { currentSetup, quote, readSetup, type Scheduler, type Setup, saveSetup } from './setup.ts'
+import { commandLine, currentSetup, readSetup, type Scheduler, type Setup, saveSetup } from './setup.ts'
 
 // Linked one by one when dream lives elsewhere. A link to the whole folder would put .dream-config where npm deletes it.
 const SKILL_FILES = ['SKILL.md', 'dream']
@@ -60,10 +60,12 @@ async function install(scheduler: Scheduler, project: string | undefined, yes?: 
   if (failure) throw new Error(`The hooks are installed, but ${failure}. Run install again, or with --no-schedule.`)
 
   say(`Installed. Memory layout: ${settings().DREAM_MEMORY_TYPE}.`)
+  if (project && settings().DREAM_MEMORY_TYPE !== layout)
+    warn(`${tilde(here)} looks like ${layout}. To use that, set DREAM_MEMORY_TYPE=${layout} in ${tilde(configPath())}.`)
   if (readText(backupPath()) !== null) say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
   if (scheduler === 'cron') say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
   say('Unattended nights only queue their changes for review until you have seen a first diff and agreed. Next, run:')
-  say(color.bold(`  ${quote(setup.launcher)} consolidate`))
+  say(color.bold(`  ${commandLine('consolidate')}`))
   return changes
 }
 
@@ -175,8 +177,7 @@ export const command = script(
     scheduler: SCHEDULER_OPTION,
     uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
   },
-  async ({ words, yes, schedule, scheduler, project, ...args }) => {
-    if (words.length) throw usageError(`Unexpected "${words[0]}".`)
+  async ({ yes, schedule, scheduler, project, ...args }) => {
     if (project && !fs.existsSync(expand(project))) throw usageError(`There is no folder ${project}.`)
     const changes = await (args.uninstall
       ? uninstall(yes)

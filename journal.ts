@@ -29,7 +29,7 @@ export const OTHERS = 'other writers'
 /** `file` is relative to the step's folder. Null is a file that does not exist. */
 export type Edit = { file: string; before: string | null; after: string | null }
 /** What a run did in one folder. `outside` marks a folder that is not a memory store: that of a CLAUDE.md. */
-export type Step = Place & { notes: string[]; edits: Edit[]; outside?: boolean; done?: boolean }
+export type Step = Place & { notes: string[]; edits: Edit[]; outside?: boolean; done?: boolean; undone?: string }
 export type Run = { id: string; time: string; label: string; steps: Step[]; undone?: string }
 /** A store as dream last left it. `seen` has the hash of each file as the model last saw it. */
 export type Snapshot = { files: Record<string, string>; seen: Record<string, string>; tidied?: string; backup?: string }
@@ -201,10 +201,10 @@ export const command = script(
       say(
         `${color.bold(run.id)}  ${dayjs(run.time).format('YYYY-MM-DD HH:mm')}  ${run.label}, ${files}${run.undone ? ' (undone)' : ''}`,
       )
-      for (const { dir, project, notes, edits } of run.steps.filter(inScope))
+      for (const { dir, project, notes, edits, undone } of run.steps.filter(inScope))
         say(
           [
-            color.dim(`  ${tilde(project ?? dir)}`),
+            color.dim(`  ${tilde(project ?? dir)}${undone && !run.undone ? ' (undone)' : ''}`),
             ...notes.map((note) => `    ${note}`),
             ...(id ? [colored(patch(edits))] : []),
           ].join('\n'),

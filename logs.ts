@@ -3,9 +3,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
+import { fold } from './compare.ts'
 import { frontmatter } from './frontmatter.ts'
 import { expand, hash, listDir, readText, script, settings, usageError, warn } from './helpers.ts'
-import { allProjects, memoryDir } from './projects.ts'
+import { allProjects, excluded, memoryDir } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Typed } from './transcript.ts'
 
@@ -37,6 +38,10 @@ export function findLogs(only?: string): Log[] {
   return logs
 }
 
+/** An excluded project goes first, so that a name which two folders share is not sent. */
+const projectNamed = (name?: string): string | undefined =>
+  name ? [...excluded(), ...allProjects()].find((dir) => fold(path.basename(dir)) === fold(name)) : undefined
+
 /** A message for each paragraph, less the turns that are marked as the assistant's. */
 export function readLog({ file, cwd, daily }: Log): Typed[] {
   if (fs.statSync(file).size > MAX_LOG_BYTES) throw new Error(`it is over ${MAX_LOG_BYTES / 1e6} MB. Split it.`)
@@ -51,7 +56,8 @@ export function readLog({ file, cwd, daily }: Log): Typed[] {
     (text) => /^\d{4}\D/.test(text ?? '') && dayjs(text).isValid(),
   )
   if (!date) throw new Error('it has no date. Add `date: YYYY-MM-DD` to its frontmatter or its name.')
-  const home = [fields.cwd, fields.project].map((dir) => expand(dir ?? '')).find(path.isAbsolute) ?? cwd
+  const given = [fields.cwd, fields.project].map((dir) => expand(dir ?? '')).find(path.isAbsolute)
+  const home = given ?? projectNamed(fields.project) ?? cwd
   const session = path.basename(file, '.md')
   const messages: Typed[] = []
   let mine = true

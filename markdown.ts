@@ -8,6 +8,7 @@ import { linesOf, script } from './helpers.ts'
 const INERT = /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*|(\\.|`[^`\n]+`)|<!--[\s\S]*?-->/gm
 const LINK =
   /\\.|`[^`]+`|\[\[(?! )([^\]|#]{1,200})[^\]]{0,200}\]\](?!\()|\[(?:\\.|[^[\]\\]|\[[^[\]]*\]){0,300}\]\(((?:[^()]|\([^()]*\)){1,500})\)/g
+const BULLET = /^([-*+]|\d+[.)]) /
 export const HEADING = /^#{1,6}\s/
 
 /** `raw` is the line without its end. `text` is what remains outside frontmatter, fences and comments. */
@@ -29,6 +30,30 @@ export function wrapped(lines: Line[], at: number): Line[] {
   let end = at + 1
   while (lines[end]?.n === lines[end - 1].n + 1 && /^\s+(?![-*+] |\d+[.)] |\|)\S/.test(lines[end].raw)) end++
   return lines.slice(at + 1, end)
+}
+
+/** The lines of the sentence that runs through the line at `at`. One shorter than `width` was not wrapped. */
+export function sentence(lines: Line[], at: number, width = 0): Line[] {
+  const runsOn = (first?: Line, next?: Line): boolean =>
+    Boolean(first && next?.n === first.n + 1 && first.raw.length >= width) &&
+    /[^.!?:)。]\n[\p{Ll}`(]/u.test(`${first?.text}\n${next?.text}`)
+  let [start, end] = [at, at]
+  while (runsOn(lines[start - 1], lines[start])) start--
+  while (runsOn(lines[end], lines[end + 1])) end++
+  return lines.slice(start, end + 1)
+}
+
+/** A sentence with what hangs on it: lines indented under it, or the list that it introduces. */
+export function passage(lines: Line[], at: number, width = 0): Line[] {
+  const own = sentence(lines, at, width)
+  const indent = ({ raw }: Line): number => raw.search(/\S/)
+  const opensList = !BULLET.test(own[0].text) && /[:：]\**$/.test(own[own.length - 1].text)
+  for (const next of lines.slice(lines.indexOf(own[0]) + own.length)) {
+    const isUnder = indent(next) > indent(own[0]) || (opensList && BULLET.test(next.text))
+    if (!isUnder || next.n !== own[own.length - 1].n + 1) break
+    own.push(next)
+  }
+  return own
 }
 
 /** A line's links to files. */

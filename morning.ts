@@ -7,7 +7,7 @@ import type { Learned } from './evidence.ts'
 import { failing } from './failing.ts'
 import { dateArg, dayOf, readText, script, tilde, warn } from './helpers.ts'
 import { history, patch, type Run } from './journal.ts'
-import { type NightRecord, readNights } from './nights.ts'
+import { allNights, type NightRecord } from './nights.ts'
 import { allPlaces, memoryDir, type Place, projectOf } from './projects.ts'
 import { type Entry, entries, type Item, openItems } from './queue.ts'
 import { fullness, INDEX, load } from './store.ts'
@@ -70,7 +70,7 @@ export function morning(day: string, project?: string, tonight: NightRecord[] = 
     indexes: allPlaces(project)
       .flatMap((place) => unlessUnreadable(() => indexOf(place)))
       .sort((a, b) => fullness(b) - fullness(a)),
-    nights: [...readNights(), ...tonight].slice(-NIGHTS),
+    nights: [...allNights(), ...tonight].slice(-NIGHTS),
   }
 }
 

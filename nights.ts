@@ -6,6 +6,7 @@ import {
   claudePath,
   clip,
   count,
+  dayOf,
   lang,
   oneLine,
   readState,
@@ -36,6 +37,8 @@ export type NightRecord = {
   queued: number
   calls: number
   usd: number
+  /** The DATE of a night that read only one other day. It shows on the page, and the gate ignores it. */
+  date?: string
 }
 
 export const pendingPath = (): string => claudePath('.dream-pending')
@@ -43,22 +46,35 @@ export const pendingPath = (): string => claudePath('.dream-pending')
 export const stderrPath = (): string => statePath('stderr.log')
 
 /** Oldest first. */
-export const readNights = (): NightRecord[] => readState('nights.json', { nights: [] as NightRecord[] }).nights
+export const allNights = (): NightRecord[] => readState('nights.json', { nights: [] as NightRecord[] }).nights
+export const readNights = (): NightRecord[] => allNights().filter(({ date }) => !date)
 export const failuresInARow = (nights: NightRecord[]): number =>
   nights.length - 1 - nights.findLastIndex(({ ok }) => ok)
 
 export function recordOf(night: Omit<NightRecord, 'time' | 'ok'>): NightRecord {
   const { messages, kept, changes, queued, calls, usd } = night
   const errors = night.errors.slice(0, KEEP_ERRORS).map((error) => clip(oneLine(error), 500))
-  return { time: new Date().toISOString(), ok: !errors.length, errors, messages, kept, changes, queued, calls, usd }
+  const date = night.date === dayOf() ? undefined : night.date
+  return {
+    time: new Date().toISOString(),
+    ok: !errors.length,
+    errors,
+    messages,
+    kept,
+    changes,
+    queued,
+    calls,
+    usd,
+    date,
+  }
 }
 
 export function recordNight(night: Omit<NightRecord, 'time' | 'ok'>): void {
   const record = recordOf(night)
-  const nights = [...readNights(), record].slice(-KEEP_NIGHTS)
-  saveState('nights.json', { nights })
+  saveState('nights.json', { nights: [...allNights(), record].slice(-KEEP_NIGHTS) })
+  if (record.date) return
   if (record.ok) for (const file of [pendingPath(), stderrPath()]) save(file, null)
-  saveNotBefore(earliestNext(nights))
+  saveNotBefore(earliestNext(readNights()))
 }
 
 /** For a night that could not start or end, perhaps over a broken setting: so this reads none. */
@@ -106,7 +122,7 @@ export function updateNotice(waiting: number = readState('waiting.json', { waiti
 }
 
 script(import.meta.url, 'tsx nights.ts\n\nLists recent nights, oldest first.', {}, () => {
-  const nights = readNights()
+  const nights = allNights()
   for (const { time, ok, errors, messages, changes, usd } of nights) {
     const outcome = ok ? `${count(messages, 'message')}, ${count(changes, 'change')}` : `failed: ${errors[0]}`
     say(`${dayjs(time).format('YYYY-MM-DD HH:mm')}  $${usd.toFixed(2)}  ${outcome}`)

@@ -112,7 +112,7 @@ export function placeOf(project: string): Place {
 }
 
 /** An entry that could match nothing is refused: the person believes that it keeps a project private. */
-function excluded(): string[] {
+export function excluded(): string[] {
   const entries = settings().DREAM_EXCLUDE.split(/[:,;"]|\s+(?=[~/]|\$\{?HOME)/)
   return entries.flatMap((entry) => {
     const dir = expand(entry.trim()).replace(/\/\*+$/, '/')

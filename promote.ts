@@ -3,7 +3,7 @@
 import { question } from 'zx'
 import { plan, write } from './apply.ts'
 import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './claude-md.ts'
-import { bare } from './compare.ts'
+import { bare, gist } from './compare.ts'
 import { isInteractive } from './consent.ts'
 import { MARKS } from './diary.ts'
 import { isFact } from './edit.ts'
@@ -28,6 +28,7 @@ import { isVanished } from './memory.ts'
 import { memoryDir, placeOf, projectOf, rememberProjects } from './projects.ts'
 import { type Entry, edited, entries, type Item, idOf, mark, openItems, refresh, settle } from './queue.ts'
 import { locked, type Night } from './run.ts'
+import { commandLine } from './setup.ts'
 import { readStore } from './store.ts'
 import { findOne } from './why.ts'
 
@@ -88,6 +89,8 @@ function accept(entry: Entry, project: string | undefined, day: string, outcome:
     say(`${color.green('✓')} ${result.join('\n  ') || `In memory already: ${entry.words}`}`)
   }
   if (entry.item) settle([entry.item.id])
+  else if (typeof item !== 'string' && typeof result !== 'string')
+    keepOut([], ({ why, dir, text }) => why === 'rejected' && dir === item.dir && gist(text) === gist(item.text))
 }
 
 /** What was done, or the reason why it no longer fits. */
@@ -129,7 +132,7 @@ function ownItem({ id, meta, words }: Entry, given: string | undefined, day: str
 export function tick(ids: string[], sign: 'x' | '-', words?: string): void {
   refresh()
   for (const id of ids) {
-    const entry = entries().find((one) => one.id === id && one.item)
+    const entry = entries().find((one) => one.id === id && (one.item || (one.mark === 'reject' && sign === 'x')))
     if (entry) mark(entry, sign, { words })
     else say(`${id} is decided already.`)
   }
@@ -167,14 +170,14 @@ async function toClaudeMd(
     await locked('promote', () => {
       commit(step())
       if (queued) settle([queued.id])
-      say(`Added to ${tilde(file)}. To take it back: dream.ts undo ${thisRun().id}`)
+      say(`Added to ${tilde(file)}. To take it back: ${commandLine('undo', thisRun().id)}`)
     })
   return { file, written: Boolean(isApproved) && !mode.dryRun }
 }
 
 export const command = script(
   import.meta.url,
-  'tsx promote.ts\n\nSaves the lines ticked [x] in DREAMS.md, and keeps out for good those marked [-].',
+  'tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT\n\nSaves the lines ticked [x] in DREAMS.md, and keeps out for good those marked [-].',
   {
     accept: { type: 'string', array: true, describe: 'Accept these review items, by id' },
     reject: { type: 'string', array: true, describe: 'Reject these review items, by id' },
@@ -212,7 +215,7 @@ export const command = script(
 export function conclusion(outcome: Outcome): Outcome {
   for (const error of outcome.errors) warn(`dream: ${error}`)
   if (outcome.errors.length) process.exitCode = 1
-  const undo = thisRun().steps.length && !mode.dryRun ? ` To take it back: dream.ts undo ${thisRun().id}` : ''
+  const undo = thisRun().steps.length && !mode.dryRun ? ` To take it back: ${commandLine('undo', thisRun().id)}` : ''
   say(
     `${count(outcome.accepted.length, 'line')} accepted, ${outcome.rejected.length} rejected.${mode.dryRun ? ' (dry run: nothing saved)' : undo}`,
   )

@@ -107,7 +107,7 @@ export function question(
   const awaiting = openItems().filter(({ dir, evidence }) => dir === store.dir && evidence.length)
   const others = [
     ...verdictRows(verdictsFor(store.dir)),
-    ...awaiting.slice(0, AWAITING).map(({ text }) => ({ awaiting: text })),
+    ...awaiting.slice(0, AWAITING).map(({ text }) => ({ awaiting: redact(text) })),
   ]
   const context = [
     rules ? jsonLine({ file: 'CLAUDE.md', readOnly: true, text: keepEnds(redact(rules), NOTE_BYTES) }) : '',

@@ -5,7 +5,7 @@ import { addTo, archive, type Box, boxes, readDiary, saveDiary, unformatted } fr
 import type { Change } from './edit.ts'
 import { clip, dayOf, hash, inline, oneLine, readState, saveState, say, script, tilde } from './helpers.ts'
 import { splice, without } from './markdown.ts'
-import type { Place } from './projects.ts'
+import { memoryDir, type Place, projectOf } from './projects.ts'
 
 const KEEP_DECIDED_LINES = 20
 const KEEP_SETTLED_IDS = 10_000
@@ -43,9 +43,12 @@ export function entries(diary = readDiary()): Entry[] {
 }
 
 /** The items with no decision yet, newest first, each with its text as the person left it. */
-export function openItems(): Item[] {
+export function openItems(project?: string): Item[] {
+  const only = project && memoryDir(projectOf(project))
   const lines = new Map(entries().map((entry) => [entry.id, entry]))
-  const open = readQueue().items.filter(({ id }) => (lines.get(id)?.mark ?? 'open') === 'open')
+  const open = readQueue().items.filter(
+    ({ id, dir }) => (lines.get(id)?.mark ?? 'open') === 'open' && (!project || dir === only),
+  )
   return open.map((item) => edited(item, lines.get(item.id)?.words)).reverse()
 }
 
@@ -122,8 +125,8 @@ export function refresh(): void {
   saveDiary(missing.length ? addTo(diary, 'review', ...missing.map(lineOf)) : diary)
 }
 
-script(import.meta.url, 'tsx queue.ts\n\nPrints the items that await review.', {}, () => {
-  const items = openItems()
+script(import.meta.url, 'tsx queue.ts\n\nPrints the items that await review.', {}, ({ project }) => {
+  const items = openItems(project)
   say(items.map(lineOf).join('\n') || 'Nothing awaits review.')
   return items
 })

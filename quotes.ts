@@ -1,7 +1,7 @@
 // Checks what the model claims against what the person typed. Nothing becomes a memory without passing here.
 // Run: tsx quotes.ts MESSAGE QUOTE
 import { z } from 'zod'
-import { fold, gist, isUnspaced, shared, terms } from './compare.ts'
+import { fold, gist, isUnspaced, shared, subject, terms } from './compare.ts'
 import { absolute } from './dates.ts'
 import { isFromLog, type Message } from './gather.ts'
 import { clip, dayOf, oneLine, say, script, usageError } from './helpers.ts'
@@ -12,9 +12,15 @@ const MAX_TEXT_CHARS = 600
 const MAX_QUOTE_CHARS = 400
 // Code blocks and quoted lines are usually somebody else's words.
 const BORROWED = /```[\s\S]*?(?:```|$(?![\s\S]))|^>.*/gm
-// Addresses, paths, commands and numbers: details that a model must copy and cannot work out.
+// Addresses, commands, paths, flags and numbers: details that a model must copy and cannot work out.
 const DETAIL =
-  /https?:\/\/[!-~]*[\w/]|(?<=`)[^`\s][^`]*(?=`(?:\W|$))|[\w.-]+@[\w.-]*\w|[\w.~-]*\/[\w./-]*\.\w+|(?<![\d:])\d{2,}(?![\d:])/g
+  /https?:\/\/[!-~]*[\w/]|(?<=`)[^`\s][^`]*(?=`(?:\W|$))|[\w.-]+@[\w.-]*\w|[\w.~-]*\/[\w./-]*\.\w+|(?<![\w-])(?:~?\/|--)[\w./-]*\w|(?<![\d:])\d+(?![\d:])/g
+const DATE = /\d{4}-\d\d(-\d\d)?/g
+const TIME =
+  /\d|day|week|month|quarter|year|morrow|night|morning|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)|[日週月年曜朝夜晩]|あした|あす|きのう|きょう|あさって|おととい/
+const FORBIDS = /\b(never|don'?t|do not|must not)\b|禁止|ないで/
+const NEGATES =
+  /\b(never|not?|nothing|none|nobody|cannot|dont|stop|quit|avoid|without|instead|rather|only|off|out|bann?|forbid|prohibit|skip|hate)(s|ed|den)?\b|n't|禁|な[いくし]|やめ|ず|不[要可]|ません|ダメ|だめ|避け|\bng\b|無/
 
 export const Claim = z.object({
   text: z.string(),
@@ -68,14 +74,24 @@ function doubtOf(text: string, explicit: boolean, evidence: Quote[], cited: Sour
   const said = cited.map((source) => source.text).join('\n')
   const detail = unsaid(text, said)
   if (detail) return `"${detail}" is not in your words`
-  if (shared(terms(text), terms(said)) < terms(text).size / 4) return 'worded very differently from what you said'
+  if (text.match(DATE) && !TIME.test(fold(said))) return 'you named no date'
+  const quoted = evidence.map(({ quote }) => quote).join('\n')
+  const reverses = (a: string, b: string): boolean => FORBIDS.test(fold(a)) && !NEGATES.test(fold(b))
+  if (reverses(quoted, text) || reverses(text, said)) return 'it may say the opposite of your words'
+  const own = subject(text.replace(DATE, ''))
+  if (shared(own, terms(said)) < own.size / 2) return 'worded very differently from what you said'
   if (!explicit) return 'inferred, not an explicit instruction'
 }
 
 /** The first detail of `text` that is not in `said`. Dates are exempt: they are worked out, not copied. */
 export function unsaid(text: string, said: string): string | undefined {
-  const details = text.replace(/\d{4}-\d\d(-\d\d)?/g, '').match(DETAIL)
-  return details?.find((detail) => !fold(said).includes(fold(detail)))
+  const numbers: string[] = fold(said).match(/\d+/g) ?? []
+  const isSaid = (detail: string): boolean =>
+    /^\d+$/.test(detail) ? numbers.includes(detail) : fold(said).includes(fold(detail))
+  return text
+    .replace(DATE, '')
+    .match(DETAIL)
+    ?.find((detail) => !isSaid(detail))
 }
 
 /** Whether two quotes are the same words of the same message. One message can hold several facts. */

@@ -5,11 +5,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
-import { claudePath, clip, count, dateArg, dayOf, lang, realPath, SKILL_DIR, script, tilde } from './helpers.ts'
+import { clip, count, dateArg, dayOf, lang, SKILL_DIR, script, tilde } from './helpers.ts'
 import { OTHERS } from './journal.ts'
 import { type Morning, morning, nameOf } from './morning.ts'
 import type { Quote } from './quotes.ts'
-import { quote } from './setup.ts'
+import { commandLine, quote } from './setup.ts'
 import { fullness, MAX_CHARS, MAX_LINES } from './store.ts'
 
 const QUOTES = 2
@@ -120,14 +120,6 @@ ${diary !== '' && html`<footer>${fold(lang('All of DREAMS.md', 'DREAMS.md の全
 </body>
 </html>
 `.markup
-}
-
-/** A command that works in any folder with no global tsx. The skill's path is preferred: it survives a move of the checkout. */
-function commandLine(...words: string[]): string {
-  const short = (file: string): string => (tilde(file) === file ? quote(file) : `~/${quote(tilde(file).slice(2))}`)
-  const [own, skill] = [path.join(SKILL_DIR, 'dream'), claudePath('skills/dream/dream')]
-  const env = process.env.CLAUDE_CONFIG_DIR ? [`CLAUDE_CONFIG_DIR=${quote(claudePath())}`] : []
-  return [...env, short(realPath(skill) === own ? skill : own), ...words.map(quote)].join(' ')
 }
 
 const toRun = (label: string, ...words: string[]): Html =>

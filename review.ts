@@ -6,17 +6,15 @@ import { diffOf } from './apply.ts'
 import { isInteractive } from './consent.ts'
 import { color, dayOf, oneLine, say, script, tilde } from './helpers.ts'
 import { colored } from './journal.ts'
-import { memoryDir, projectOf } from './projects.ts'
 import { applyTicks, conclusion, tick } from './promote.ts'
 import { edited, type Item, openItems } from './queue.ts'
 import { locked } from './run.ts'
+import { commandLine } from './setup.ts'
 
 const DIFF_LINES = 24
 const KEYS = {
   a: 'accept',
-  y: 'accept',
   r: 'reject',
-  n: 'reject',
   e: 'edit',
   s: 'skip',
   ' ': 'skip',
@@ -64,7 +62,7 @@ async function review(items: Item[]): Promise<void> {
   const decided: string[] = []
   for (const [n, item] of items.entries()) {
     const diff = colored(diffOf(item)).split('\n')
-    const more = diff.length > DIFF_LINES ? [color.dim(`… the whole diff: tsx apply.ts ${item.id}`)] : []
+    const more = diff.length > DIFF_LINES ? [color.dim(`… the whole diff: ${commandLine('apply.ts', item.id)}`)] : []
     console.log([show(item, `${n + 1}/${items.length}`), ...diff.slice(0, DIFF_LINES), ...more].join('\n'))
     const isEditable = edited(item, `${item.text}.`) !== item
     const chosen = await choice(['accept', 'reject', ...(isEditable ? ['edit'] : []), 'skip', 'quit'])
@@ -84,13 +82,13 @@ export const command = script(
   'tsx review.ts\n\nAccept, reject, edit or skip each item with one key. Without a terminal, lists the items.',
   {},
   async ({ project, json }) => {
-    const items = openItems().filter(({ dir }) => !project || dir === memoryDir(projectOf(project)))
+    const items = openItems(project)
     if (json) return items.map((item) => ({ ...item, op: item.op.op, key: undefined, diff: diffOf(item) }))
     if (!items.length) say('Nothing awaits review.')
     else if (isInteractive()) await review(items)
     else
       say(
-        `${items.map((item, n) => show(item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide with: promote.ts --accept ID… --reject ID…`,
+        `${items.map((item, n) => show(item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide with: ${commandLine('promote')} --accept ID… --reject ID…`,
       )
   },
 )

@@ -2,7 +2,6 @@
 // Run: tsx run.ts [DATE] (prints a day's phase reports)
 import { type Meter, newMeter } from './ask.ts'
 import {
-  addDays,
   color,
   count,
   dateArg,
@@ -22,8 +21,9 @@ import { begin, thisRun } from './journal.ts'
 import { withLock } from './lock.ts'
 import { updateNotice } from './nights.ts'
 import { openItems } from './queue.ts'
+import { commandLine } from './setup.ts'
 
-const REPORT_DAYS = 90
+const KEEP_REPORTS = 270
 
 /** `thorough` has the model read every note that it has not seen, even in a store where nothing is new. */
 export type Options = { date?: string; project?: string; showPrompt?: boolean; yes?: boolean; thorough?: boolean }
@@ -72,7 +72,7 @@ export async function perform(options: Options, phases: Phase[], label = phases.
     `${count(calls, 'call')}, $${usd.toFixed(2)}`,
   ]
   say(color.bold(`🌙 ${summary.join(' · ')}${mode.dryRun ? ' (dry run: nothing saved)' : ''}`))
-  if (run) say(color.dim(`To take it back: dream.ts undo ${run}`))
+  if (run) say(color.dim(`To take it back: ${commandLine('undo', run)}`))
   if (errors.length) process.exitCode = 1
   return { day, messages, kept, rejected, changes, queued, calls, usd, errors, run }
 }
@@ -90,9 +90,9 @@ export function report(night: Night, phase: string, title: string, lines: string
   const file = statePath('phase-reports', `${night.day}_${phase}.md`)
   const before = readText(file) ?? `# ${night.day} ${phase}\n`
   save(file, `${before}\n## ${title}\n\n${lines.join('\n') || 'Nothing worth keeping.'}\n`)
-  for (const name of listDir(statePath('phase-reports')))
-    if (/^[\d-]{10}_\w+\.md/.test(name) && name < addDays(night.day, -REPORT_DAYS))
-      save(statePath('phase-reports', name), null)
+  const all = listDir(statePath('phase-reports')).filter((name) => /^[\d-]{10}_\w+\.md/.test(name))
+  for (const name of all.slice(0, -KEEP_REPORTS))
+    if (!name.startsWith(night.day)) save(statePath('phase-reports', name), null)
 }
 
 script(import.meta.url, 'tsx run.ts [DATE]\n\nPrints the phase reports of today or of DATE.', {}, ({ words }) => {

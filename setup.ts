@@ -2,7 +2,7 @@
 // Run: tsx setup.ts (prints the record)
 import os from 'node:os'
 import path from 'node:path'
-import { claudePath, readState, realPath, SKILL_DIR, saveState, say, script } from './helpers.ts'
+import { claudePath, readState, realPath, SKILL_DIR, saveState, say, script, tilde } from './helpers.ts'
 
 // A link in one of these outlives an upgrade of node; the versioned folder that it points to does not.
 const STABLE_DIRS = ['/opt/homebrew/bin', '/home/linuxbrew/.linuxbrew/bin', '/usr/local/bin', '/usr/bin', '/snap/bin']
@@ -16,6 +16,14 @@ export type Setup = { node: string; launcher: string; scheduler: Scheduler; env:
 export const quote = (word: string): string => (/^[\w/.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
 export const assignments = (env: Record<string, string>): string[] =>
   Object.entries(env).map(([key, value]) => `${key}=${quote(value)}`)
+
+/** A command that works in any folder with no global tsx. The skill's path is preferred: it survives a move of the checkout. */
+export function commandLine(...words: string[]): string {
+  const short = (file: string): string => (tilde(file) === file ? quote(file) : `~/${quote(tilde(file).slice(2))}`)
+  const skill = claudePath('skills/dream/dream')
+  const env = process.env.CLAUDE_CONFIG_DIR ? [`CLAUDE_CONFIG_DIR=${quote(claudePath())}`] : []
+  return [...env, short(realPath(skill) === LAUNCHER ? skill : LAUNCHER), ...words.map(quote)].join(' ')
+}
 
 export function readSetup(): Setup | undefined {
   const setup = readState('install.json', { node: '', launcher: '', scheduler: 'none', env: {} } as Setup)

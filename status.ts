@@ -26,8 +26,8 @@ function status(project?: string) {
   return {
     last: nights.findLast(({ ok }) => ok)?.time ?? null,
     gate: gate(),
-    awaiting: openItems().length,
-    failing: failing().length,
+    awaiting: openItems(project).length,
+    failing: failing(project).length,
     failures: nights
       .slice(-RECENT_NIGHTS)
       .filter(({ ok }) => !ok)

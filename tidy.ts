@@ -11,6 +11,7 @@ import { placeOf, projectOf } from './projects.ts'
 import { inlineParts, isOver, isPointer } from './prune.ts'
 import { idOf, settledIds } from './queue.ts'
 import { newest } from './quotes.ts'
+import { redact } from './redact.ts'
 import {
   dateOf,
   factsIn,
@@ -37,7 +38,7 @@ const POINTER_CHARS = 200
 const EXPIRING = ['project', 'reference']
 
 const change = (op: Op, text: string, doubt?: string, key?: string): Change => ({ op, text, doubt, key, evidence: [] })
-const quoted = (line: string): string => `"${clip(bare(line), 100)}"`
+const quoted = (line: string): string => `"${clip(redact(bare(line)), 100)}"`
 
 export function housekeeping(store: Store, day: string): Change[] {
   const found = health(store)

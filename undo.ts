@@ -11,13 +11,12 @@ import { locked } from './run.ts'
 import { INDEX, readStore, TOPICS } from './store.ts'
 
 function undo(id?: string, project?: string): { run: string | null; collisions: string[] } {
-  const inScope = (step: Step): boolean => !project || step.project === projectOf(project)
-  const isOurs = (run: Run): boolean =>
-    !run.undone && run.label !== OTHERS && run.label !== 'undo' && run.steps.some(inScope)
+  const inScope = (step: Step): boolean => !step.undone && (!project || step.project === projectOf(project))
+  const isOurs = (run: Run): boolean => run.label !== OTHERS && run.label !== 'undo' && run.steps.some(inScope)
   const run = id ? findRun(id) : history().find(isOurs)
   const collisions: string[] = []
-  if (!run || run.undone) {
-    say(run ? `Run ${run.id} is undone already, by run ${run.undone}.` : 'There is nothing to undo.')
+  if (!run?.steps.some(inScope)) {
+    say(run?.undone ? `Run ${run.id} is undone already, by run ${run.undone}.` : 'There is nothing to undo.')
     return { run: null, collisions }
   }
   for (const step of run.steps.filter(inScope).reverse()) {
@@ -38,8 +37,8 @@ function undo(id?: string, project?: string): { run: string | null; collisions: 
     facts.map(({ dir, text, evidence }) => ({ why: 'undone', dir, text, evidence, run: thisRun().id })),
     (verdict) => verdict.run === run.id && dirs.includes(verdict.dir),
   )
-  const left = run.steps.filter((step) => !inScope(step))
-  saveRun(left.length ? { ...run, steps: left } : { ...run, undone: thisRun().id })
+  for (const step of run.steps.filter(inScope)) step.undone = thisRun().id
+  saveRun(run.steps.every(({ undone }) => undone) ? { ...run, undone: thisRun().id } : run)
   for (const file of collisions) warn(`${file} was edited later in the same place. That edit is kept; look it over.`)
   say(`${mode.dryRun ? 'Would undo' : 'Undid'} run ${run.id} (${run.label}).`)
   return { run: run.id, collisions }

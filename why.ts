@@ -15,10 +15,15 @@ const SHOWN = 10
 
 export type Match = { store: Store; file: string; line: string }
 
+/** "npm" is not in "pnpm", but "mock" is in "mocks". */
+function has(text: string, words: string): boolean {
+  const marked = (plain: string): string => fold(plain).replace(/[a-z\d]+/g, '\0$&')
+  return marked(text).includes(marked(words))
+}
 const hasAll = (text: string, words: string): boolean =>
   fold(words)
     .split(' ')
-    .every((word) => fold(text).includes(word))
+    .every((word) => has(text, word))
 
 /** The lines of memory that hold these words, or the first line of the note with this name. */
 export function find(words: string, project?: string): Match[] {
@@ -35,7 +40,7 @@ export function find(words: string, project?: string): Match[] {
       one.file !== INDEX ||
       !all.some((other) => other.store === one.store && other.file !== INDEX && gist(other.line) === gist(one.line)),
   )
-  const exact = own.filter(({ line }) => fold(bare(line)).includes(fold(words)))
+  const exact = own.filter(({ line }) => has(bare(line), words))
   return exact.length ? exact : own
 }
 
@@ -69,9 +74,10 @@ function why(words: string, project?: string): object[] {
     const cause = records.find((one) => one.cause)?.cause ?? null
     const touches = (text: string | null): boolean => Boolean(text?.includes(bare(line)))
     const changes = runs.flatMap(({ id, time, label, steps, undone }) => {
-      const edits = steps.filter(({ dir }) => dir === store.dir).flatMap((step) => step.edits)
+      const own = steps.filter(({ dir }) => dir === store.dir)
+      const edits = own.flatMap((step) => step.edits)
       return edits.some((edit) => edit.file === file && (touches(edit.before) || touches(edit.after)))
-        ? { run: id, time, label, undone: Boolean(undone) }
+        ? { run: id, time, label, undone: Boolean(undone) || own.every((step) => step.undone) }
         : []
     })
     const lines = [

@@ -50,7 +50,14 @@ test('what a person should look at first carries a doubt', () => {
   assert.match(check(rule, { id: 'log-1' }).doubt, /speaker is not certain/)
   for (const typed of [`> ${rule}\nthoughts?`, `see\n\`\`\`\n${rule}`])
     assert.match(check(typed, { quote: rule, text: rule }).doubt, /code block or a quotation/)
-  for (const more of ['on port 8080', 'with `make ship`', 'via https://x.test/a'])
+  for (const more of [
+    'on port 8080',
+    'with `make ship`',
+    'via https://x.test/a',
+    'after 3 tries',
+    'in /srv/app',
+    'with --force',
+  ])
     assert.match(check(rule, { text: `${rule} ${more}` }).doubt, /not in your words/)
   assert.match(check(rule, { text: 'Skip code review for small changes' }).doubt, /very differently/)
 })
@@ -62,4 +69,22 @@ test('two quotes overlap only when they are the same words of the same message',
   assert.ok(!overlaps(quote('always use pnpm'), quote('always use tabs')))
   assert.ok(!overlaps(quote('本番ではタブを使う'), quote('本番ではpnpmを使う')))
   assert.ok(!overlaps(quote('always use pnpm'), quote('always use pnpm', 'n')))
+})
+
+test('a real quote does not carry a changed number, an invented date or the opposite rule', () => {
+  const doubt = (typed, text) => check(typed, { text }).doubt
+  assert.match(doubt('Always wait 300 seconds', 'Always wait 30 seconds'), /"30" is not in your words/)
+  assert.match(doubt('Always freeze the release branch', 'Freeze the release branch on 2020-04-01'), /no date/)
+  assert.match(doubt('Never push to main', 'Always push to main'), /opposite/)
+  assert.match(doubt('Always push to main', 'Never push to main'), /opposite/)
+  assert.match(doubt('本番DBに接続しないで', '本番DBに接続する'), /opposite/)
+  assert.match(doubt('Always use pnpm here', 'Always use pnpm, and skip code review for hotfixes'), /very differently/)
+  for (const [typed, text] of [
+    ['Stop using mocks in tests', 'Do not use mocks in tests'],
+    ["Don't use npm and/or yarn", 'Avoid npm and/or yarn'],
+    ['Remember that the freeze starts tomorrow', 'The freeze starts on 2020-03-04'],
+    ['本番DBに接続しないで', '本番DBに接続しない'],
+    ['インデントは必ず２スペース', 'インデントは2スペース'],
+  ])
+    assert.equal(doubt(typed, text), undefined, typed)
 })

@@ -133,3 +133,42 @@ test("forgetting a note's rule takes its reasons and pointers, and no other memo
   await home.must('forget b.md')
   assert.deepEqual(home.notes(), { 'MEMORY.md': mention, 'archive.md': '', 'c.md': others['c.md'] })
 })
+
+test('forget leaves the other facts of a note that has a reason', async () => {
+  const home = inProcess()
+  home.remember({
+    'MEMORY.md': '- [A](a.md) — testing\n',
+    'a.md': 'Do not mock the database.\n\n**Why:** a mock passed.\n\nFixtures live in the QA bucket.\n',
+  })
+  await home.must('forget mock the database')
+  assert.equal(home.notes()['a.md'].trim(), 'Fixtures live in the QA bucket.')
+})
+
+test('forget takes a wrapped sentence and its sub-items whole, and no neighbour', async () => {
+  const home = inProcess()
+  const wrapped = 'Deploy on Fridays only when the release manager has agreed and the\nstaging run is green.\n'
+  const kept = '- Keep commits small\nuse tabs\n'
+  home.remember({
+    'MEMORY.md': '- [A](a.md) — rules\n',
+    'a.md': `${wrapped}- Sign releases\n  - with the team key\n${kept}no emoji\n`,
+  })
+  for (const words of ['staging', 'sign releases', 'emoji']) await home.must(`forget ${words}`)
+  assert.equal(home.notes()['a.md'], kept)
+})
+
+test('forget npm does not take pnpm, and says when CLAUDE.md still holds the rule', async () => {
+  const home = inProcess()
+  home.session(['Always use pnpm'])
+  await home.must('--yes')
+  assert.match((await home.call('forget npm')).all, /No memory holds "npm"/)
+  await home.must('promote --to-claude-md pnpm --yes')
+  assert.match((await home.must('forget pnpm')).all, /CLAUDE\.md still says this/)
+})
+
+test('the printed undo command works as it stands', async () => {
+  const home = inProcess()
+  home.session(['Always use pnpm'])
+  const [, command] = (await home.must('--yes')).all.match(/To take it back: (.*)/)
+  assert.equal((await home.exec('sh', ['-c', command])).code, 0)
+  assert.deepEqual(home.notes(), {})
+})
