@@ -91,7 +91,7 @@ function gather() {
 function night() {
   const home = scratch({ DREAM_MAX_CALLS: '1000' })
   oldProjects(home, 50, 5000)
-  // A store is shown to the model once when dream first meets it, a few stores a night.
+  // The first night shows the model some of the stores that dream has never seen.
   const calls = () => JSON.parse(run(home, script('dream.ts', '--yes', '--json')).stdout).calls
   let nights = 0
   while (nights < 50 && calls()) nights++
