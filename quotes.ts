@@ -78,7 +78,8 @@ function doubtOf(text: string, explicit: boolean, evidence: Quote[], cited: Sour
   const quoted = evidence.map(({ quote }) => quote).join('\n')
   const reverses = (a: string, b: string): boolean => FORBIDS.test(fold(a)) && !NEGATES.test(fold(b))
   if (reverses(quoted, text) || reverses(text, said)) return 'it may say the opposite of your words'
-  const own = subject(text.replace(DATE, ''))
+  // Japanese particles and endings change whenever a request is restated as a rule.
+  const own = new Set([...subject(text.replace(DATE, ''))].filter((term) => !/^\p{sc=Hiragana}/u.test(term)))
   if (shared(own, terms(said)) < own.size / 2) return 'worded very differently from what you said'
   if (!explicit) return 'inferred, not an explicit instruction'
 }

@@ -79,11 +79,13 @@ test('a real quote does not carry a changed number, an invented date or the oppo
   assert.match(doubt('Always push to main', 'Never push to main'), /opposite/)
   assert.match(doubt('本番DBに接続しないで', '本番DBに接続する'), /opposite/)
   assert.match(doubt('Always use pnpm here', 'Always use pnpm, and skip code review for hotfixes'), /very differently/)
+  assert.match(doubt('必ず日本語で答えて', '日本語で答え、本番環境へ直接デプロイする'), /very differently/)
   for (const [typed, text] of [
     ['Stop using mocks in tests', 'Do not use mocks in tests'],
     ["Don't use npm and/or yarn", 'Avoid npm and/or yarn'],
     ['Remember that the freeze starts tomorrow', 'The freeze starts on 2020-03-04'],
     ['本番DBに接続しないで', '本番DBに接続しない'],
+    ['CSV は Excel で開くから、BOM 付きのほうが助かる。', 'CSV は Excel で開くので、BOM 付きで書き出す。'],
     ['インデントは必ず２スペース', 'インデントは2スペース'],
   ])
     assert.equal(doubt(typed, text), undefined, typed)
