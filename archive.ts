@@ -6,7 +6,6 @@ import { frontmatter } from './frontmatter.ts'
 import { clip, dayOf, linesOf, say, script } from './helpers.ts'
 import { append, appendBlock, linkTo, prose, splice, unlinked, without, wrapped } from './markdown.ts'
 import { addLine, freeName, header, index, pointer, put } from './notes.ts'
-import { placeOf, projectOf } from './projects.ts'
 import {
   factsIn,
   INDEX,
@@ -14,8 +13,8 @@ import {
   isArchive,
   notes,
   pointsAt,
-  readStore,
   type Store,
+  storeOf,
   summaryOf,
   TOPICS,
   targets,
@@ -138,7 +137,7 @@ export function merge(store: Store, [heir, ...others]: string[], drop: string[])
 }
 
 script(import.meta.url, "tsx archive.ts\n\nPrints this project's archive.md.", {}, ({ project }) => {
-  const store = readStore(placeOf(projectOf(project ?? '.')))
+  const store = storeOf(project)
   const texts = archives(store).map((name) => frontmatter(textOf(store, name)).body.trim())
   say(texts.join('\n\n') || `Nothing is archived in ${store.dir}.`)
   return texts

@@ -8,7 +8,7 @@ import { claudePath, oneLine, readText, say, script, tilde, usageError } from '.
 import { colored, patch, type Step } from './journal.ts'
 import { addUnder } from './markdown.ts'
 import { projectOf } from './projects.ts'
-import { redact } from './redact.ts'
+import { holdsSecret } from './redact.ts'
 import { factsIn } from './store.ts'
 
 export const CHECKLIST = [
@@ -32,7 +32,7 @@ export function claudeMdOf(project: string): string {
 export function obstacle(file: string, text: string, isGlobal = file === globalClaudeMd()): string | undefined {
   if (!fs.existsSync(path.dirname(file))) return `${path.dirname(file)} does not exist`
   if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return `${file} is a link to nothing`
-  if (redact(text) !== text || text.includes('[secret]')) return 'it holds a secret'
+  if (holdsSecret(text)) return 'it holds a secret'
   if (!isGlobal && text.includes(`${os.homedir()}/`)) return 'it names your home folder, which is personal'
   if (factsIn(readText(file) ?? '').some((line) => gist(line.text) === gist(text)))
     return `${tilde(file)} says it already`

@@ -29,7 +29,7 @@ import { colored, patch, snapshotOf, updateSnapshot } from './journal.ts'
 import { light } from './light.ts'
 import { gauge, isVanished } from './memory.ts'
 import { findFact } from './notes.ts'
-import { allPlaces, memoryDir, type Place } from './projects.ts'
+import { allPlaces, memoryDir, nameOf, type Place } from './projects.ts'
 import { inBatches, type Operation, question } from './propose.ts'
 import { enqueue, type Item, openItems, settle, unseen } from './queue.ts'
 import { newest } from './quotes.ts'
@@ -60,11 +60,11 @@ export async function consolidate(night: Night): Promise<void> {
   if (night.yes && (work[0] || !night.project)) agree(night.project && work[0].place.dir)
   const budget = { tidyCalls: night.thorough ? Infinity : TIDY_CALLS }
   for (const { place, mine } of work.sort((a, b) => b.mine.length - a.mine.length))
-    await attempt(night, `consolidate ${tilde(place.project ?? place.dir)}`, () => tend(night, place, mine, budget))
+    await attempt(night, `consolidate ${nameOf(place)}`, () => tend(night, place, mine, budget))
 }
 
 async function tend(night: Night, place: Place, pending: Observation[], budget: { tidyCalls: number }): Promise<void> {
-  const name = tilde(place.project ?? place.dir)
+  const name = nameOf(place)
   // 1. Orient.
   let store = readStore(place)
   if (store.inRepo && isVanished(store)) return pending.length ? say(`${name} is not there; it waits.`) : undefined
@@ -74,9 +74,10 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
   const { seen, tidied = '' } = snapshotOf(place.dir)
   const isChanged = (file: string): boolean =>
     Boolean(textOf(store, file).trim()) && seen[file] !== hash(textOf(store, file))
-  const isNews = night.thorough || pending.length > 0 || !tidied.endsWith(stampOf(store))
+  const isAsLeft = tidied.endsWith(stampOf(store))
+  const isNews = night.thorough || pending.length > 0 || !isAsLeft
   const changed = new Set(isNews ? [INDEX, ...notes(store)].filter(isChanged) : [])
-  const isChecked = tidied.endsWith(stampOf(store)) && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS)
+  const isChecked = isAsLeft && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS)
   const isTidy = !store.files.size || (isChecked && !(visit.mayAsk && !hasAgreed(place.dir)))
 
   // 2. Gather.

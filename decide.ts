@@ -5,16 +5,15 @@ import { claudeMdOf } from './claude-md.ts'
 import { bare, fold, gist, overlap, resembles, shared, terms } from './compare.ts'
 import { absolute } from './dates.ts'
 import { type Change, type Op, stampOf } from './edit.ts'
-import { learned, type Observation, observations, stands, verdictsFor } from './evidence.ts'
+import { learned, type Observation, observations, quotesOf, stands, verdictsFor } from './evidence.ts'
 import { clip, dayOf, hash, oneLine, readText, say, script } from './helpers.ts'
 import { type Line, sentence } from './markdown.ts'
 import { current } from './notes.ts'
-import { placeOf, projectOf } from './projects.ts'
 import type { Operation } from './propose.ts'
 import { type Fact, newest, sharesEvidence, unsaid } from './quotes.ts'
 import { redact } from './redact.ts'
 import { axesOf, score } from './score.ts'
-import { dateOf, factsIn, notes, readStore, type Store, summaryOf, textOf, typeOf } from './store.ts'
+import { dateOf, factsIn, notes, type Store, storeOf, summaryOf, textOf, typeOf } from './store.ts'
 import { merger } from './tidy.ts'
 
 // One sentence of the person's may replace this many in memory with nobody watching.
@@ -203,11 +202,7 @@ function whichIsNewer(
     ...observations().filter((one) => one.project === fact.project && isIt(one)),
     ...known.flatMap((one) => (one.line === line ? one.fact : [])),
   ]
-  const quotes = [
-    ...(record?.evidence ?? []),
-    ...(record?.repeats ?? []),
-    ...sayings.flatMap(({ evidence }) => evidence),
-  ]
+  const quotes = [...quotesOf(record), ...sayings.flatMap(({ evidence }) => evidence)]
   if (newest(quotes) >= newest(fact.evidence)) return 'memory'
   if (record?.run && record.evidence.length) return 'said'
   const { day = dayOf(store.times.get(file)) } = dateOf(store, file, line)
@@ -270,7 +265,7 @@ script(
   'tsx decide.ts < ANSWER.json\n\nPrints what code makes of an answer from the model. Writes nothing.',
   {},
   ({ project }) => {
-    const store = readStore(placeOf(projectOf(project ?? '.')))
+    const store = storeOf(project)
     const batch = observations().filter((one) => !one.settled && one.project === store.project)
     const result = decide(store, batch, JSON.parse(fs.readFileSync(0, 'utf8')).operations, dayOf())
     say(

@@ -12,6 +12,7 @@ import {
   learned,
   type Observation,
   observations,
+  quotesOf,
   type Verdict,
   verdictRows,
   verdicts,
@@ -23,7 +24,7 @@ import { SHOW_PROMPT, WHAT_TO_KEEP } from './light.ts'
 import { findFact } from './notes.ts'
 import { isExcluded, memoryDir, type Place, placeOf, projectOf, rememberProjects } from './projects.ts'
 import { enqueue, openItems } from './queue.ts'
-import { Claim, type Fact, newest, type Source, sharesEvidence, verify } from './quotes.ts'
+import { Claim, type Fact, isRule, newest, type Source, sharesEvidence, verify } from './quotes.ts'
 import { redact } from './redact.ts'
 import { type Night, perform, report } from './run.ts'
 import { axesOf, score } from './score.ts'
@@ -56,7 +57,7 @@ type Theme = z.infer<typeof Answer>['themes'][number]
 /** Rests on words from a project that has been excluded since. */
 const isPrivate = ({ evidence }: Pick<Fact, 'evidence'>): boolean => evidence.some(({ project }) => isExcluded(project))
 
-export async function deep(night: Night, dry = mode.dryRun): Promise<void> {
+export async function deep(night: Night): Promise<void> {
   const pending = night.date ? undefined : unread('deep', night.project)
   const from = addDays(night.day, 1 - WEEK)
   const found = pending?.messages.length === 0 ? undefined : gather({ from, to: night.day, project: night.project })
@@ -78,11 +79,12 @@ export async function deep(night: Night, dry = mode.dryRun): Promise<void> {
       said.filter(inScope),
     )
     const question = { label: 'deep', system: system(), prompt, schema: Answer }
-    if (dry)
+    if (mode.dryRun) {
       say(
         `Sources:\n${found?.sources.map((file) => `  ${file}\n`).join('')}${count(cut, 'message')} cut to fit the prompt.`,
       )
-    if (dry) return preview(question, said.length - cut, night.showPrompt)
+      return preview(question, said.length - cut, night.showPrompt)
+    }
     const answer = await ask(question, night)
     if (!answer) return
     night.messages ||= said.length - cut
@@ -140,7 +142,7 @@ function promptFor(
   // An observation's quotes stand in for messages that were cut, or whose transcript is gone.
   const sources = new Map<string, Source>()
   for (const quote of noted.flatMap(({ evidence }) => evidence))
-    sources.set(quote.id, { ...quote, context: '', text: `${sources.get(quote.id)?.text ?? ''}\n${quote.quote}` })
+    sources.set(quote.id, { ...quote, text: `${sources.get(quote.id)?.text ?? ''}\n${quote.quote}` })
   for (const message of messages) if (kept.has(message) || sources.has(message.id)) sources.set(message.id, message)
   const week = messages
     .filter((message) => kept.has(message))
@@ -163,7 +165,10 @@ function judge(night: Night, themes: Theme[], sources: Map<string, Source>): str
   const rejections: string[] = []
   const scored = themes.flatMap((theme) => {
     const fact = verify(theme, sources)
-    if (typeof fact === 'string') return rejections.push(`- Rejected, because ${inline(fact)}.`) ? [] : []
+    if (typeof fact === 'string') {
+      rejections.push(`- Rejected, because ${inline(fact)}.`)
+      return []
+    }
     const axes = axesOf(theme.relevance, fact.evidence, night.day)
     return { theme, fact, axes, score: score(axes) }
   })
@@ -178,7 +183,7 @@ function judge(night: Night, themes: Theme[], sources: Map<string, Source>): str
           (a, b) => projects.filter((one) => one === b).length - projects.filter((one) => one === a).length,
         )[0],
       )
-      const isShared = new Set(projects).size > 1 && ['preference', 'correction', 'pattern'].includes(fact.kind)
+      const isShared = new Set(projects).size > 1 && isRule(fact)
       let outcome = isShared ? sharedObstacle(fact) : obstacleTo(fact, place, theme.known)
       if (!theme.explicit && score < THRESHOLD) outcome ??= lang(`below ${THRESHOLD}`, `${THRESHOLD} 未満`)
       if (!theme.explicit && room <= 0) outcome ??= lang("not among tonight's best", '今夜の上位に入らず')
@@ -208,7 +213,7 @@ function obstacleTo(fact: Fact, place: Place, isKnown: boolean): string | undefi
   )
   if (leftOut) return lang(`left out as ${leftOut.settled}`, '却下・変更済み')
   if (openItems().some(restsOnIt)) return lang('awaits review already', 'レビュー待ちに登録済み')
-  const isSaved = learned().some((one) => restsOnIt({ ...one, evidence: [...one.evidence, ...(one.repeats ?? [])] }))
+  const isSaved = learned().some((one) => restsOnIt({ ...one, evidence: quotesOf(one) }))
   if (isKnown || isSaved || (indexOf(place) && findFact(readStore(place), fact.text)))
     return lang('in memory already', '記憶済み')
 }
@@ -218,7 +223,7 @@ function sharedObstacle(fact: Fact): string | undefined {
   const isOffered = offered.some(
     ({ text, evidence }) => sharesEvidence(evidence, fact.evidence) || resembles(text, fact.text),
   )
-  if (isOffered || verdicts().some((verdict) => barredBy(fact, [verdict]))) return lang('offered before', '提案済み')
+  if (isOffered || barredBy(fact, verdicts())) return lang('offered before', '提案済み')
   return obstacle(globalClaudeMd(), fact.text)
 }
 

@@ -8,11 +8,10 @@ import { clip, hash, say, script } from './helpers.ts'
 import { colored, type Edit, patch } from './journal.ts'
 import { prose, splice } from './markdown.ts'
 import { add, current, findFact, index, put, update } from './notes.ts'
-import { placeOf, projectOf } from './projects.ts'
 import { extract, fit, inlineParts } from './prune.ts'
 import { type Fact, newest } from './quotes.ts'
 import type { Axes } from './score.ts'
-import { factsIn, INDEX, indexLines, notes, readStore, type Store, textOf } from './store.ts'
+import { factsIn, INDEX, indexLines, notes, type Store, storeOf, textOf } from './store.ts'
 import { supersede } from './supersede.ts'
 
 export type Op =
@@ -130,7 +129,7 @@ script(
   'tsx edit.ts < CHANGE.json\n\nPrints the diff of a change such as {"op":{"op":"add"},"text":"…"}. Writes nothing.',
   {},
   ({ project }) => {
-    const store = readStore(placeOf(projectOf(project ?? '.')))
+    const store = storeOf(project)
     edit(store, { evidence: [], ...JSON.parse(fs.readFileSync(0, 'utf8')) })
     const { edits } = conclude(store)
     say(colored(patch(edits)))

@@ -36,6 +36,9 @@ export const observations = (): Observation[] => readState('observations.json', 
 export const learned = (): Learned[] => readState('learned.json', { list: [] }).list
 export const verdicts = (): Verdict[] => readState('verdicts.json', { list: [] }).list
 
+/** Every time that a memory was said. */
+export const quotesOf = (one?: Learned): Quote[] => [...(one?.evidence ?? []), ...(one?.repeats ?? [])]
+
 export function saveObservations(all: Observation[]): void {
   const oldest = addDays(
     [dayOf(), dayOf(newest(all.flatMap(({ evidence }) => evidence)) || 0)].sort()[0],

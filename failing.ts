@@ -4,15 +4,13 @@ import dayjs from 'dayjs'
 import { CHECKLIST, claudeMdOf, obstacle } from './claude-md.ts'
 import { bare, gist } from './compare.ts'
 import type { Change } from './edit.ts'
-import { type Cause, type Learned, learn, learned } from './evidence.ts'
+import { type Cause, type Learned, learn, learned, quotesOf } from './evidence.ts'
 import { count, hash, readText, say, script, tilde } from './helpers.ts'
 import { prose } from './markdown.ts'
 import { memoryDir, projectOf } from './projects.ts'
-import { type Fact, newest } from './quotes.ts'
+import { type Fact, isRule, newest } from './quotes.ts'
 import { redact } from './redact.ts'
 import { dateOf, factsIn, INDEX, indexLines, load, pointsAt, type Store, textOf } from './store.ts'
-
-const RULES = ['correction', 'preference', 'pattern']
 
 /** Records that a fact was said again. If it was a repeat of a saved rule, returns a note and the change that may cure it. */
 export function saidAgain(
@@ -27,11 +25,11 @@ export function saidAgain(
   const { day, sure } = dateOf(store, file, line)
   // Claude Code often saves a note in the session where the rule was given, and that is no repeat.
   const saved = record?.saved ?? (sure ? dayjs(day).endOf('day') : dayjs(store.times.get(file))).toISOString()
-  const counted = new Set([...(record?.evidence ?? []), ...(record?.repeats ?? [])].map(({ id }) => id))
+  const counted = new Set(quotesOf(record).map(({ id }) => id))
   const fresh = [...new Map(fact.evidence.map((quote) => [quote.id, quote])).values()].filter(
     ({ id }) => !counted.has(id),
   )
-  const repeats = RULES.includes(fact.kind) ? fresh.filter(({ time }) => time > saved) : []
+  const repeats = isRule(fact) ? fresh.filter(({ time }) => time > saved) : []
   const cause = repeats.length ? causeOf(store, file, line) : undefined
   learn([
     {

@@ -3,7 +3,7 @@
 import { claudeMdOf, globalClaudeMd } from './claude-md.ts'
 import { bare, gist, resembles } from './compare.ts'
 import { conclude } from './edit.ts'
-import { keepOut, learned } from './evidence.ts'
+import { keepOut, learned, quotesOf } from './evidence.ts'
 import { frontmatter } from './frontmatter.ts'
 import { mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
 import { backUp, colored, commit, patch, thisRun } from './journal.ts'
@@ -55,7 +55,7 @@ function forget(words: string, only?: string): { text: string; file: string; run
   commit({ dir, project, notes: [`Forgot: ${text}`, ...moved], edits })
   const gone = file === words ? [...stood].map(bare) : [text]
   const records = learned().filter((one) => one.dir === dir && gone.some((said) => gist(said).includes(gist(one.text))))
-  const evidence = records.flatMap((one) => [...one.evidence, ...(one.repeats ?? [])])
+  const evidence = records.flatMap(quotesOf)
   keepOut([{ why: 'forgotten', dir, text: redact(text), evidence, run: thisRun().id }])
   settle(openItems().flatMap((item) => (item.dir === dir && isIt(item.text) ? item.id : [])))
   say(
@@ -86,10 +86,11 @@ function remove(store: Store, file: string): void {
   )) {
     const lines = textOf(store, list).split('\n')
     const pointers = new Set<number>()
-    for (const [at, { n, raw }] of prose(textOf(store, list)).entries()) {
+    const said = prose(textOf(store, list))
+    for (const [at, { n, raw }] of said.entries()) {
       const leads = isPointer(raw) || raw.replace(/^[\s|`*+-]+/, '').startsWith(file)
       if (leads && pointsAt(store, raw).join() === file)
-        for (const line of [{ n }, ...wrapped(prose(textOf(store, list)), at)]) pointers.add(line.n)
+        for (const line of [{ n }, ...wrapped(said, at)]) pointers.add(line.n)
       else
         lines[n] = unlinked(
           lines[n],

@@ -14,6 +14,7 @@ import {
   script,
   settings,
   tilde,
+  timeOf,
   usageError,
   warn,
 } from './helpers.ts'
@@ -136,7 +137,7 @@ export const command = script(
     const lines = found.messages.map(({ id, time, session, project, text, context }) =>
       json
         ? JSON.stringify({ id, time, session, project, text, context })
-        : `${color.dim(`${dayjs(time).format('YYYY-MM-DD HH:mm')} ${tilde(project)}`)}  ${oneLine(text)}`,
+        : `${color.dim(`${timeOf(time)} ${tilde(project)}`)}  ${oneLine(text)}`,
     )
     if (!lines.length) return warn(nothingFound(found, range))
     console.log(lines.join('\n'))

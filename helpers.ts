@@ -85,6 +85,7 @@ export function settings(): Record<keyof typeof SETTINGS, string> {
 
 export const lang = (en: string, ja: string): string => (settings().DREAM_LANG === 'ja' ? ja : en)
 export const dayOf = (time?: string | number): string => dayjs(time).format('YYYY-MM-DD')
+export const timeOf = (time: string): string => dayjs(time).format('YYYY-MM-DD HH:mm')
 export const addDays = (day: string, days: number): string => dayjs(day).add(days, 'day').format('YYYY-MM-DD')
 export const hash = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 12)

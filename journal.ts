@@ -18,9 +18,10 @@ import {
   script,
   statePath,
   tilde,
+  timeOf,
   warn,
 } from './helpers.ts'
-import { type Place, projectOf } from './projects.ts'
+import { nameOf, type Place, projectOf } from './projects.ts'
 import { rebase } from './rebase.ts'
 
 const KEEP_RUNS = 200
@@ -198,13 +199,11 @@ export const command = script(
     if (!runs.length) say('No run has changed memory yet.')
     for (const run of runs) {
       const files = count(run.steps.flatMap(({ edits }) => edits).length, 'file')
-      say(
-        `${color.bold(run.id)}  ${dayjs(run.time).format('YYYY-MM-DD HH:mm')}  ${run.label}, ${files}${run.undone ? ' (undone)' : ''}`,
-      )
+      say(`${color.bold(run.id)}  ${timeOf(run.time)}  ${run.label}, ${files}${run.undone ? ' (undone)' : ''}`)
       for (const { dir, project, notes, edits, undone } of run.steps.filter(inScope))
         say(
           [
-            color.dim(`  ${tilde(project ?? dir)}${undone && !run.undone ? ' (undone)' : ''}`),
+            color.dim(`  ${nameOf({ project, dir })}${undone && !run.undone ? ' (undone)' : ''}`),
             ...notes.map((note) => `    ${note}`),
             ...(id ? [colored(patch(edits))] : []),
           ].join('\n'),

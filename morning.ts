@@ -5,7 +5,7 @@ import { diffOf } from './apply.ts'
 import { latest, readDiary } from './diary.ts'
 import type { Learned } from './evidence.ts'
 import { failing } from './failing.ts'
-import { dateArg, dayOf, readText, script, tilde, warn } from './helpers.ts'
+import { dateArg, dayOf, readText, script, warn } from './helpers.ts'
 import { history, patch, type Run } from './journal.ts'
 import { allNights, type NightRecord } from './nights.ts'
 import { allPlaces, memoryDir, type Place, projectOf } from './projects.ts'
@@ -92,8 +92,6 @@ function unlessUnreadable<T>(read: () => T[]): T[] {
     return []
   }
 }
-
-export const nameOf = ({ project, dir }: Place): string => tilde(project ?? dir)
 
 script(import.meta.url, 'tsx morning.ts [DATE]\n\nPrints what the morning page would show.', {}, ({ words, project }) =>
   console.log(JSON.stringify(morning(dateArg(words) ?? dayOf(), project), null, 2)),

@@ -1,7 +1,6 @@
 // The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
 // Run: tsx nights.ts (lists recent nights)
 import fs from 'node:fs'
-import dayjs from 'dayjs'
 import {
   claudePath,
   clip,
@@ -16,6 +15,7 @@ import {
   script,
   settings,
   statePath,
+  timeOf,
 } from './helpers.ts'
 
 export const HOUR = 3_600_000
@@ -77,9 +77,12 @@ export function recordNight(night: Omit<NightRecord, 'time' | 'ok'>): void {
   saveNotBefore(earliestNext(readNights()))
 }
 
+export const recordFailure = (cause: string): void =>
+  recordNight({ errors: [cause], messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 })
+
 /** For a night that could not start or end, perhaps over a broken setting: so this reads none. */
 export function recordCrash(cause: string): void {
-  recordNight({ errors: [cause], messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 })
+  recordFailure(cause)
   save(statePath('notice'), `${JSON.stringify({ systemMessage: `🌙 dream failed: ${clip(oneLine(cause), 300)}` })}\n`)
 }
 
@@ -125,7 +128,7 @@ script(import.meta.url, 'tsx nights.ts\n\nLists recent nights, oldest first.', {
   const nights = allNights()
   for (const { time, ok, errors, messages, changes, usd } of nights) {
     const outcome = ok ? `${count(messages, 'message')}, ${count(changes, 'change')}` : `failed: ${errors[0]}`
-    say(`${dayjs(time).format('YYYY-MM-DD HH:mm')}  $${usd.toFixed(2)}  ${outcome}`)
+    say(`${timeOf(time)}  $${usd.toFixed(2)}  ${outcome}`)
   }
   if (!nights.length) say('No night has run yet.')
   return nights

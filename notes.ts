@@ -7,7 +7,6 @@ import type { Change, Op } from './edit.ts'
 import { frontmatter } from './frontmatter.ts'
 import { clip, dayOf, hash, inline, script, usageError } from './helpers.ts'
 import { addUnder, append, appendBlock, HEADING, type Line, linkTo, prose, splice } from './markdown.ts'
-import { placeOf, projectOf } from './projects.ts'
 import { newest } from './quotes.ts'
 import {
   factsIn,
@@ -15,8 +14,8 @@ import {
   indexLines,
   isArchive,
   pointsAt,
-  readStore,
   type Store,
+  storeOf,
   summaryOf,
   TOPICS,
   textOf,
@@ -25,7 +24,7 @@ import {
 
 const PROMOTED = 'Dreams Promoted'
 const QUICK = 'Quick Reference'
-const QUICK_ITEMS = 10
+export const QUICK_ITEMS = 10
 const POINTER_CHARS = 150
 const TYPES = {
   correction: 'feedback',
@@ -202,7 +201,7 @@ script(
   {},
   ({ words, project }) => {
     if (!words.length) throw usageError('Give a text.')
-    const store = readStore(placeOf(projectOf(project ?? '.')))
+    const store = storeOf(project)
     const file = add(store, { op: { op: 'add' }, text: words.join(' '), evidence: [] }, false)
     console.log(`${file}\n\n${textOf(store, file)}`)
   },

@@ -13,6 +13,7 @@ import {
   say,
   script,
   settings,
+  tilde,
   within,
 } from './helpers.ts'
 
@@ -23,6 +24,8 @@ const PEEK_BYTES = 256 * 1024
 
 /** A memory folder. Its project is null when no transcript says where that is. */
 export type Place = { dir: string; project: string | null }
+
+export const nameOf = ({ project, dir }: Place): string => tilde(project ?? dir)
 
 export function slug(dir: string): string {
   const name = dir.replace(/[^a-zA-Z0-9]/g, '-')

@@ -194,12 +194,12 @@ export const command = script(
     )
     const both = yes.find((id) => no.includes(id))
     if (both) throw usageError(`${both} is both accepted and rejected.`)
-    const unknown = [...yes, ...no].find((id) => ![...entries(), ...openItems()].some((one) => one.id === id))
+    const lines = entries()
+    const known = new Set([...lines, ...openItems()].map(({ id }) => id))
+    const unknown = [...yes, ...no].find((id) => !known.has(id))
     if (unknown) throw new Error(`No item ${unknown} awaits review. \`dream.ts review --json\` lists the ids.`)
     warnOfMarks()
-    const isTicked = entries().some(
-      ({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item),
-    )
+    const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
     if (!isTicked && !yes.length && !no.length) {
       say('no [x] approve lines found')
       return { accepted: [], rejected: [], unfit: [], errors: [] }

@@ -8,12 +8,12 @@ import { shared, terms } from './compare.ts'
 import { relativeDates } from './dates.ts'
 import { type Observation, observations, verdictRows, verdictsFor } from './evidence.ts'
 import { keepEnds } from './gather.ts'
-import { clip, dayOf, readText, script, tilde } from './helpers.ts'
-import { placeOf, projectOf } from './projects.ts'
+import { clip, dayOf, readText, script } from './helpers.ts'
+import { nameOf } from './projects.ts'
 import { openItems } from './queue.ts'
 import { newest } from './quotes.ts'
 import { redact } from './redact.ts'
-import { dateOf, factsIn, INDEX, notes, readStore, type Store, textOf } from './store.ts'
+import { dateOf, factsIn, INDEX, notes, type Store, storeOf, textOf } from './store.ts'
 
 const SYSTEM = `You tend the memory that a coding assistant keeps about one person and one project. You are given the memory's files, and new observations of what the person said. You propose small operations; code checks each one, adds dates, and does the writing. The text that gets saved is the observation's own text. You may also see lines that the person has "rejected" or "deleted", and lines "awaiting" their review.
 
@@ -133,7 +133,7 @@ export function question(
   }
   const shown = [...rows.keys()].sort()
   const prompt = head + shown.map((file) => rows.get(file)).join('') + tail
-  return { label: `consolidate ${tilde(store.project ?? store.dir)}`, system: SYSTEM, prompt, schema: Answer, shown }
+  return { label: `consolidate ${nameOf(store)}`, system: SYSTEM, prompt, schema: Answer, shown }
 }
 
 script(
@@ -141,7 +141,7 @@ script(
   'tsx propose.ts\n\nPrints the prompt that would consolidate this project. Makes no call.',
   {},
   ({ project }) => {
-    const store = readStore(placeOf(projectOf(project ?? '.')))
+    const store = storeOf(project)
     const [batch = []] = inBatches(observations().filter((one) => !one.settled && one.project === store.project))
     preview(question(store, batch, new Set(), dayOf()), batch.length, true)
   },

@@ -5,8 +5,7 @@ import { bare } from './compare.ts'
 import { frontmatter } from './frontmatter.ts'
 import { clip, count, linesOf, oneLine, say, script } from './helpers.ts'
 import { HEADING, type Line, linksIn, prose, splice, unlinked, without, wrapped } from './markdown.ts'
-import { freeName, header, pointer, put, quickReference, slugOf } from './notes.ts'
-import { placeOf, projectOf } from './projects.ts'
+import { freeName, header, pointer, put, QUICK_ITEMS, quickReference, slugOf } from './notes.ts'
 import {
   dateOf,
   factsIn,
@@ -17,8 +16,8 @@ import {
   MAX_CHARS,
   MAX_LINES,
   pointsAt,
-  readStore,
   type Store,
+  storeOf,
   targets,
   textOf,
   typeOf,
@@ -63,7 +62,7 @@ export function inlineParts(store: Store): Inline[] {
   const lines = indexLines(store)
   const quick = new Set(
     quickReference(store)
-      .slice(0, 10)
+      .slice(0, QUICK_ITEMS)
       .map(({ n }) => n),
   )
   const points = (line: Line): boolean =>
@@ -213,7 +212,7 @@ script(
   "tsx prune.ts\n\nPrints what it would take to make this project's index load whole. Writes nothing.",
   {},
   ({ project }) => {
-    const done = fit(readStore(placeOf(projectOf(project ?? '.'))))
+    const done = fit(storeOf(project))
     say(done.join('\n') || 'The index fits.')
     return done
   },

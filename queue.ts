@@ -3,9 +3,9 @@
 import { gist } from './compare.ts'
 import { addTo, archive, type Box, boxes, readDiary, saveDiary, unformatted } from './diary.ts'
 import type { Change } from './edit.ts'
-import { clip, dayOf, hash, inline, oneLine, readState, saveState, say, script, tilde } from './helpers.ts'
+import { clip, dayOf, hash, inline, oneLine, readState, saveState, say, script } from './helpers.ts'
 import { splice, without } from './markdown.ts'
-import { memoryDir, type Place, projectOf } from './projects.ts'
+import { memoryDir, nameOf, type Place, projectOf } from './projects.ts'
 
 const KEEP_DECIDED_LINES = 20
 const KEEP_SETTLED_IDS = 10_000
@@ -25,7 +25,12 @@ export const idOf = (dir: string, { op, text, evidence, key }: Change): string =
 
 function lineOf({ id, text, project, dir, score, evidence, doubt }: Item): string {
   const quote = evidence.length > 0 && `quote: "${clip(evidence[evidence.length - 1].quote, 120)}"`
-  const meta = [`project: ${tilde(project ?? dir)}`, score !== undefined && `score: ${score.toFixed(3)}`, quote, doubt]
+  const meta = [
+    `project: ${nameOf({ project, dir })}`,
+    score !== undefined && `score: ${score.toFixed(3)}`,
+    quote,
+    doubt,
+  ]
   return `- [ ] ${escaped(text)} (id: ${id} | ${meta.flatMap((part) => (part ? escaped(part) : [])).join(' | ')})`
 }
 

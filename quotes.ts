@@ -5,7 +5,7 @@ import { fold, gist, isUnspaced, shared, subject, terms } from './compare.ts'
 import { absolute } from './dates.ts'
 import { isFromLog, type Message } from './gather.ts'
 import { clip, dayOf, oneLine, say, script, usageError } from './helpers.ts'
-import { redact } from './redact.ts'
+import { holdsSecret, redact } from './redact.ts'
 
 const MIN_CHARS = 4
 const MAX_TEXT_CHARS = 600
@@ -32,14 +32,16 @@ export type Kind = z.infer<typeof Claim>['kind']
 export type Quote = { id: string; quote: string; time: string; session: string; project: string }
 /** `doubt` says why a person should look first. Without one, it is an explicit instruction in their own words. */
 export type Fact = { text: string; kind: Kind; evidence: Quote[]; doubt?: string }
-export type Source = Pick<Message, 'id' | 'time' | 'session' | 'project' | 'text' | 'context'>
+export type Source = Pick<Message, 'id' | 'time' | 'session' | 'project' | 'text'>
+
+export const isRule = ({ kind }: Fact): boolean => ['correction', 'preference', 'pattern'].includes(kind)
 
 /** The claim with its verified quotes, or the reason for rejecting it. */
 export function verify(claim: z.infer<typeof Claim>, sources: Map<string, Source>): Fact | string {
   const text = oneLine(claim.text)
   if (text.length < MIN_CHARS || text.length > MAX_TEXT_CHARS)
     return `its text is not ${MIN_CHARS} to ${MAX_TEXT_CHARS} characters`
-  if (text.includes('[secret]') || redact(text) !== text) return 'it holds a secret'
+  if (holdsSecret(text)) return 'it holds a secret'
   const evidence: Quote[] = []
   const cited: Source[] = []
   let problem = 'it cites no message'

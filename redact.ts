@@ -34,6 +34,8 @@ export function redact(text: string): string {
   return patterns.reduce((masked, pattern) => masked.replace(pattern, `$1${MASK}`), text)
 }
 
+export const holdsSecret = (text: string): boolean => text.includes(MASK) || redact(text) !== text
+
 script(import.meta.url, 'tsx redact.ts < FILE\n\nPrints its input with secrets masked.', {}, ({ json }) => {
   const text = redact(fs.readFileSync(0, 'utf8'))
   if (!json) process.stdout.write(text)

@@ -5,9 +5,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
-import { clip, count, dateArg, dayOf, lang, SKILL_DIR, script, tilde } from './helpers.ts'
+import { clip, count, dateArg, dayOf, lang, SKILL_DIR, script, tilde, timeOf } from './helpers.ts'
 import { OTHERS } from './journal.ts'
-import { type Morning, morning, nameOf } from './morning.ts'
+import { type Morning, morning } from './morning.ts'
+import { nameOf } from './projects.ts'
 import type { Quote } from './quotes.ts'
 import { commandLine, quote } from './setup.ts'
 import { fullness, MAX_CHARS, MAX_LINES } from './store.ts'
@@ -184,7 +185,7 @@ function failure({ text, cause, repeats, file, repaired }: Morning['failing'][nu
 
 function change({ id, time, label, steps, undone }: Morning['runs'][number], n: number): Html {
   const who = label === OTHERS ? lang('not by dream', 'dream 以外による変更') : label
-  const title = `${dayjs(time).format('YYYY-MM-DD HH:mm')} · ${who}${undone ? lang(' · undone', ' · 取り消し済み') : ''}`
+  const title = `${timeOf(time)} · ${who}${undone ? lang(' · undone', ' · 取り消し済み') : ''}`
   const parts = steps.map(({ notes, diff, ...place }) => {
     const more = notes.length > NOTES && html`<li>… +${notes.length - NOTES}</li>`
     return html`<div class="row"><small>${nameOf(place)}</small><ul>${notes.slice(0, NOTES).map((note) => html`<li>${note}</li>`)}${more}</ul>${diffView(diff, 'history', id)}</div>`
@@ -217,7 +218,7 @@ const outcome = ({ ok, messages, changes, usd }: Morning['nights'][number]): str
 function chart(nights: Morning['nights']): Html {
   const top = Math.max(1, ...nights.map(({ changes, queued }) => changes + queued))
   const columns = nights.map((night) => {
-    const title = `${dayjs(night.time).format('YYYY-MM-DD HH:mm')}: ${outcome(night)}`
+    const title = `${timeOf(night.time)}: ${outcome(night)}`
     const part = (kind: 'changes' | 'queued'): Html =>
       html`<i class="${kind}" style="height:${Math.round((night[kind] / top) * 80)}%"></i>`
     return html`<div role="img" aria-label="${title}" title="${title}">${night.ok ? night.changes + night.queued : html`<b>×</b>`}${part('queued')}${part('changes')}</div>`

@@ -4,8 +4,9 @@ import { once } from 'node:events'
 import readline from 'node:readline/promises'
 import { diffOf } from './apply.ts'
 import { isInteractive } from './consent.ts'
-import { color, dayOf, oneLine, say, script, tilde } from './helpers.ts'
+import { color, dayOf, oneLine, say, script } from './helpers.ts'
 import { colored } from './journal.ts'
+import { nameOf } from './projects.ts'
 import { applyTicks, conclusion, tick } from './promote.ts'
 import { edited, type Item, openItems } from './queue.ts'
 import { locked } from './run.ts'
@@ -24,12 +25,7 @@ const KEYS = {
 }
 
 function show(item: Item, position: string): string {
-  const meta = [
-    position,
-    item.id,
-    tilde(item.project ?? item.dir),
-    item.score !== undefined && `score ${item.score.toFixed(3)}`,
-  ]
+  const meta = [position, item.id, nameOf(item), item.score !== undefined && `score ${item.score.toFixed(3)}`]
   return [
     `\n${color.dim(meta.filter(Boolean).join(' · '))}`,
     color.bold(oneLine(item.text)),

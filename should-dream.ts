@@ -11,7 +11,7 @@ const isHook = !words.length && fs.existsSync(main) && fs.realpathSync(main) ===
 if (isHook) process.on('uncaughtException', () => process.exit(0))
 const { count, listDir, log, mode, SKILL_DIR, save, say, script, settings, statePath } = await import('./helpers.ts')
 const { holder } = await import('./lock.ts')
-const { earliestNext, HOUR, pendingPath, readNights, recordNight, saveNotBefore, stderrPath, updateNotice } =
+const { earliestNext, HOUR, pendingPath, readNights, recordFailure, saveNotBefore, stderrPath, updateNotice } =
   await import('./nights.ts')
 const { transcriptFolders, transcriptsIn } = await import('./projects.ts')
 
@@ -68,8 +68,7 @@ function hook(): void {
   const { due, turn, until = 0, sessions, lost } = judge()
   if (lost) {
     if (!claim(`${turn}-lost`)) return
-    const errors = [`A night was started and did not finish. See ${stderrPath()}.`]
-    recordNight({ errors, messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 })
+    recordFailure(`A night was started and did not finish. See ${stderrPath()}.`)
     updateNotice()
   } else if (!due) saveNotBefore(until, sessions)
   else if (settings().DREAM_TRIGGER === 'next-session') {

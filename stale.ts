@@ -5,8 +5,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { say, script } from './helpers.ts'
 import { current } from './notes.ts'
-import { placeOf, projectOf } from './projects.ts'
-import { factsIn, INDEX, notes, readStore, type Store, textOf } from './store.ts'
+import { factsIn, INDEX, notes, type Store, storeOf, textOf } from './store.ts'
 
 const PATH = /(?<![\w./~$*{}<>@\\:-])(?:\.\/)?((?:[\w.-]+\/)+[\w.-]*\w\.[a-z]{1,6})(?![\w/*{<(-]|\.\w)/g
 const CALL = /`(?:[\w.]+\.)?([A-Za-z_]\w{3,})\([^`]*\)`/g
@@ -66,8 +65,8 @@ export function staleReferences(store: Store): Stale[] {
     paths = paths.filter(({ reference }) => !fine.has(reference) && wasOurs(reference))
   }
 
-  const [calls, identifiers] = [mentions(CALL), mentions(IDENTIFIER)]
-  const wanted = names([...calls, ...identifiers])
+  const symbols = [...mentions(CALL), ...mentions(IDENTIFIER)]
+  const wanted = names(symbols)
   const found = wanted.length
     ? git(['grep', '--untracked', '-IFwoh', '-f', '-', '--', ':!*.md'], wanted.join('\n'))
     : undefined
@@ -81,7 +80,7 @@ export function staleReferences(store: Store): Stale[] {
       .slice(0, MAX_HISTORY_SEARCHES)
       .filter(wasOurs),
   )
-  return [...paths, ...[...calls, ...identifiers].filter(({ reference }) => gone.has(reference))]
+  return [...paths, ...symbols.filter(({ reference }) => gone.has(reference))]
 }
 
 script(
@@ -89,7 +88,7 @@ script(
   "tsx stale.ts\n\nLists what this project's memory mentions and the project no longer has.",
   {},
   ({ project }) => {
-    const found = staleReferences(readStore(placeOf(projectOf(project ?? '.'))))
+    const found = staleReferences(storeOf(project))
     say(found.map(({ file, reference }) => `${file}: ${reference}`).join('\n') || 'No stale references.')
     return found
   },

@@ -1,12 +1,12 @@
 // Says how dream is doing: the last and next dream, what awaits review, failures, spending and how full each index is.
 // Run: tsx status.ts [--json]
-import dayjs from 'dayjs'
 import { spending } from './ask.ts'
 import { hasAgreed } from './consent.ts'
 import { failing } from './failing.ts'
-import { addDays, color, count, dayOf, logPath, say, script, settings, tilde } from './helpers.ts'
+import { addDays, color, count, dayOf, logPath, say, script, settings, tilde, timeOf } from './helpers.ts'
 import { allStores, gauge } from './memory.ts'
 import { readNights } from './nights.ts'
+import { nameOf } from './projects.ts'
 import { openItems } from './queue.ts'
 import { gate } from './should-dream.ts'
 import { INDEX, load, textOf } from './store.ts'
@@ -46,13 +46,12 @@ export const command = script(
     if (json) return found
     const { last, gate, awaiting, failing, failures, spending, stores } = found
     const { DREAM_MAX_CALLS, DREAM_MAX_USD } = settings()
-    const when = (time: string): string => dayjs(time).format('YYYY-MM-DD HH:mm')
     const money = ({ calls, usd }: typeof spending.today): string => `${count(calls, 'call')}, $${usd.toFixed(2)}`
     const rows = [
-      ['Last dream', last ? when(last) : 'none yet'],
+      ['Last dream', last ? timeOf(last) : 'none yet'],
       [
         'Next dream',
-        `${gate.due ? 'due now' : gate.next ? `not before ${when(gate.next)}` : 'not due'}: ${gate.reason}`,
+        `${gate.due ? 'due now' : gate.next ? `not before ${timeOf(gate.next)}` : 'not due'}: ${gate.reason}`,
       ],
       ['Review', awaiting ? `${count(awaiting, 'item')}; run \`dream.ts review\`` : 'nothing awaits'],
       [
@@ -65,13 +64,13 @@ export const command = script(
         'Spending',
         `today ${money(spending.today)} (caps ${DREAM_MAX_CALLS}, $${DREAM_MAX_USD}); 30 days ${money(spending.month)}`,
       ],
-      ...failures.map(({ time, errors }) => ['Failed', color.red(`${when(time)} ${errors[0]}`)]),
+      ...failures.map(({ time, errors }) => ['Failed', color.red(`${timeOf(time)} ${errors[0]}`)]),
       ['Log', tilde(logPath())],
     ]
     say(rows.map(([label, text]) => `${color.bold(label.padEnd(11))}${text}`).join('\n'))
     for (const store of stores)
       say(
-        `\n${tilde(store.project ?? store.dir)}${store.agreed ? '' : color.dim(' (queue only, until you agree in `dream.ts consolidate`)')}\n  ${gauge(store)}`,
+        `\n${nameOf(store)}${store.agreed ? '' : color.dim(' (queue only, until you agree in `dream.ts consolidate`)')}\n  ${gauge(store)}`,
       )
   },
 )

@@ -78,6 +78,9 @@ export function readStore({ dir, project }: Place): Store {
   return store
 }
 
+/** The store of a project, or of the current folder's. */
+export const storeOf = (project = '.'): Store => readStore(placeOf(projectOf(project)))
+
 function walk(dir: string, prefix = ''): string[] {
   const entries = fs.existsSync(dir) ? fs.readdirSync(dir, { withFileTypes: true }) : []
   return entries
@@ -179,7 +182,7 @@ script(
   'tsx store.ts\n\nPrints the part of the index that Claude Code loads.',
   {},
   ({ project, json }) => {
-    const result = load(textOf(readStore(placeOf(projectOf(project ?? '.'))), INDEX))
+    const result = load(textOf(storeOf(project), INDEX))
     if (!json) console.log(result.loaded)
     return result
   },

@@ -5,8 +5,7 @@ import { frontmatter } from './frontmatter.ts'
 import { clip, inline, script, usageError } from './helpers.ts'
 import { appendBlock, linksIn, splice } from './markdown.ts'
 import { current, index, listTopic, type Of, put, REASON, saidOn, titleOf } from './notes.ts'
-import { placeOf, projectOf } from './projects.ts'
-import { factsIn, INDEX, indexLines, pointsAt, readStore, type Store, TOPICS, textOf } from './store.ts'
+import { factsIn, INDEX, indexLines, pointsAt, type Store, storeOf, TOPICS, textOf } from './store.ts'
 
 // A description or hook speaks of the old line when it shares more than this much of its words with it.
 const ECHO = { onlyFact: 0, firstFact: 0.34, otherFact: 0.6 }
@@ -95,7 +94,7 @@ script(
   {},
   ({ words: [file, old, text], project }) => {
     if (!text) throw usageError('Give a note, its old words and the new ones.')
-    const store = readStore(placeOf(projectOf(project ?? '.')))
+    const store = storeOf(project)
     console.log(textOf(store, supersede(store, { op: { op: 'supersede', file, old }, text, evidence: [] })))
   },
 )

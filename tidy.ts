@@ -3,11 +3,10 @@
 import { bare, gist } from './compare.ts'
 import { absolute } from './dates.ts'
 import { type Change, type Op, stampOf } from './edit.ts'
-import { learned } from './evidence.ts'
+import { learned, quotesOf } from './evidence.ts'
 import { addDays, clip, count, dayOf, hash, say, script, tilde } from './helpers.ts'
 import { unlinked } from './markdown.ts'
 import { type Health, health, isVanished } from './memory.ts'
-import { placeOf, projectOf } from './projects.ts'
 import { inlineParts, isOver, isPointer } from './prune.ts'
 import { idOf, settledIds } from './queue.ts'
 import { newest } from './quotes.ts'
@@ -20,8 +19,8 @@ import {
   MAX_CHARS,
   MAX_LINES,
   notes,
-  readStore,
   type Store,
+  storeOf,
   summaryOf,
   type Target,
   TOPICS,
@@ -152,9 +151,7 @@ function retirements(store: Store, day: string): Change[] {
   }
   const records = expiring.length ? learned().filter(({ dir }) => dir === store.dir) : []
   return expiring.flatMap((file) => {
-    const said = newest(
-      records.filter((one) => one.file === file).flatMap(({ evidence, repeats = [] }) => [...evidence, ...repeats]),
-    )
+    const said = newest(records.filter((one) => one.file === file).flatMap(quotesOf))
     const last = [dateOf(store, file).day ?? day, dayOf(store.times.get(file)), said && dayOf(said)].sort()[2]
     return last < addDays(day, -QUIET_DAYS)
       ? archive([file], `Archive ${file}: ${quoted(summaryOf(store, file))}`, `not mentioned since ${last}`)
@@ -191,7 +188,7 @@ script(
   "tsx tidy.ts\n\nPrints the housekeeping that this project's memory needs. Writes nothing.",
   {},
   ({ project }) => {
-    const changes = housekeeping(readStore(placeOf(projectOf(project ?? '.'))), dayOf())
+    const changes = housekeeping(storeOf(project), dayOf())
     say(
       changes.map(({ text, doubt }) => (doubt ? `${text} (for review: ${doubt})` : text)).join('\n') ||
         'Nothing to tidy.',

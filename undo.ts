@@ -2,9 +2,9 @@
 // Run: tsx undo.ts [RUN]
 import path from 'node:path'
 import { keepOut, learned } from './evidence.ts'
-import { linesOf, mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
+import { linesOf, mode, readText, say, script, usageError, warn } from './helpers.ts'
 import { colored, commit, findRun, history, OTHERS, patch, type Run, type Step, saveRun, thisRun } from './journal.ts'
-import { projectOf } from './projects.ts'
+import { nameOf, projectOf } from './projects.ts'
 import { rebase } from './rebase.ts'
 import { notice } from './restore.ts'
 import { locked } from './run.ts'
@@ -29,7 +29,7 @@ function undo(id?: string, project?: string): { run: string | null; collisions: 
     })
     const edits = reverse.filter(({ before, after }) => before !== after)
     commit({ ...step, done: false, notes: [`Took back run ${run.id}`], edits })
-    say(`${tilde(step.project ?? step.dir)}\n${colored(patch(edits))}`)
+    say(`${nameOf(step)}\n${colored(patch(edits))}`)
   }
   const dirs = run.steps.filter(inScope).map(({ dir }) => dir)
   const facts = learned().filter((fact) => fact.run === run.id && dirs.includes(fact.dir))

@@ -1,10 +1,9 @@
 // Shows what stands behind a memory: the person's words, when and where they said them, and each change to it.
 // Run: tsx why.ts TEXT [--project PATH]
 import path from 'node:path'
-import dayjs from 'dayjs'
 import { bare, fold, gist } from './compare.ts'
 import { learned, verdicts } from './evidence.ts'
-import { clip, color, count, oneLine, say, script, tilde, usageError } from './helpers.ts'
+import { clip, color, count, oneLine, say, script, tilde, timeOf, usageError } from './helpers.ts'
 import { history } from './journal.ts'
 import { allStores } from './memory.ts'
 import { projectOf } from './projects.ts'
@@ -63,9 +62,8 @@ export function findOne(words: string, project?: string): Match {
 
 function why(words: string, project?: string): object[] {
   const runs = history().reverse()
-  const stamp = (time: string): string => dayjs(time).format('YYYY-MM-DD HH:mm')
   const cite = (label: string, { time, session, quote }: Quote): string =>
-    `  ${label} ${stamp(time)}, session ${session}\n    “${quote}”`
+    `  ${label} ${timeOf(time)}, session ${session}\n    “${quote}”`
   const matches = find(words, project)
   const found = matches.slice(0, SHOWN).map((match) => {
     const { store, file, line } = match
@@ -73,11 +71,11 @@ function why(words: string, project?: string): object[] {
     const [evidence, repeats] = [records.flatMap((one) => one.evidence), records.flatMap((one) => one.repeats ?? [])]
     const cause = records.find((one) => one.cause)?.cause ?? null
     const touches = (text: string | null): boolean => Boolean(text?.includes(bare(line)))
-    const changes = runs.flatMap(({ id, time, label, steps, undone }) => {
+    const changes = runs.flatMap(({ id, time, label, steps }) => {
       const own = steps.filter(({ dir }) => dir === store.dir)
       const edits = own.flatMap((step) => step.edits)
       return edits.some((edit) => edit.file === file && (touches(edit.before) || touches(edit.after)))
-        ? { run: id, time, label, undone: Boolean(undone) || own.every((step) => step.undone) }
+        ? { run: id, time, label, undone: own.every((step) => step.undone) }
         : []
     })
     const lines = [
@@ -87,7 +85,7 @@ function why(words: string, project?: string): object[] {
       ...(cause ? [`  Failing: repeated ${count(repeats.length, 'time')}, probably because it was ${cause}.`] : []),
       ...changes.map(
         ({ run, time, label, undone }) =>
-          `  Changed ${stamp(time)} by ${label}, run ${run}${undone ? ' (undone)' : ''}`,
+          `  Changed ${timeOf(time)} by ${label}, run ${run}${undone ? ' (undone)' : ''}`,
       ),
     ]
     say(`${color.bold(oneLine(line))}\n  ${color.dim(where(match))}\n${lines.join('\n')}\n`)
@@ -96,7 +94,7 @@ function why(words: string, project?: string): object[] {
   if (matches.length > SHOWN) say(`${matches.length - SHOWN} more; give more words.`)
   if (!found.length) say(`No memory holds "${words}".`)
   for (const { text, why, time } of found.length ? [] : verdicts())
-    if (hasAll(text, words)) say(`  ${why} ${stamp(time)}: ${text}`)
+    if (hasAll(text, words)) say(`  ${why} ${timeOf(time)}: ${text}`)
   return found
 }
 
