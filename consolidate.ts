@@ -20,6 +20,7 @@ import {
   inline,
   mode,
   readText,
+  save,
   say,
   script,
   settings,
@@ -106,8 +107,8 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
       seen: { ...snapshotOf(place.dir).seen, ...hashes },
       tidied: `${night.day} ${stampOf(store)}`,
     })
-    if (mayWrite && !mode.dryRun && store.files.size && (reply || visit.plans.length))
-      fs.writeFileSync(path.join(place.dir, '.last-dream'), `${dayjs().unix()}\n`)
+    if (mayWrite && store.files.size && (reply || visit.plans.length))
+      save(path.join(place.dir, '.last-dream'), `${dayjs().unix()}\n`)
     if (!reply || (!batch.length && changed.size === unshown)) break
   }
   if (!lines.length) return

@@ -1,6 +1,6 @@
 // What every script shares: settings, paths, files, output and the command line.
 // The Stop hook imports this module, so it loads nothing heavy.
-import { createHash } from 'node:crypto'
+import { createHash, randomInt } from 'node:crypto'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
@@ -8,7 +8,6 @@ import { fileURLToPath } from 'node:url'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
 import pc from 'picocolors'
-import writeFileAtomic from 'write-file-atomic'
 import type { InferredOptionTypes, Options } from 'yargs'
 
 const NUMBER = '\\d+(\\.\\d+)?'
@@ -120,17 +119,31 @@ export function readText(file: string): string | null {
   }
 }
 
-/** Replaces a file in one step, through a symlink and keeping its mode. Null removes it. */
-export function save(file: string, text: string | null): void {
+/** Replaces a file whole or not at all, through a symlink. Null removes it. `access` is the mode of a new file. */
+export function save(file: string, text: string | null, access = 0o666): void {
   if (mode.dryRun) return void unsaved.set(file, text)
   try {
     if (text === null) return void fs.rmSync(file, { force: true })
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: within(statePath(), file) ? 0o700 : 0o777 })
-    writeFileAtomic.sync(file, text)
+    replace(realPath(file), text, access)
   } catch (error) {
     throw new Error(
       `Cannot write ${file}: ${(error as Error).message}. Check free space and permissions, then run again.`,
     )
+  }
+}
+
+// writeFileSync goes on after a short write, and so meets the error; write-file-atomic commits the part that fitted.
+function replace(file: string, text: string, access: number): void {
+  const old = fs.statSync(file, { throwIfNoEntry: false })
+  const draft = `${file}.${randomInt(1e9, 1e10)}`
+  try {
+    fs.writeFileSync(draft, text, { mode: old?.mode ?? access, flush: true })
+    if (old) fs.chmodSync(draft, old.mode)
+    if (old && process.getuid?.() === 0) fs.chownSync(draft, old.uid, old.gid)
+    fs.renameSync(draft, file)
+  } finally {
+    fs.rmSync(draft, { force: true })
   }
 }
 
@@ -172,12 +185,15 @@ export function warn(text: string): void {
 
 export function log(text: string): void {
   if (!mode.logging || mode.dryRun) return
+  let size = 0
   try {
     fs.mkdirSync(path.dirname(logPath()), { recursive: true })
+    size = fs.statSync(logPath(), { throwIfNoEntry: false })?.size ?? 0
     fs.appendFileSync(logPath(), `${dayjs().format()} ${stripVTControlCharacters(text)}\n`, { mode: 0o600 })
-    if (fs.statSync(logPath()).size > LOG_BYTES) fs.renameSync(logPath(), `${logPath()}.1`)
+    if (size > LOG_BYTES) fs.renameSync(logPath(), `${logPath()}.1`)
   } catch {
-    // The same words are on the terminal, and a full disk must not hide the error being reported.
+    // Half a line is taken back. The words are on the terminal, and a full disk must not hide the error being reported.
+    if (size) fs.truncate(logPath(), size, () => {})
   }
 }
 

@@ -115,9 +115,9 @@ export function commit(step: Step): void {
     before === null ? 1e9 : after === null ? -1e9 : after.length - before.length
   step.edits.sort((a, b) => growth(b) - growth(a))
   if (!current.steps.length) current.id = newRun('').id
-  current.steps.push(step)
   saveState('journal/open.json', { open: [...readState('journal/open.json', { open: [] }).open, current.id] })
-  saveRun(current)
+  saveRun({ ...current, steps: [...current.steps, step] })
+  current.steps.push(step)
   finish(current, step)
   if (current.steps.every(({ done }) => done)) saveState('journal/open.json', null)
 }

@@ -2,7 +2,6 @@
 // Run: tsx to-html.ts [DATE] [--open]
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { dateArg, dayOf, listDir, mode, readText, save, say, script, settings, tilde, warn } from './helpers.ts'
@@ -46,7 +45,12 @@ function writePage(
   } catch (error) {
     warn(`The page is not listed. ${(error as Error).message}`)
   }
-  for (const [name, text] of texts) savePrivately(path.join(dir, name), text)
+  try {
+    // Private, since the page quotes the person.
+    for (const [name, text] of texts) save(path.join(dir, name), text, 0o600)
+  } catch (error) {
+    throw new Error(`${(error as Error).message} Or set DREAM_VIEWER_DIR to a writable folder.`)
+  }
   const file = path.join(dir, name)
   say(`${mode.dryRun ? 'Would write' : 'Page:'} ${tilde(file)}`)
   return { day, file, files: [...texts.keys()].map((name) => path.join(dir, name)), awaiting: data.items.length }
@@ -63,19 +67,6 @@ function withEntry(index: string, day: string): string {
   if (last) return insert(last.index + last[0].length, eol + entry)
   const end = [...index.matchAll(/<\/body\s*>/gi)].at(-1)?.index ?? index.length
   return insert(end, ['<ul class="dreams">', entry, '</ul>', ''].join(eol))
-}
-
-/** The page quotes the person. `save` keeps a file's mode, so a new one is first made empty and private. */
-function savePrivately(file: string, text: string): void {
-  try {
-    if (!mode.dryRun && !fs.existsSync(file)) {
-      fs.mkdirSync(path.dirname(file), { recursive: true })
-      fs.appendFileSync(file, '', { mode: 0o600 })
-    }
-  } catch (error) {
-    throw new Error(`Cannot write ${file}: ${(error as Error).message}. Set DREAM_VIEWER_DIR to a writable folder.`)
-  }
-  save(file, text)
 }
 
 async function open(file: string): Promise<void> {
