@@ -159,8 +159,10 @@ export function readState<T extends object>(name: string, empty: T): T {
       // Reported below, together with JSON of the wrong shape.
     }
     if (Number(state?.version) > FORMAT_VERSION) throw new Error(`${file} is from a newer dream. Update dream.`)
-    const fits = Object.entries(empty).every(([key, value]) => state?.[key]?.constructor === value.constructor)
-    if (state?.version && fits) return state as T
+    // A key that a later release added is missing from an older file, and takes its empty value.
+    const held = Object.entries(empty).filter(([key]) => state?.[key] !== undefined)
+    const fits = held.length > 0 && held.every(([key, value]) => state?.[key]?.constructor === value.constructor)
+    if (state?.version && fits) return { ...empty, ...state }
     warn(
       `${file} is damaged; ${file.endsWith('.bak') ? 'starting it afresh' : 'using its copy'}. Memory is not affected.`,
     )

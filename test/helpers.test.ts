@@ -80,6 +80,14 @@ test('fault 24: damaged state is reported and its copy is used; newer state is r
   assert.throws(() => readState('a.json', {}), /newer dream/)
 })
 
+test('a state file opens whole when a release has added a key', (t) => {
+  const printed = output(t)
+  scratch().enter()
+  saveState('a.json', { list: [1], retired: true })
+  assert.deepEqual(readState('a.json', { list: [], added: {} }), { version: 1, list: [1], retired: true, added: {} })
+  assert.equal(printed(), '')
+})
+
 test('fault 23: the log stays bounded', (t) => {
   scratch().enter()
   mode.logging = true
