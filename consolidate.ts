@@ -16,6 +16,7 @@ import {
   color,
   count,
   dateArg,
+  dayOf,
   hash,
   inline,
   mode,
@@ -26,7 +27,7 @@ import {
   settings,
   tilde,
 } from './helpers.ts'
-import { colored, patch, snapshotOf, updateSnapshot } from './journal.ts'
+import { colored, patch, removeDrafts, snapshotOf, updateSnapshot } from './journal.ts'
 import { light } from './light.ts'
 import { gauge, isVanished } from './memory.ts'
 import { findFact } from './notes.ts'
@@ -70,6 +71,7 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
   let store = readStore(place)
   if (store.inRepo && isVanished(store)) return pending.length ? say(`${name} is not there; it waits.`) : undefined
   if (isAutoDreaming(place.dir)) return say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
+  removeDrafts(path.join(place.dir, '.last-dream'), 0)
   const lines = notice(store).map((loss) => `Another writer: ${loss}. \`dream.ts restore FILE\` brings it back.`)
   const visit: Visit = { night, lines, plans: [], mayAsk: isInteractive() }
   const { seen, tidied = '' } = snapshotOf(place.dir)
@@ -78,7 +80,7 @@ async function tend(night: Night, place: Place, pending: Observation[], budget: 
   const isAsLeft = tidied.endsWith(stampOf(store))
   const isNews = night.thorough || pending.length > 0 || !isAsLeft
   const changed = new Set(isNews ? [INDEX, ...notes(store)].filter(isChanged) : [])
-  const isChecked = isAsLeft && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS)
+  const isChecked = isAsLeft && tidied > addDays(night.day, 1 - TIDY_EVERY_DAYS) && tidied < addDays(dayOf(), 1)
   const isTidy = !store.files.size || (isChecked && !(visit.mayAsk && !hasAgreed(place.dir)))
 
   // 2. Gather.

@@ -99,12 +99,15 @@ function hooks(setup?: Setup): ReturnType<Check> {
   if (gates[0].command?.includes('should-dream.sh'))
     throw new Error(`${file} runs should-dream.sh, from an older dream. ${REINSTALL}`)
   if (!setup) return { note: `The Stop hook was added by hand, so its paths are not checked. ${REINSTALL}` }
-  for (const [event, entry] of Object.entries(hookEntries(setup))) {
+  const stale = Object.entries(hookEntries(setup)).filter(([event, entry]) => {
     const commands = [inner(event).filter(isOurs), entry.hooks].map((list) => list?.map((hook) => hook.command))
-    if (!isDeepStrictEqual(commands[0], commands[1]))
-      throw new Error(`The ${event} hook in ${file} is missing or out of date. ${REINSTALL}`)
-  }
-  return 'Stop and SessionStart'
+    return !isDeepStrictEqual(commands[0], commands[1])
+  })
+  if (!stale.length) return 'Stop and SessionStart'
+  const startsGate = gates[0].command?.includes(`${quote(setup.node)} ${quote(setup.launcher)} should-dream.ts`)
+  const [broken] = stale.find(([event]) => event !== 'Stop' || !startsGate) ?? []
+  if (broken) throw new Error(`The ${broken} hook in ${file} is missing or out of date. ${REINSTALL}`)
+  return { note: `The Stop hook works, but is that of an earlier dream. ${REINSTALL}` }
 }
 
 function skill(): string {

@@ -10,6 +10,7 @@ import {
   count,
   dateArg,
   dayOf,
+  hash,
   oneLine,
   script,
   settings,
@@ -33,20 +34,22 @@ const CUES =
   /\b(always|never|from now on|prefer|instead|don'?t|stop|wrong|actually|remember|decided?|again|every time|i (said|told))\b|今後|必ず|常に|禁止|ないで|やめて|違う|じゃなく|ではなく|覚えて|決め|にしよう|毎回|また|何度/gi
 
 export type Message = Omit<Typed, 'cwd'> & { project: string }
-/** Days are local and inclusive. Transcripts that have not changed since `changedSince` (ms) are not opened. */
-export type Range = { from: string; to: string; project?: string; changedSince?: number }
+/** Days are local and inclusive. A transcript is not opened if it is older than `changedSince` (ms), or its stamp is `known`. */
+export type Range = { from: string; to: string; project?: string; changedSince?: number; known?: Set<string> }
+/** `stamps` are those of the transcripts that hold nothing more than this. A stamp changes with its file, whatever the clock says. */
 export type Gathered = {
   messages: Message[]
+  stamps: string[]
   sources: string[]
   roots: Record<string, string>
   files: number
   skipped: number
 }
 
-export function gather({ from, to, project, changedSince = 0 }: Range): Gathered {
+export function gather({ from, to, project, changedSince = 0, known }: Range): Gathered {
   const only = project && projectOf(project)
   const [start, end] = [from, addDays(to, 1)].map((day) => dayjs(day).toISOString())
-  const result: Gathered = { messages: [], sources: [], roots: {}, files: 0, skipped: 0 }
+  const result: Gathered = { messages: [], stamps: [], sources: [], roots: {}, files: 0, skipped: 0 }
   const projects = new Map<string, string | null>()
   const byId = new Map<string, Message>()
 
@@ -71,12 +74,14 @@ export function gather({ from, to, project, changedSince = 0 }: Range): Gathered
     }
   }
 
-  function read(file: string, since: number, reader: () => Typed[], folder?: string): void {
+  function read(file: string, reader: () => Typed[], folder?: string): void {
     result.files++
-    const { mtimeMs, ctimeMs } = fs.statSync(file)
-    if (mtimeMs < Date.parse(start) || Math.max(mtimeMs, ctimeMs) < since) return
+    const { mtimeMs, ctimeMs, size } = fs.statSync(file)
+    if (mtimeMs < Date.parse(start) || (folder && Math.max(mtimeMs, ctimeMs) < changedSince)) return
+    const stamp = hash(file, size, mtimeMs, ctimeMs)
+    const typed = known?.has(stamp) ? [] : reader()
     const before = byId.size
-    for (const { cwd, ...message } of reader()) {
+    for (const { cwd, ...message } of typed) {
       if (message.time < start || message.time >= end || byId.has(message.id)) continue
       const root = locate(cwd ?? guessCwd(folder ?? ''), folder)
       if (!root || (only && root !== only)) continue
@@ -85,16 +90,17 @@ export function gather({ from, to, project, changedSince = 0 }: Range): Gathered
       byId.set(message.id, { ...message, project: root, text, context: copy(context.replace(/^\p{Cs}/u, '')) })
     }
     if (byId.size > before) result.sources.push(file)
+    if (folder && typed.every(({ time }) => time < end)) result.stamps.push(stamp)
   }
 
   for (const folder of transcriptFolders())
     orSkip(folder, () => {
       for (const file of transcriptsIn(folder))
-        orSkip(file, () => read(file, changedSince, () => readTranscript(file), path.basename(folder)))
+        orSkip(file, () => read(file, () => readTranscript(file), path.basename(folder)))
     })
   orSkip('the Markdown logs', () => {
     for (const log of findLogs(only))
-      if (!isExcluded(log.file)) orSkip(log.file, () => read(log.file, 0, () => readLog(log)))
+      if (!isExcluded(log.file)) orSkip(log.file, () => read(log.file, () => readLog(log)))
   })
   result.messages = [...byId.values()].sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time))
   return result

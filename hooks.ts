@@ -24,8 +24,9 @@ export function hookEntries({ node, launcher, env: { HOME, CLAUDE_CONFIG_DIR } }
   const stop = [
     'exec >/dev/null 2>&1',
     `f=${quote(statePath('not-before'))}`,
-    `if [ ! ${quote(configPath())} -nt "$f" ] && read -r at seen <"$f"`,
-    'then [ "$(date +%s)" -lt "$at" ] && exit 0',
+    `if [ ! ${quote(configPath())} -nt "$f" ] && read -r at seen <"$f" && [ "$at" -ge 0 ]`,
+    'then w=$((at - $(date +%s)))',
+    '[ $w -gt 0 ] && [ $w -le 86400 ] && exit 0',
     '[ "$seen" ] && read -r event',
     'for id in $seen; do case $event in *\\""$id"\\"*) exit 0;; esac; done; fi',
     [...env, quote(node), quote(launcher), 'should-dream.ts'].join(' '),

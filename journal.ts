@@ -94,7 +94,7 @@ export function recordOthers(step: Step): void {
 }
 
 /** A write that was killed leaves FILE.123456789. One from before the run is the person's own copy. */
-function removeDrafts(file: string, since: number): void {
+export function removeDrafts(file: string, since: number): void {
   for (const name of listDir(path.dirname(file))) {
     const draft = path.join(path.dirname(file), name)
     const isDraft = draft.replace(/\.\d+$/, '/') === `${file}/` && !/\.20\d{6}$/.test(name)

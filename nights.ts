@@ -48,6 +48,9 @@ export const stderrPath = (): string => statePath('stderr.log')
 /** Oldest first. */
 export const allNights = (): NightRecord[] => readState('nights.json', { nights: [] as NightRecord[] }).nights
 export const readNights = (): NightRecord[] => allNights().filter(({ date }) => !date)
+/** When a night ended. One that lies in the future ran under a wrong clock, and counts as long ago. */
+export const endOf = (night?: NightRecord): number =>
+  night && Date.parse(night.time) <= Date.now() ? Date.parse(night.time) : 0
 export const failuresInARow = (nights: NightRecord[]): number =>
   nights.length - 1 - nights.findLastIndex(({ ok }) => ok)
 
@@ -91,13 +94,15 @@ export function earliestNext(nights: NightRecord[]): number {
   const last = nights.at(-1)
   if (!last) return 0
   const failures = Math.min(failuresInARow(nights), BACK_OFF_HOURS.length)
-  return Date.parse(last.time) + HOUR * (failures ? BACK_OFF_HOURS[failures - 1] : Number(settings().DREAM_MIN_HOURS))
+  return endOf(last) + HOUR * (failures ? BACK_OFF_HOURS[failures - 1] : Number(settings().DREAM_MIN_HOURS))
 }
 
 /** One line: epoch seconds, then the sessions already counted. Neither an earlier reply nor one of theirs starts node. */
 export function saveNotBefore(time: number, sessions: string[] = []): void {
   const ids = sessions.filter((id) => /^[\w-]+$/.test(id))
-  save(statePath('not-before'), `${[Math.floor(time / 1000), ...ids].join(' ')}\n`)
+  // At most a day ahead, so that the hook can tell a time that was saved under a wrong clock.
+  const at = Math.min(time, Date.now() + 24 * HOUR)
+  save(statePath('not-before'), `${[Math.floor(at / 1000), ...ids].join(' ')}\n`)
 }
 
 /** Writes what the SessionStart hook prints, or removes it. Without `waiting`, the last count stands. */
@@ -116,7 +121,7 @@ export function updateNotice(waiting: number = readState('waiting.json', { waiti
   ].filter(Boolean)
   // A flag older than the last night has had its try: asking again would retry a failure in every session.
   const flagged = fs.statSync(pendingPath(), { throwIfNoEntry: false })?.mtimeMs ?? 0
-  const asking = settings().DREAM_TRIGGER === 'next-session' && flagged > Date.parse(nights.at(-1)?.time ?? '1970')
+  const asking = settings().DREAM_TRIGGER === 'next-session' && flagged > endOf(nights.at(-1))
   const notice = {
     ...(parts.length > 0 && { systemMessage: `🌙 dream: ${parts.join(' · ')}` }),
     ...(asking && { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: REQUEST } }),

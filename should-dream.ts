@@ -11,7 +11,7 @@ const isHook = !words.length && fs.existsSync(main) && fs.realpathSync(main) ===
 if (isHook) process.on('uncaughtException', () => process.exit(0))
 const { count, listDir, log, mode, SKILL_DIR, save, say, script, settings, statePath } = await import('./helpers.ts')
 const { holder } = await import('./lock.ts')
-const { earliestNext, HOUR, pendingPath, readNights, recordFailure, saveNotBefore, stderrPath, updateNotice } =
+const { earliestNext, endOf, HOUR, pendingPath, readNights, recordFailure, saveNotBefore, stderrPath, updateNotice } =
   await import('./nights.ts')
 const { transcriptFolders, transcriptsIn } = await import('./projects.ts')
 
@@ -41,10 +41,10 @@ function judge(): Verdict {
       until,
     })
   const started = modified(statePath('starts', turn))
-  if (holder() || Date.now() < started + LOST_AFTER)
+  if (holder() || Math.abs(Date.now() - started) < LOST_AFTER)
     return shut('a dream has already started', { until: Date.now() + RECHECK })
   if (started) return shut('the night that was started last did not finish', { lost: true })
-  const sessions = activeSince(Date.parse(nights.findLast(({ ok }) => ok)?.time ?? '1970'))
+  const sessions = activeSince(endOf(nights.findLast((night) => night.ok && endOf(night))))
   if (sessions.length < Number(needed))
     return shut(`${sessions.length} of ${needed} sessions have been active since the last dream`, { sessions })
   return { due: true, reason: `${count(sessions.length, 'session')} since the last dream`, turn }

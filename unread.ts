@@ -6,26 +6,28 @@ import { addDays, count, dayOf, readState, saveState, say, script } from './help
 
 // A transcript that arrives late, from another machine for one, is still read if its messages are this recent.
 const KEEP_DAYS = 30
-const CLOCK_SLACK_MS = 2000
 
 type Phase = 'light' | 'deep'
-/** Nothing before the day `from` is unread, nor anything in a file older than `scanned`. `read` maps ids to days. */
-type Position = { from: string; scanned: number; read: Record<string, string> }
-export type Unread = Gathered & { range: Range; started: number }
+/** Nothing before the day `from` is unread, nor anything in a transcript with one of `stamps`. `read` maps ids to days. */
+type Position = { from: string; stamps: string[]; read: Record<string, string> }
+export type Unread = Gathered & { range: Range }
 
-const position = (phase: Phase): Position =>
-  readState(`read-${phase}.json`, { from: addDays(dayOf(), 1 - WEEK), scanned: 0, read: {} })
+function position(phase: Phase): Position {
+  const weekAgo = addDays(dayOf(), 1 - WEEK)
+  const { from, stamps, read } = readState<Position>(`read-${phase}.json`, { from: weekAgo, stamps: [], read: {} })
+  // A later day was saved while the clock was ahead.
+  return from > weekAgo ? { from: weekAgo, stamps: [], read } : { from, stamps, read }
+}
 
 /** What is said to dream is no evidence of anything else. */
 export const isEvidence = ({ text }: Message): boolean => !/^\/dream(\s|$)/.test(text)
 
 export function unread(phase: Phase, project?: string): Unread {
-  const started = Date.now() - CLOCK_SLACK_MS
-  const { from, scanned, read } = position(phase)
-  const range = { from, to: dayOf(), project, changedSince: scanned }
+  const { from, stamps, read } = position(phase)
+  const range = { from, to: dayOf(), project, known: new Set(stamps) }
   const found = gather(range)
   const messages = found.messages.filter((one) => isEvidence(one) && !read[one.id] && !read[one.alias ?? ''])
-  return { ...found, messages, range, started }
+  return { ...found, messages, range }
 }
 
 /** With no messages it still pins the first day, so that a week of failures is caught up afterwards. */
@@ -36,12 +38,12 @@ export function markRead(phase: Phase, messages: Message[]): void {
 }
 
 /** Call when every unread message has been read: later nights then open only the files that have changed. */
-export function markCaughtUp(phase: Phase, { range, started, skipped }: Unread): void {
+export function markCaughtUp(phase: Phase, { range, stamps }: Unread): void {
   if (range.project) return
   const state = position(phase)
   const from = [state.from, addDays(dayOf(), -KEEP_DAYS)].sort()[1]
   const read = Object.fromEntries(Object.entries(state.read).filter(([, day]) => day >= from))
-  saveState(`read-${phase}.json`, { from, scanned: skipped ? state.scanned : started, read })
+  saveState(`read-${phase}.json`, { from, stamps, read })
 }
 
 /** A message as the model sees it. */

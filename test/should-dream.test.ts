@@ -41,6 +41,16 @@ test('the gate opens after 24 hours and 5 sessions, and says why it is shut', ()
   assert.equal(gate().due, true)
 })
 
+test('the gate and the hook recover from a night with the clock ahead', async () => {
+  const home = (await installed()).enter()
+  sessions(home, 5)
+  lastNight(home, -9 / 24)
+  assert.equal(gate().due, true)
+  write(home.state('not-before'), `${Math.floor(Date.parse(ago(-33 / 24)) / 1000)}\n`)
+  await fire(home, 'Stop')
+  await until(() => nightsRun(home).length)
+})
+
 test('--check answers with its exit code and writes nothing', async () => {
   const home = scratch()
   assert.equal((await home.run('should-dream.ts --check')).code, 1)

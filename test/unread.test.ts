@@ -55,3 +55,15 @@ test('the reading position stays bounded, even beside a file that is never reada
   assert.doesNotMatch(home.read(home.state('read-light.json')), /old-id/)
   assert.deepEqual(texts(), [])
 })
+
+test('messages typed after a night with the clock ahead are read', (t) => {
+  for (const days of [9 / 24, 400]) {
+    const home = scratch().enter()
+    home.session(['before'], { id: 'a' })
+    t.mock.timers.enable({ apis: ['Date'], now: Date.parse(ago(-days)) })
+    readAll()
+    t.mock.timers.reset()
+    home.session(['after'])
+    assert.ok(texts().includes('after'))
+  }
+})
