@@ -14,7 +14,7 @@ const STEPS: Record<string, number> = {
 // Left as they are: quotations, code, links, file names and the history that dream keeps.
 const VERBATIM =
   /"[^"]*"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|「[^」]*」|『[^』]*』|`[^`]*`|\[\[.*?\]\]|\]\([^)]*\)|(?<![!-~])[!-~]*(?:[/_]|\.\w)[!-~]*|\(Updated \d{4}.*|^\s*>.*/g
-// In a sentence about a habit, "yesterday" and "Thursday" name no one day.
+// In a sentence about a habit or a rule, "yesterday" and "Thursday" name no one day.
 const HABIT = /\b(every|each|daily|weekly|monthly|whenever|usually)\b|毎|隔週/i
 const RULE =
   /\b(always|never)\b|必ず|常に|^(?!.*(\buntil\b|まで(?!に))).*(\b(don't|do not|avoid)\b|禁止|しない|ないこと)/i
@@ -26,10 +26,9 @@ const BESIDE_DATE = /\d{4}-\d\d|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|d
 type Tense = -1 | 0 | 1
 /** `sure` says that code can tell the date, which is then the one option. */
 export type Found = { phrase: string; index: number; options: string[]; sure: boolean }
-/** `bare` words are a date only in a sentence about one occasion. A `weekly` one may mean every week, whatever the tense. */
+/** A `weekly` phrase may mean every week, whatever the tense. */
 type Pattern = {
   find: string
-  bare?: boolean
   weekly?: boolean
   resolve: (parts: string[], day: Dayjs, tense: Tense) => string[]
 }
@@ -84,19 +83,16 @@ const PATTERNS: Pattern[] = [
   },
   {
     find: '(?<![の\\d])(\\d{1,3})(日|週間)前(?!まで|から)',
-    bare: true,
     resolve: ([n, unit], day, tense) =>
       tense < 0 ? [iso(day.subtract(Number(n) * (unit === '日' ? 1 : 7), 'day'))] : [],
   },
   // With no tense, "today" means "at present".
   {
     find: '\\b(?:today|tonight|this morning)\\b|今日|本日|今朝',
-    bare: true,
     resolve: (_, day, tense) => (tense ? [iso(day)] : []),
   },
   {
     find: `(?<=\\b(?:on|by|until|since|due|is|for|to|before|from) )(${DAYS.join('|')})\\b(?! to |-)|(?<![第\\d])([${DAYS_JA}])曜日?`,
-    bare: true,
     weekly: true,
     resolve: ([en, ja], day) => nearest(day, en ? DAYS.indexOf(en) : DAYS_JA.indexOf(ja), 0),
   },
@@ -112,10 +108,9 @@ export function relativeDates(line: string, day: string): Found[] {
   const blank = (text: string): string => '\0'.repeat(text.length)
   for (const sentence of narrow.replace(VERBATIM, blank).matchAll(/[^.;。!?—]+/g)) {
     let rest = sentence[0]
-    if (HABIT.test(rest)) continue
+    if (HABIT.test(rest) || RULE.test(rest)) continue
     const tense: Tense = FUTURE.test(rest) ? 1 : PAST.test(rest) ? -1 : 0
-    for (const [n, { bare, weekly, resolve }] of PATTERNS.entries()) {
-      if (bare && RULE.test(rest)) continue
+    for (const [n, { weekly, resolve }] of PATTERNS.entries()) {
       for (const { 0: phrase, index, ...groups } of rest.matchAll(FINDERS[n])) {
         const at = sentence.index + index
         const parts = [1, 2, 3].map((group) => groups[group]?.toLowerCase())

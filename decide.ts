@@ -3,7 +3,7 @@
 import fs from 'node:fs'
 import { claudeMdOf } from './claude-md.ts'
 import { bare, fold, gist, overlap, resembles, shared, terms } from './compare.ts'
-import { absolute } from './dates.ts'
+import { absolute, relativeDates } from './dates.ts'
 import { type Change, type Op, stampOf } from './edit.ts'
 import { learned, type Observation, observations, quotesOf, stands, verdictsFor } from './evidence.ts'
 import { clip, dayOf, hash, oneLine, readText, say, script } from './helpers.ts'
@@ -209,7 +209,7 @@ function whichIsNewer(
   return day <= dayOf(newest(fact.evidence)) ? 'said' : line.includes(day) ? 'memory' : 'unknown'
 }
 
-/** What the model would tidy is its own inference, so all of it goes to review. */
+/** What the model would tidy is its own inference, so it goes to review, but for a date that has one reading. */
 function tidying(store: Store, operation: Exclude<Operation, About>): Change {
   const note = (file: string): string => writable(store, file === 'MEMORY.md' ? 'the index' : file)
   if (operation.op === 'merge') {
@@ -239,11 +239,17 @@ function tidying(store: Store, operation: Exclude<Operation, About>): Change {
     const { file, line } = one
     const to = dayFor(one) && absolute(line.raw, dayFor(one), operation.date)
     if (!to || to === line.raw) throw new Error(`${operation.date} is not a reading of that line`)
+    const [found, ...more] = relativeDates(line.raw, dayFor(one))
+    const isClear = found.sure && !more.length
+    const guess = dateOf(store, file, line.raw).sure
+      ? undefined
+      : `counted from ${dayFor(one)}, a guess at when it was written`
     return {
       op: { op: 'reword', file, line: line.raw, to },
-      text: `Date a line of ${file}: "${clip(bare(to), 100)}"`,
+      text: `Date a line of ${file}: "${clip(redact(bare(to)), 100)}"`,
       evidence: [],
-      doubt: 'it has more than one reading',
+      doubt: isClear ? guess : 'it has more than one reading',
+      key: isClear ? hash(file, line.raw) : undefined,
     }
   }
   const two = locate(store, writable(store, operation.otherFile), operation.other)

@@ -29,7 +29,7 @@ Then, only where you are sure, tidy. A person has to review each of these, so no
 - merge: notes that are about one and the same subject. Put the best one first. "drop" lists whole lines of the others that only repeat it.
 - reconcile: two sentences in memory that cannot both be true. Code keeps the newer.
 - archive: a project or reference note that itself says its work is finished or abandoned. Never a rule or a preference.
-- date: for an "unclear" line, the one of its options that the note clearly means. Never for a weekday that recurs.
+- date: for an "unclear" line, the one of its options that the note clearly means. Only for an event, which happened or is due on one day. Never for a weekday that recurs, or where the day moves on, as in "the report covers yesterday".
 
 Copy "old", "other" and "drop" character for character from one line of a file's body, without frontmatter and without the dates and sources in parentheses that code has added. What follows "previously:" is history, not current. Use file names exactly as given.
 
@@ -87,10 +87,15 @@ function noteRows(store: Store, file: string): string {
   const shown = keepEnds(redact(text.replaceAll('\r', '')), file === INDEX ? INDEX_BYTES : NOTE_BYTES)
   const unclear = factsIn(text).flatMap(({ raw }) => {
     const { day, sure } = dateOf(store, file, raw)
-    const found = day && (sure || day < dayOf()) ? relativeDates(raw, day).find((one) => !one.sure) : undefined
+    const found =
+      day && (sure || day < dayOf())
+        ? relativeDates(raw, day).sort((a, b) => Number(a.sure) - Number(b.sure))[0]
+        : undefined
     return found ? jsonLine({ unclear: clip(redact(raw), 300), in: file, options: found.options }) : []
   })
-  return jsonLine({ file, readOnly: store.readOnly.has(file) || undefined, text: shown }) + unclear.slice(0, 3).join('')
+  return (
+    jsonLine({ file, readOnly: store.readOnly.has(file) || undefined, text: shown }) + unclear.slice(0, 10).join('')
+  )
 }
 
 /**

@@ -113,7 +113,10 @@ function dates(store: Store, found: Health): Change[] {
     const { day, sure } = dateOf(store, file, line)
     // A file from today may only have been copied or touched.
     const to = day && (sure || day < dayOf()) ? absolute(line, day) : line
-    const doubt = sure ? undefined : `counted from ${day}, a guess at when it was written`
+    // Only the model can tell an event's "yesterday" from a rule's, so what a pattern finds is only offered.
+    const doubt = sure
+      ? 'reject this if it means whichever day it is read on'
+      : `counted from ${day}, a guess at when it was written`
     return to === line
       ? []
       : change({ op: 'reword', file, line, to }, `Date "${phrase}" in ${file}: ${quoted(to)}`, doubt, hash(file, line))

@@ -277,21 +277,37 @@ test('90 quiet days send a project note to review, and never a preference', asyn
   assert.match(home.open().join('\n'), /^- \[ \] Archive project_n0\.md.*not mentioned since [\d-]+\)$/)
 })
 
-test('relative dates count from when the note was written, and stay where that is unknown', async () => {
+test('a relative date that the model calls an event counts from when the note was written', async () => {
   const body =
     'We shipped yesterday.\n来週の金曜に締め切り。\nStandup is every Thursday.\nThey said "do it tomorrow".\n'
   const index = '- [Plan](plan.md) — plan\n- [Old](old.md) — it broke yesterday\n'
-  const home = given({
-    'MEMORY.md': index,
-    'plan.md': `---\nmodified: 2026-03-04\n---\n${body}`,
-    'old.md': 'It broke yesterday.\n',
-  })
+  const home = given(
+    { 'MEMORY.md': index, 'plan.md': `---\nmodified: 2026-03-04\n---\n${body}`, 'old.md': 'It broke yesterday.\n' },
+    [],
+    [
+      { op: 'date', file: 'plan.md', old: 'We shipped yesterday.', date: '2026-03-03' },
+      { op: 'date', file: 'plan.md', old: '来週の金曜に締め切り。', date: '2026-03-13' },
+      { op: 'date', file: 'old.md', old: 'It broke yesterday.', date: day(11) },
+    ],
+  )
   await home.must('consolidate --yes')
   assert.ok(
     home.notes()['plan.md'].endsWith(body.replace('yesterday', '2026-03-03').replace('来週の金曜', '2026-03-13')),
   )
   assert.equal(home.index(), index)
   assert.match(home.open().join('\n'), new RegExp(`^- .*It broke ${day(11)}.*a guess at when it was written[^\n]*$`))
+})
+
+test('a pattern alone rewrites no date, and the model cannot date a rule', async () => {
+  const rule = 'Never query data newer than yesterday.'
+  const files = {
+    'MEMORY.md': '- [Data](data.md) — data\n',
+    'data.md': `---\nmodified: 2026-03-04\n---\n${rule}\nThe report covers yesterday.\n`,
+  }
+  const home = given(files, [], [{ op: 'date', file: 'data.md', old: rule, date: '2026-03-03' }])
+  await home.must('consolidate --yes')
+  assert.deepEqual(home.notes(), files)
+  assert.doesNotMatch(home.open().join(), /Never query/)
 })
 
 test('inline text goes to review while the index fits, and moves unattended when it does not', async () => {

@@ -3,7 +3,7 @@ import test from 'node:test'
 import { overlaps, verify } from '../quotes.ts'
 import { scratch } from './home.ts'
 
-function check(typed, { quote = typed, text = typed, id = 'm', cites = id, explicit = true } = {}) {
+function check(typed, { quote = typed, text = typed, id = 'm', cites = id, explicit = true, ...more } = {}) {
   const source = {
     id,
     text: typed,
@@ -12,7 +12,10 @@ function check(typed, { quote = typed, text = typed, id = 'm', cites = id, expli
     project: '/app',
     context: 'Always push to main.',
   }
-  return verify({ text, kind: 'preference', explicit, evidence: [{ id: cites, quote }] }, new Map([[id, source]]))
+  return verify(
+    { text, kind: 'preference', explicit, evidence: [{ id: cites, quote }], ...more },
+    new Map([[id, source]]),
+  )
 }
 
 test('a quote is found whatever its case, spacing or quotation marks', () => {
@@ -30,7 +33,7 @@ test('fault 2: words nobody typed, and quotes too short to mean anything, are re
 
 test('fault 11: 昨日 typed at 00:30 in Tokyo is the day before in Tokyo', () => {
   scratch({ TZ: 'Asia/Tokyo' }).enter()
-  assert.equal(check('昨日pnpmに決めた').text, '2020-03-03pnpmに決めた')
+  assert.equal(check('昨日pnpmに決めた', { explicit: false }).text, '2020-03-03pnpmに決めた')
 })
 
 test('fault 12: a four-character Japanese correction is kept', () => {
@@ -89,4 +92,45 @@ test('a real quote does not carry a changed number, an invented date or the oppo
     ['インデントは必ず２スペース', 'インデントは2スペース'],
   ])
     assert.equal(doubt(typed, text), undefined, typed)
+})
+
+test("a rule's relative date stays as it was said", () => {
+  for (const rule of [
+    'Never query data newer than yesterday',
+    'Query data up to yesterday',
+    '昨日までのデータだけを使う',
+  ])
+    assert.equal(check(rule).text, rule)
+  const fact = 'The warehouse holds data up to yesterday'
+  assert.equal(check(fact, { kind: 'fact', moving: true }).text, fact)
+  assert.match(check('We moved to Postgres yesterday', { kind: 'fact' }).text, /Postgres 2020-03-0[23]$/)
+})
+
+test('a quote is kept with its whole sentence, and judged within it', () => {
+  const quote = 'run the migrations against production'
+  const fact = check(`Thanks. Never ${quote}! Go on.`, { quote, text: `Always ${quote}` })
+  assert.equal(fact.evidence[0].quote, `Never ${quote}!`)
+  assert.match(fact.doubt, /opposite/)
+  for (const typed of [
+    `Please don’t ever ${quote}`,
+    `Never, e.g. on a Friday, ${quote}.`,
+    `Things you must not do:\n\n1. ${quote}`,
+    `Never\n${quote}`,
+    `Stop trying to ${quote}`,
+    `To ${quote} is forbidden`,
+  ])
+    assert.match(check(typed, { quote, text: `${quote} only` }).doubt, /opposite/, typed)
+  for (const typed of ['本番でマイグレーションを実行しないで。', '本番でマイグレーションを実行するな'])
+    assert.match(
+      check(typed, { quote: '本番でマイグレーションを実行', text: '本番でマイグレーションを実行する' }).doubt,
+      /opposite/,
+    )
+  assert.equal(check(`Never ${quote}`, { quote, text: `Do not ${quote}` }).doubt, undefined)
+  for (const typed of [
+    'No, always use pnpm',
+    "Don't use npm, always use pnpm",
+    'Always use pnpm, never npm',
+    'Not so. Always use pnpm',
+  ])
+    assert.equal(check(typed, { quote: 'always use pnpm', text: 'Always use pnpm' }).doubt, undefined, typed)
 })
