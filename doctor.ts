@@ -1,15 +1,28 @@
 // Checks everything that an unattended night depends on, and gives the remedy for each problem. Calls no model.
 // Run: tsx doctor.ts
-import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
+import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { findClaude } from './ask.ts'
-import { claudePath, clip, color, count, logPath, oneLine, say, script, settings } from './helpers.ts'
-import { hookEntries, isGate, isOurs, parseSettings, readSettings, settingsPath } from './hooks.ts'
-import { failuresInARow, readNights } from './nights.ts'
-import { redact } from './redact.ts'
-import { control, scheduleFiles } from './schedule.ts'
-import { LAUNCHER, quote, readSetup, type Setup } from './setup.ts'
+import { findClaude, prompts } from './helpers/claude.ts'
+import { script } from './helpers/command.ts'
+import { failuresInARow, readNights } from './helpers/nights.ts'
+import { redact } from './helpers/redact.ts'
+import type { Run } from './helpers/run.ts'
+import { LAUNCHER, quote, shell } from './helpers/shell.ts'
+import { claudePath, listDir, localPrompts, logPath, SKILL_DIR } from './helpers/state.ts'
+import {
+  control,
+  hookEntries,
+  isGate,
+  isOurs,
+  parseSettings,
+  readClaudeSettings,
+  readSetup,
+  type Setup,
+  scheduleFiles,
+  settingsPath,
+} from './helpers/system.ts'
+import { clip, color, count, oneLine } from './helpers/text.ts'
 
 // The first version with --safe-mode.
 const MIN_CLAUDE = '2.1.169'
@@ -18,10 +31,11 @@ const MARKS = { ok: color.green('✓'), note: color.yellow('!'), problem: color.
 
 type Finding = { check: string; level: keyof typeof MARKS; text: string }
 /** Returns what is well, or a note. Throws what is wrong, with its remedy. */
-type Check = (setup: Setup | undefined) => string | { note: string }
+type Check = (run: Run, setup?: Setup) => string | { note: string }
 
 const CHECKS: Record<string, Check> = {
-  settings: () => `memory layout ${settings().DREAM_MEMORY_TYPE}, trigger ${settings().DREAM_TRIGGER}`,
+  settings: (run) => `memory layout ${run.settings.DREAM_MEMORY_TYPE}, trigger ${run.settings.DREAM_TRIGGER}`,
+  prompts: overrides,
   node,
   claude,
   login,
@@ -32,11 +46,11 @@ const CHECKS: Record<string, Check> = {
   nights,
 }
 
-function doctor(checks: Record<string, Check>): Finding[] {
-  const setup = readSetup()
+function doctor(run: Run, checks: Record<string, Check>): Finding[] {
+  const setup = readSetup(run)
   const findings = Object.entries(checks).map(([check, look]): Finding => {
     try {
-      const found = look(setup)
+      const found = look(run, setup)
       return typeof found === 'string'
         ? { check, level: 'ok', text: found }
         : { check, level: 'note', text: found.note }
@@ -48,24 +62,36 @@ function doctor(checks: Record<string, Check>): Finding[] {
   return findings.filter(({ text }, n) => findings.findIndex((other) => other.text === text) === n)
 }
 
-function run(command: string, args: string[], env: NodeJS.ProcessEnv): { ok: boolean; stdout: string; said: string } {
+function probe(command: string, args: string[], env: NodeJS.ProcessEnv): { ok: boolean; stdout: string; said: string } {
   const quiet = { ...env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' }
-  const { status, error, stdout, stderr } = spawnSync(command, args, { env: quiet, encoding: 'utf8', timeout: 30_000 })
-  return { ok: status === 0, stdout, said: clip(oneLine(redact(error?.message ?? (stderr || stdout))), 400) }
+  const { ok, stdout, stderr } = shell({ env: quiet })`${command} ${args}`
+  return { ok, stdout, said: clip(oneLine(redact(stderr || stdout)), 400) }
 }
 
-function node(setup?: Setup): string {
+function overrides(): ReturnType<Check> {
+  const known = listDir(path.join(SKILL_DIR, 'prompts')).map((file) => path.parse(file).name)
+  const files = listDir(localPrompts()).filter((file) => !file.startsWith('.'))
+  const unread = files.find((file) => !known.includes(file.match(/(.*?)(\.add)?\.md$/)?.[1] ?? ''))
+  prompts(...known)
+  if (unread)
+    return {
+      note: `${localPrompts(unread)} is not read. Name it NAME.md or NAME.add.md, for one of ${known.join(', ')}.`,
+    }
+  return files.length ? `your own ${files.join(', ')} in ${localPrompts()}` : 'no overrides'
+}
+
+function node(_: Run, setup?: Setup): string {
   if (!setup) return process.execPath
   const gone = [setup.node, setup.launcher].find((file) => !fs.existsSync(file))
   if (gone) throw new Error(`The hooks and jobs run ${gone}, which is gone. ${REINSTALL}`)
-  const { ok, said } = run(setup.node, [setup.launcher, 'should-dream.ts', '--help'], setup.env)
+  const { ok, said } = probe(setup.node, [setup.launcher, 'should-dream.ts', '--help'], setup.env)
   if (!ok) throw new Error(`${setup.launcher} does not start: ${said}`)
   return setup.node
 }
 
-function claude(): string {
-  const file = findClaude()
-  const { ok, stdout, said } = run(file, ['--version'], process.env)
+function claude(run: Run): string {
+  const file = findClaude(run)
+  const { ok, stdout, said } = probe(file, ['--version'], process.env)
   const version = ok && stdout.match(/\d+\.\d+\.\d+/)?.[0]
   if (!version) throw new Error(`${file} gives no version (${said}). Reinstall Claude Code, or set DREAM_CLAUDE.`)
   if (version.localeCompare(MIN_CLAUDE, 'en', { numeric: true }) < 0)
@@ -73,13 +99,13 @@ function claude(): string {
   return `${version} at ${file}`
 }
 
-function login(): string {
-  if (run(findClaude(), ['auth', 'status'], process.env).ok) return 'logged in'
+function login(run: Run): string {
+  if (probe(findClaude(run), ['auth', 'status'], process.env).ok) return 'logged in'
   throw new Error('claude is not logged in. Run `claude`, then /login.')
 }
 
 function billing(): ReturnType<Check> {
-  const { env } = parseSettings(readSettings()) as { env?: Record<string, string> }
+  const { env } = parseSettings(readClaudeSettings()) as { env?: Record<string, string> }
   const where = process.env.ANTHROPIC_API_KEY ? 'the environment' : env?.ANTHROPIC_API_KEY && settingsPath()
   if (!where) return 'no API key overrides a subscription'
   return {
@@ -87,9 +113,9 @@ function billing(): ReturnType<Check> {
   }
 }
 
-function hooks(setup?: Setup): ReturnType<Check> {
+function hooks(_: Run, setup?: Setup): ReturnType<Check> {
   const file = settingsPath()
-  const { hooks = {}, disableAllHooks } = parseSettings(readSettings())
+  const { hooks = {}, disableAllHooks } = parseSettings(readClaudeSettings())
   if (disableAllHooks) throw new Error(`"disableAllHooks" is on in ${file}. Remove it.`)
   if (hooks.Stop?.some(isGate))
     throw new Error(`${file} has a flat Stop entry, without an inner "hooks" list, which never fires. ${REINSTALL}`)
@@ -118,35 +144,32 @@ function skill(): string {
   return '/dream'
 }
 
-function schedule(setup?: Setup): ReturnType<Check> {
+function schedule(_: Run, setup?: Setup): ReturnType<Check> {
   if (!setup || setup.scheduler === 'none') return 'none; only the Stop hook starts nights'
   const gone = Object.keys(scheduleFiles(setup)).find((file) => !fs.existsSync(file))
   if (gone) throw new Error(`${gone} is missing. ${REINSTALL}`)
   const [failure] = control(setup, 'check')
   if (failure) throw new Error(`A job is not loaded: ${failure}. ${REINSTALL}`)
   // A job sees neither this shell's PATH nor its keys, so the same questions are asked in its environment.
-  const { stdout, said } = run(setup.node, [setup.launcher, 'doctor.ts', '--job', '--json'], setup.env)
+  const { stdout, said } = probe(setup.node, [setup.launcher, 'doctor.ts', '--job', '--json'], setup.env)
   if (!stdout) throw new Error(`The jobs do not start: ${said} ${REINSTALL}`)
   const problem = (JSON.parse(stdout) as Finding[]).find(({ level }) => level === 'problem')
   if (problem) throw new Error(`In a scheduled job, which has none of this shell's variables: ${problem.text}`)
   return setup.scheduler === 'cron' ? { note: 'cron; `crontab -l` should list two lines for dream' } : setup.scheduler
 }
 
-function nights(): string {
-  const all = readNights()
+function nights(run: Run): string {
+  const all = readNights(run)
   const failures = failuresInARow(all)
   if (failures) throw new Error(`${count(failures, 'night')} failed: ${all.at(-1)?.errors[0]} The log is ${logPath()}.`)
   return all.length ? 'the last one succeeded' : 'none yet'
 }
 
-export const command = script(
-  import.meta.url,
-  'tsx doctor.ts\n\nChecks paths, login, hooks and schedule. Exits 1 if something needs repair.',
-  { job: { type: 'boolean', describe: 'Only whether claude can be called from this environment' } },
-  ({ job }) => {
-    const findings = doctor(job ? { claude, login } : CHECKS)
-    for (const { check, level, text } of findings) say(`${MARKS[level]} ${check.padEnd(8)} ${text}`)
-    if (findings.some(({ level }) => level === 'problem')) process.exitCode = 1
-    return findings
-  },
-)
+const about = 'Checks paths, login, hooks and schedule. Exits 1 if something needs repair.'
+const flags = { job: { type: 'boolean', describe: 'Only whether claude can be called from this environment' } } as const
+export const command = script(import.meta.url, { about, flags }, (run, { job }) => {
+  const findings = doctor(run, job ? { claude, login } : CHECKS)
+  for (const { check, level, text } of findings) run.say(`${MARKS[level]} ${check.padEnd(8)} ${text}`)
+  if (findings.some(({ level }) => level === 'problem')) process.exitCode = 1
+  return findings
+})

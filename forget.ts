@@ -1,32 +1,43 @@
 // Takes a memory out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
 // Run: tsx forget.ts TEXT [--project PATH]
-import { claudeMdOf, globalClaudeMd } from './claude-md.ts'
-import { bare, gist, resembles } from './compare.ts'
-import { conclude } from './edit.ts'
-import { keepOut, learned, quotesOf } from './evidence.ts'
-import { frontmatter } from './frontmatter.ts'
-import { mode, readText, say, script, tilde, usageError, warn } from './helpers.ts'
-import { backUp, colored, commit, patch, thisRun } from './journal.ts'
-import { type Line, passage, prose, unlinked, without, wrapped } from './markdown.ts'
-import { index, put, REASON } from './notes.ts'
-import { isPointer } from './prune.ts'
-import { openItems, settle } from './queue.ts'
-import { redact } from './redact.ts'
-import { notice } from './restore.ts'
-import { locked } from './run.ts'
-import { commandLine } from './setup.ts'
-import { factsIn, INDEX, indexLines, isArchive, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
-import { findOne } from './why.ts'
+import { script, usageError } from './helpers/command.ts'
+import { openItems, settle } from './helpers/dreams-md.ts'
+import { conclude } from './helpers/edit.ts'
+import { keepOut, learned, quotesOf } from './helpers/evidence.ts'
+import { isPointer } from './helpers/fit.ts'
+import { locked } from './helpers/frame.ts'
+import { claudeMdOf, globalClaudeMd } from './helpers/instructions.ts'
+import { backUp, colored, commit, notice, patch } from './helpers/journal.ts'
+import { frontmatter, type Line, passage, prose, unlinked, without, wrapped } from './helpers/markdown.ts'
+import { index, put, REASON } from './helpers/notes.ts'
+import { redact } from './helpers/redact.ts'
+import type { Run } from './helpers/run.ts'
+import { commandLine } from './helpers/shell.ts'
+import { tilde } from './helpers/state.ts'
+import {
+  factsIn,
+  findOne,
+  INDEX,
+  indexLines,
+  isArchive,
+  notes,
+  pointsAt,
+  type Store,
+  TOPICS,
+  targets,
+  textOf,
+} from './helpers/store.ts'
+import { bare, gist, resembles } from './helpers/text.ts'
 
 // Short lines without a full stop are separate notes, not one wrapped sentence.
 const WRAP_WIDTH = 60
 
-function forget(words: string, only?: string): { text: string; file: string; run: string } {
-  const { store, file, line } = findOne(words, only)
+function forget(run: Run, words: string): { text: string; file: string; run: string } {
+  const { store, file, line } = findOne(run, words)
   const { dir, project } = store
   const text = bare(line)
   const isIt = (other: string): boolean => gist(other) === gist(text)
-  notice(store)
+  notice(run, store)
   const stood = new Set(factsIn(textOf(store, file)).map((one) => one.text))
   for (const name of file === words ? [file] : notes(store)) {
     const facts = factsIn(textOf(store, name))
@@ -44,29 +55,34 @@ function forget(words: string, only?: string): { text: string; file: string; run
       isIt(one.text) ||
       (isPointer(one.text) && pointsAt(store, one.text).includes(file) && echoes(one.text.replace(/^.*?\) — /, ''))),
   )
-  if (copies.length) put(store, INDEX, without(textOf(store, INDEX), new Set(copies.map(({ n }) => n))))
+  if (copies.length) put(store, INDEX, without(textOf(store, INDEX), copies))
   if (file !== INDEX && store.files.has(file)) {
     if (echoes(frontmatter(textOf(store, file)).fields.description ?? ''))
       put(store, file, textOf(store, file).replace(/^description:.*\r?\n/m, ''))
     index(store, file)
   }
   const { edits, moved } = conclude(store)
-  backUp(store)
-  commit({ dir, project, notes: [`Forgot: ${text}`, ...moved], edits })
+  backUp(run, store)
+  commit(run, { dir, project, notes: [`Forgot: ${text}`, ...moved], edits })
   const gone = file === words ? [...stood].map(bare) : [text]
-  const records = learned().filter((one) => one.dir === dir && gone.some((said) => gist(said).includes(gist(one.text))))
+  const records = learned(run).filter(
+    (one) => one.dir === dir && gone.some((said) => gist(said).includes(gist(one.text))),
+  )
   const evidence = records.flatMap(quotesOf)
-  keepOut([{ why: 'forgotten', dir, text: redact(text), evidence, run: thisRun().id }])
-  settle(openItems().flatMap((item) => (item.dir === dir && isIt(item.text) ? item.id : [])))
-  say(
-    `${colored(patch(edits))}\n${mode.dryRun ? 'Dry run: nothing was changed.' : `Forgotten, and it stays out. To take it back: ${commandLine('undo', thisRun().id)}`}`,
+  keepOut(run, [{ why: 'forgotten', dir, text: redact(text), evidence, run: run.entry.id }])
+  settle(
+    run,
+    openItems(run).flatMap((item) => (item.dir === dir && isIt(item.text) ? item.id : [])),
+  )
+  run.say(
+    `${colored(patch(edits))}\n${run.dry ? 'Dry run: nothing was changed.' : `Forgotten, and it stays out. To take it back: ${commandLine('undo', run.entry.id)}`}`,
   )
   if (file !== INDEX && !TOPICS.includes(file) && store.files.has(file))
-    say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
+    run.say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
   for (const rules of [globalClaudeMd(), ...(project ? [claudeMdOf(project)] : [])])
-    if (factsIn(readText(rules) ?? '').some((one) => resembles(one.text, text)))
-      warn(`${tilde(rules)} still says this, and Claude reads it. Remove the line there by hand.`)
-  return { text, file, run: thisRun().id }
+    if (factsIn(run.read(rules) ?? '').some((one) => resembles(one.text, text)))
+      run.warn(`${tilde(rules)} still says this, and Claude reads it. Remove the line there by hand.`)
+  return { text, file, run: run.entry.id }
 }
 
 /** A statement goes with its wrapped lines, its sub-items and the reasons that follow it. */
@@ -102,12 +118,8 @@ function remove(store: Store, file: string): void {
   put(store, file, null)
 }
 
-export const command = script(
-  import.meta.url,
-  'tsx forget.ts TEXT\n\nRemoves the memory that holds TEXT, or the note with that file name, and keeps it from coming back.',
-  {},
-  ({ words, project }) => {
-    if (!words.join('').trim()) throw usageError('Give a few words of the memory.')
-    return locked('forget', () => forget(words.join(' '), project))
-  },
-)
+const about = 'Removes the memory that holds TEXT, or the note with that file name, and keeps it from coming back.'
+export const command = script(import.meta.url, { about, takes: '[text..]' }, (run, { words }) => {
+  if (!words.join('').trim()) throw usageError('Give a few words of the memory.')
+  return locked(run, 'forget', () => forget(run, words.join(' ')))
+})

@@ -2,95 +2,110 @@
 // Run: tsx install.ts [--yes] [--dry-run] [--no-schedule] [--uninstall]
 import fs from 'node:fs'
 import path from 'node:path'
-import { createInterface } from 'node:readline/promises'
 import { diffLines } from 'diff'
+import { script, usageError } from './helpers/command.ts'
+import { projectOf, rememberProjects } from './helpers/projects.ts'
+import { redact } from './helpers/redact.ts'
+import type { Run } from './helpers/run.ts'
+import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
 import {
   claudePath,
-  color,
   configPath,
   expand,
   listDir,
-  mode,
+  readSettings,
   readText,
   realPath,
   SKILL_DIR,
-  save,
-  say,
-  script,
-  settings,
   statePath,
   tilde,
-  usageError,
-  warn,
-} from './helpers.ts'
-import { addHooks, backupPath, readSettings, removeHooks, settingsPath } from './hooks.ts'
-import { projectOf, rememberProjects } from './projects.ts'
-import { redact } from './redact.ts'
-import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './schedule.ts'
-import { commandLine, currentSetup, readSetup, type Scheduler, type Setup, saveSetup } from './setup.ts'
+} from './helpers/state.ts'
+import {
+  addHooks,
+  backupPath,
+  control,
+  crontab,
+  currentSetup,
+  detectScheduler,
+  readClaudeSettings,
+  readSetup,
+  removeHooks,
+  SCHEDULER_OPTION,
+  type Scheduler,
+  type Setup,
+  saveSetup,
+  scheduleFiles,
+  settingsPath,
+} from './helpers/system.ts'
+import { color } from './helpers/text.ts'
 
 // Linked one by one when dream lives elsewhere. A link to the whole folder would put .dream-config where npm deletes it.
 const SKILL_FILES = ['SKILL.md', 'dream']
 
 /** `to` is a file's new text, or a link's target. Null removes either. */
-type Change = { file: string; from: string | null; to: string | null; link?: boolean }
+type FileChange = { file: string; from: string | null; to: string | null; link?: boolean }
 
-async function install(scheduler: Scheduler, project: string | undefined, yes?: boolean): Promise<Change[]> {
-  const [old, setup] = [readSetup(), currentSetup(scheduler)]
-  const before = readSettings()
-  const here = projectOf(project ?? process.cwd())
-  const layout = detectLayout(here, Boolean(project))
+async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
+  const [old, setup] = [readSetup(run), currentSetup(scheduler)]
+  const before = readClaudeSettings()
+  const here = projectOf(run, run.project ?? process.cwd())
+  const layout = detectLayout(here, Boolean(run.project))
   const jobs = { ...(old && removals(old)), ...scheduleFiles(setup) }
   const changes = [
     { file: settingsPath(), from: before, to: addHooks(before, setup) },
-    change(configPath(), configText(layout)),
+    change(configPath(), configText(run, layout)),
     ...skillLinks(),
     ...Object.entries(jobs).map(([file, text]) => change(file, text)),
   ].filter(({ from, to }) => from !== to)
-  if (!(await agreed(changes, yes))) return changes
+  if (!(await agreed(run, changes))) return changes
 
   fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
-  if (changes.some(({ file }) => file === settingsPath())) save(backupPath(), before)
-  if (old && Object.values(jobs).includes(null)) control(old, 'unload').forEach(warn)
-  saveSetup(setup)
-  changes.forEach(apply)
+  if (changes.some(({ file }) => file === settingsPath())) run.save(backupPath(), before)
+  if (old && Object.values(jobs).includes(null)) control(old, 'unload').forEach(run.warn)
+  saveSetup(run, setup)
+  for (const change of changes) apply(run, change)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
-  if (layout !== 'native' && settings().DREAM_MEMORY_TYPE === layout) rememberProjects({ [here]: here })
+  if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [here]: here })
   const [failure] = control(setup, 'load')
   if (failure) throw new Error(`The hooks are installed, but ${failure}. Run install again, or with --no-schedule.`)
 
-  say(`Installed. Memory layout: ${settings().DREAM_MEMORY_TYPE}.`)
-  if (project && settings().DREAM_MEMORY_TYPE !== layout)
-    warn(`${tilde(here)} looks like ${layout}. To use that, set DREAM_MEMORY_TYPE=${layout} in ${tilde(configPath())}.`)
-  if (readText(backupPath()) !== null) say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
-  if (scheduler === 'cron') say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
-  say('Unattended nights only queue their changes for review until you have seen a first diff and agreed. Next, run:')
-  say(color.bold(`  ${commandLine('consolidate')}`))
+  run.say(`Installed. Memory layout: ${readSettings().DREAM_MEMORY_TYPE}.`)
+  if (run.project && readSettings().DREAM_MEMORY_TYPE !== layout)
+    run.warn(
+      `${tilde(here)} looks like ${layout}. To use that, set DREAM_MEMORY_TYPE=${layout} in ${tilde(configPath())}.`,
+    )
+  if (readText(backupPath()) !== null) run.say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
+  if (scheduler === 'cron')
+    run.say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
+  run.say(
+    'Unattended nights only queue their changes for review until you have seen a first diff and agreed. Next, run:',
+  )
+  run.say(color.bold(`  ${commandLine('consolidate')}`))
   return changes
 }
 
-async function uninstall(yes?: boolean): Promise<Change[]> {
+async function uninstall(run: Run): Promise<FileChange[]> {
   // Without the record, the jobs are looked for where this machine keeps them.
-  const setup = readSetup() ?? currentSetup(detectScheduler())
-  const before = readSettings()
+  const setup = readSetup(run) ?? currentSetup(detectScheduler())
+  const before = readClaudeSettings()
   const jobs = Object.keys(removals(setup)).map((file) => change(file, null))
   const changes = [
     { file: settingsPath(), from: before, to: removeHooks(before, readText(backupPath())) },
     ...(isInPlace() ? [] : SKILL_FILES.map(linkTo).map((link) => ({ ...link, to: null }))),
     ...jobs,
   ].filter(({ from, to }) => from !== to)
-  if (!(await agreed(changes, yes))) return changes
+  if (!(await agreed(run, changes))) return changes
 
-  if (jobs.some(({ from }) => from !== null)) control(setup, 'unload').forEach(warn)
-  changes.forEach(apply)
-  saveSetup(null)
-  for (const file of [backupPath(), statePath('notice'), statePath('not-before')]) save(file, null)
-  if (setup.scheduler === 'cron') say('If you added dream to your crontab, remove its lines with `crontab -e`.')
-  say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
+  if (jobs.some(({ from }) => from !== null)) control(setup, 'unload').forEach(run.warn)
+  for (const change of changes) apply(run, change)
+  saveSetup(run, null)
+  for (const file of [backupPath(), statePath('notice'), statePath('not-before')]) run.save(file, null)
+  if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
+  run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
   return changes
 }
 
-const change = (file: string, to: string | null): Change => ({ file, from: readText(file), to })
+const change = (file: string, to: string | null): FileChange => ({ file, from: readText(file), to })
 const removals = (setup: Setup): Record<string, null> =>
   Object.fromEntries(Object.keys(scheduleFiles(setup)).map((file) => [file, null]))
 
@@ -107,9 +122,9 @@ function detectLayout(project: string, named: boolean): string {
 }
 
 /** Adds the layout, and the settings of this shell, which a scheduled job would not see. Lines that exist stay. */
-function configText(layout: string): string {
+function configText(run: Run, layout: string): string {
   const text = readText(configPath()) ?? "# dream's settings: KEY=value. The environment overrides them.\n"
-  const inShell = Object.entries(settings()).filter(([key]) => process.env[key])
+  const inShell = Object.entries(run.settings).filter(([key]) => process.env[key])
   const wanted = { DREAM_MEMORY_TYPE: layout, ...Object.fromEntries(inShell) }
   const end = text.includes('\r\n') ? '\r\n' : '\n'
   const lines = Object.entries(wanted)
@@ -120,13 +135,13 @@ function configText(layout: string): string {
 
 const isInPlace = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
 
-function linkTo(name: string): Change {
+function linkTo(name: string): FileChange {
   const file = claudePath('skills/dream', name)
   const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
   return { file, from: isLink ? fs.readlinkSync(file) : null, to: path.join(SKILL_DIR, name), link: true }
 }
 
-function skillLinks(): Change[] {
+function skillLinks(): FileChange[] {
   if (isInPlace()) return []
   const links = SKILL_FILES.map(linkTo)
   const taken = links.find(({ file, from }) => from === null && fs.existsSync(file))
@@ -135,17 +150,14 @@ function skillLinks(): Change[] {
   return links
 }
 
-async function agreed(changes: Change[], yes?: boolean): Promise<boolean> {
-  changes.forEach(show)
-  if (!changes.length) say('No file needs to change.')
-  if (mode.dryRun) say('Dry run: nothing was changed.')
-  if (mode.dryRun || yes || !changes.length) return !mode.dryRun
+async function agreed(run: Run, changes: FileChange[]): Promise<boolean> {
+  for (const change of changes) show(run, change)
+  if (!changes.length) run.say('No file needs to change.')
+  if (run.dry) run.say('Dry run: nothing was changed.')
+  if (run.dry || run.yes || !changes.length) return !run.dry
   if (!process.stdin.isTTY) throw usageError('Nothing was changed: there is no terminal to ask in. Add --yes to agree.')
-  const terminal = createInterface({ input: process.stdin, output: process.stderr })
-  const answer = await terminal.question('Go ahead? [y/N] ').catch(() => '') // Ctrl+D
-  terminal.close()
-  if (!/^\s*y(es)?\s*$/i.test(answer)) {
-    say('Nothing was changed.')
+  if (!isYes(await typedAnswer('Go ahead? [y/N] ', '', process.stderr))) {
+    run.say('Nothing was changed.')
     return false
   }
   const edited = changes.find(({ file, from, link }) => !link && readText(file) !== from)
@@ -153,35 +165,37 @@ async function agreed(changes: Change[], yes?: boolean): Promise<boolean> {
   return true
 }
 
-function show({ file, from, to, link }: Change): void {
+function show(run: Run, { file, from, to, link }: FileChange): void {
   const verb = to === null ? 'Remove' : link ? 'Link' : from === null ? 'Create' : 'Change'
-  say(`${color.bold(verb)} ${tilde(file)}${link && to ? ` → ${tilde(to)}` : ''}`)
-  if (link || to === null || !(mode.dryRun || [settingsPath(), configPath()].includes(file))) return
+  run.say(`${color.bold(verb)} ${tilde(file)}${link && to ? ` → ${tilde(to)}` : ''}`)
+  if (link || to === null || !(run.dry || [settingsPath(), configPath()].includes(file))) return
   for (const { added, removed, value } of diffLines(redact(from ?? ''), redact(to)))
-    if (added || removed) say(color[added ? 'green' : 'red'](value.trimEnd().replace(/^/gm, added ? '  + ' : '  - ')))
+    if (added || removed)
+      run.say(color[added ? 'green' : 'red'](value.trimEnd().replace(/^/gm, added ? '  + ' : '  - ')))
 }
 
-function apply({ file, to, link }: Change): void {
-  save(file, link ? null : to)
+function apply(run: Run, { file, to, link }: FileChange): void {
+  run.save(file, link ? null : to)
   if (!link || to === null) return
   fs.mkdirSync(path.dirname(file), { recursive: true })
   fs.symlinkSync(to, file)
 }
 
+const about = 'Adds the hooks, /dream and the nightly jobs. Shows what it will change, and asks.'
+const flags = {
+  yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
+  schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
+  scheduler: SCHEDULER_OPTION,
+  uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
+} as const
 export const command = script(
   import.meta.url,
-  'tsx install.ts\n\nAdds the hooks, /dream and the nightly jobs. Shows what it will change, and asks.',
-  {
-    yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
-    schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
-    scheduler: SCHEDULER_OPTION,
-    uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
-  },
-  async ({ yes, schedule, scheduler, project, ...args }) => {
+  { about, flags },
+  async (run, { yes, schedule, scheduler, project, ...args }) => {
     if (project && !fs.existsSync(expand(project))) throw usageError(`There is no folder ${project}.`)
     const changes = await (args.uninstall
-      ? uninstall(yes)
-      : install(schedule ? (scheduler ?? detectScheduler()) : 'none', project, yes))
+      ? uninstall(run)
+      : install(run, schedule ? (scheduler ?? detectScheduler()) : 'none'))
     return changes.map(({ file, to }) => ({ file, removed: to === null }))
   },
 )

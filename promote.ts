@@ -1,223 +1,219 @@
 // Applies the person's decisions: ticked lines of DREAMS.md go to memory, and a memory may go on to CLAUDE.md.
 // Run: tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT [--global] [--yes]
-import { question } from 'zx'
-import { plan, write } from './apply.ts'
-import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './claude-md.ts'
-import { bare, gist } from './compare.ts'
-import { isInteractive } from './consent.ts'
-import { MARKS } from './diary.ts'
-import { isFact } from './edit.ts'
-import { keepOut, learn } from './evidence.ts'
-import { failing } from './failing.ts'
+import { script, usageError } from './helpers/command.ts'
 import {
-  claudePath,
-  color,
-  count,
-  dayOf,
-  expand,
-  mode,
-  say,
-  script,
-  tilde,
-  usageError,
-  warn,
-  within,
-} from './helpers.ts'
-import { colored, commit, patch, thisRun } from './journal.ts'
-import { isVanished } from './memory.ts'
-import { memoryDir, placeOf, projectOf, rememberProjects } from './projects.ts'
-import { type Entry, edited, entries, type Item, idOf, mark, openItems, refresh, settle } from './queue.ts'
-import { locked, type Night } from './run.ts'
-import { commandLine } from './setup.ts'
-import { readStore } from './store.ts'
-import { findOne } from './why.ts'
+  edited,
+  type Item,
+  idOf,
+  MARKS,
+  mark,
+  openItems,
+  type ReviewLine,
+  refresh,
+  reviewLines,
+  settle,
+} from './helpers/dreams-md.ts'
+import { isFact, plan } from './helpers/edit.ts'
+import { keepOut, learn } from './helpers/evidence.ts'
+import { locked } from './helpers/frame.ts'
+import { failing } from './helpers/health.ts'
+import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './helpers/instructions.ts'
+import { colored, commit, patch, write } from './helpers/journal.ts'
+import { isVanished, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import { isInteractive, type Run } from './helpers/run.ts'
+import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
+import { claudePath, expand, tilde, within } from './helpers/state.ts'
+import { findOne, readStore } from './helpers/store.ts'
+import { bare, color, count, gist } from './helpers/text.ts'
 
 type Outcome = { accepted: string[]; rejected: string[]; unfit: string[]; errors: string[] }
 
 /** The phase of a night that takes in yesterday's ticks. */
-export function promote(night: Night): void {
-  warnOfMarks()
-  const { accepted, errors } = applyTicks(night.project, night.day)
-  night.changes += accepted.length
-  night.errors.push(...errors)
+export function promote(run: Run): void {
+  warnOfMarks(run)
+  const { accepted, errors } = applyTicks(run)
+  run.changes += accepted.length
+  run.errors.push(...errors)
 }
 
-function warnOfMarks(): void {
-  for (const { sign, words } of entries())
-    if (!MARKS[sign]) warn(`[${sign}] is not a mark that dream knows, so this stays open: ${words}. Use [x] or [-].`)
+function warnOfMarks(run: Run): void {
+  for (const { sign, words } of reviewLines(run))
+    if (!MARKS[sign])
+      run.warn(`[${sign}] is not a mark that dream knows, so this stays open: ${words}. Use [x] or [-].`)
 }
 
-export function applyTicks(project?: string, day = dayOf(), only?: string[]): Outcome {
+export function applyTicks(run: Run, only?: string[]): Outcome {
   const outcome: Outcome = { accepted: [], rejected: [], unfit: [], errors: [] }
-  const inScope = ({ item, id }: Entry): boolean =>
-    only ? only.includes(id ?? '') : !project || !item || item.dir === memoryDir(projectOf(project))
-  const lines = entries().filter(inScope)
+  const inScope = ({ item, id }: ReviewLine): boolean =>
+    only ? only.includes(id ?? '') : !run.project || !item || item.dir === memoryDir(run, projectOf(run, run.project))
+  const lines = reviewLines(run).filter(inScope)
   // A run that was killed may have marked a line and not yet taken its item out.
-  settle(lines.flatMap(({ item, mark }) => (item && ['done', 'failed'].includes(mark) ? item.id : [])))
+  settle(
+    run,
+    lines.flatMap(({ item, mark }) => (item && ['done', 'failed'].includes(mark) ? item.id : [])),
+  )
   for (const entry of lines) {
     try {
-      if (entry.mark === 'reject' && entry.item) reject(entry.item, entry.words, outcome)
-      else if (entry.mark === 'accept' && entry.words) accept(entry, project, day, outcome)
+      if (entry.mark === 'reject' && entry.item) reject(run, entry.item, entry.words, outcome)
+      else if (entry.mark === 'accept' && entry.words) accept(run, entry, outcome)
     } catch (error) {
       outcome.errors.push(`"${entry.words}" stays ticked: ${(error as Error).message}`)
     }
   }
-  if (outcome.accepted.length + outcome.rejected.length + outcome.unfit.length) refresh()
+  if (outcome.accepted.length + outcome.rejected.length + outcome.unfit.length) refresh(run)
   return outcome
 }
 
-function reject(item: Item, words: string, outcome: Outcome): void {
+function reject(run: Run, item: Item, words: string, outcome: Outcome): void {
   const { dir, text, evidence, id } = item
   // Turning down CLAUDE.md for a rule says nothing against the project's memory of it.
-  if (evidence.length && (isFact(item) || dir === claudePath())) keepOut([{ why: 'rejected', dir, text, evidence }])
-  settle([id])
+  if (evidence.length && (isFact(item) || dir === claudePath()))
+    keepOut(run, [{ why: 'rejected', dir, text, evidence }])
+  settle(run, [id])
   outcome.rejected.push(words)
-  say(`${color.dim('✗')} Rejected: ${words}`)
+  run.say(`${color.dim('✗')} Rejected: ${words}`)
 }
 
-function accept(entry: Entry, project: string | undefined, day: string, outcome: Outcome): void {
-  const item = entry.item ? edited(entry.item, entry.words) : ownItem(entry, project, day)
+function accept(run: Run, entry: ReviewLine, outcome: Outcome): void {
+  const item = entry.item ? edited(entry.item, entry.words) : ownItem(run, entry)
   if (item === undefined) return
-  const result = typeof item === 'string' ? item : carryOut(item, day)
+  const result = typeof item === 'string' ? item : carryOut(run, item)
   if (typeof result === 'string') {
-    mark(entry, '!', { note: `not applied: ${result}` })
+    mark(run, entry, '!', { note: `not applied: ${result}` })
     outcome.unfit.push(entry.words)
-    warn(`Not applied, because ${result}: ${entry.words}`)
+    run.warn(`Not applied, because ${result}: ${entry.words}`)
   } else {
-    mark(entry, 'x✓')
+    mark(run, entry, 'x✓')
     outcome.accepted.push(entry.words)
-    say(`${color.green('✓')} ${result.join('\n  ') || `In memory already: ${entry.words}`}`)
+    run.say(`${color.green('✓')} ${result.join('\n  ') || `In memory already: ${entry.words}`}`)
   }
-  if (entry.item) settle([entry.item.id])
+  if (entry.item) settle(run, [entry.item.id])
   else if (typeof item !== 'string' && typeof result !== 'string')
-    keepOut([], ({ why, dir, text }) => why === 'rejected' && dir === item.dir && gist(text) === gist(item.text))
+    keepOut(run, [], ({ why, dir, text }) => why === 'rejected' && dir === item.dir && gist(text) === gist(item.text))
 }
 
 /** What was done, or the reason why it no longer fits. */
-function carryOut(item: Item, day: string): string[] | string {
+function carryOut(run: Run, item: Item): string[] | string {
   if (item.op.op === 'claude-md') {
     let step: ReturnType<typeof claudeMdStep>
     try {
-      step = claudeMdStep(item, item.op.file)
+      step = claudeMdStep(run, item, item.op.file)
     } catch (error) {
       return (error as Error).message
     }
-    commit(step)
+    commit(run, step)
     const { text, kind = 'preference', evidence } = item
-    learn([{ text, kind, evidence, dir: step.dir, file: step.edits[0].file, saved: thisRun().time, run: thisRun().id }])
+    learn(run, [
+      { text, kind, evidence, dir: step.dir, file: step.edits[0].file, saved: run.entry.time, run: run.entry.id },
+    ])
     return step.notes
   }
-  const store = readStore(item)
+  const store = readStore(run, item)
   if (store.inRepo && isVanished(store)) throw new Error(`${store.project} is not there. Is its disk plugged in?`)
-  const planned = plan(store, [item], true)
-  if (mode.dryRun) say(colored(patch(planned.edits)))
-  return planned.unfit.get(item) ?? write(planned, day)
+  const planned = plan(run, store, [item], true)
+  if (run.dry) run.say(colored(patch(planned.edits)))
+  return planned.unfit.get(item) ?? write(run, planned)
 }
 
 /** A line that the person wrote, or one whose item has left the queue. Undefined if it has to wait. */
-function ownItem({ id, meta, words }: Entry, given: string | undefined, day: string): Item | string | undefined {
+function ownItem(run: Run, { id, meta, words }: ReviewLine): Item | string | undefined {
   const named = meta.match(/project: (.*?)(?: \||\)$)/)?.[1].replace(/\\(\W)/g, '$1')
   if (id && !(named && meta.includes('| quote: ') && !/\| for .*CLAUDE\.md|\| replaces /.test(meta)))
     return 'its operation is no longer in the queue'
-  const project = projectOf(id && named ? expand(named) : (given ?? '.'))
-  if (!id && !given && (project === '/' || within(claudePath(), project)))
-    return void warn(`"${words}" names no project. Run promote.ts in that project's folder, or with --project.`)
-  rememberProjects({ [project]: project })
+  const project = projectOf(run, id && named ? expand(named) : (run.project ?? '.'))
+  if (!id && !run.project && (project === '/' || within(claudePath(), project)))
+    return void run.warn(`"${words}" names no project. Run promote.ts in that project's folder, or with --project.`)
+  rememberProjects(run, { [project]: project })
   const change = { op: { op: 'add' as const }, text: words, kind: 'preference' as const, evidence: [], key: words }
-  const place = placeOf(project)
-  return { ...change, ...place, day, id: idOf(place.dir, change) }
+  const place = placeOf(run, project)
+  return { ...change, ...place, day: run.day, id: idOf(place.dir, change) }
 }
 
 /** Ticks lines by id, as the page's command and `review` do. */
-export function tick(ids: string[], sign: 'x' | '-', words?: string): void {
-  refresh()
+export function tick(run: Run, ids: string[], sign: 'x' | '-', words?: string): void {
+  refresh(run)
   for (const id of ids) {
-    const entry = entries().find((one) => one.id === id && (one.item || (one.mark === 'reject' && sign === 'x')))
-    if (entry) mark(entry, sign, { words })
-    else say(`${id} is decided already.`)
+    const entry = reviewLines(run).find((one) => one.id === id && (one.item || (one.mark === 'reject' && sign === 'x')))
+    if (entry) mark(run, entry, sign, { words })
+    else run.say(`${id} is decided already.`)
   }
 }
 
-async function toClaudeMd(
-  words: string,
-  options: { project?: string; global?: boolean; yes?: boolean },
-): Promise<object> {
+async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<object> {
   if (!words) {
-    const candidates = failing()
+    const candidates = failing(run)
       .filter(({ cause }) => cause === 'loaded and ignored')
       .map(({ text }) => `  ${text}\n`)
     throw usageError(
       `Give a few words of the memory to promote.${candidates.length ? ` You had to repeat these:\n${candidates.join('')}` : ''}`,
     )
   }
-  const queued = openItems().find(({ id, evidence }) => id === words && evidence.length)
-  const found = queued ? undefined : findOne(words, options.project)
+  const queued = openItems(run).find(({ id, evidence }) => id === words && evidence.length)
+  const found = queued ? undefined : findOne(run, words)
   const { project } = queued ?? found?.store ?? { project: null }
-  if (!project && !options.global)
-    throw new Error('That memory belongs to no one project. Give --project, or --global.')
-  const file = options.global || !project ? globalClaudeMd() : claudeMdOf(project)
+  if (!project && !global) throw new Error('That memory belongs to no one project. Give --project, or --global.')
+  const file = global || !project ? globalClaudeMd() : claudeMdOf(project)
   const step = (): ReturnType<typeof claudeMdStep> =>
-    claudeMdStep({ text: queued?.text ?? bare(found?.line ?? ''), project }, file)
-  const checklist = CHECKLIST.slice(options.global ? 1 : 0)
+    claudeMdStep(run, { text: queued?.text ?? bare(found?.line ?? ''), project }, file)
+  const checklist = CHECKLIST.slice(global ? 1 : 0)
     .map((point) => `  □ ${point}`)
     .join('\n')
-  say(`${colored(patch(step().edits))}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist}`)
-  const isApproved =
-    options.yes || (isInteractive() && !mode.dryRun && /^y(es)?$/i.test((await question('All true? [y/N] ')).trim()))
-  if (!isApproved || mode.dryRun)
-    say(`Nothing was written.${isInteractive() || options.yes ? '' : ' Add --yes to approve.'}`)
+  run.say(`${colored(patch(step().edits))}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist}`)
+  const isApproved = run.yes || (isInteractive(run) && !run.dry && isYes(await typedAnswer('All true? [y/N] ')))
+  if (!isApproved || run.dry)
+    run.say(`Nothing was written.${isInteractive(run) || run.yes ? '' : ' Add --yes to approve.'}`)
   else
-    await locked('promote', () => {
-      commit(step())
-      if (queued) settle([queued.id])
-      say(`Added to ${tilde(file)}. To take it back: ${commandLine('undo', thisRun().id)}`)
+    await locked(run, 'promote', () => {
+      commit(run, step())
+      if (queued) settle(run, [queued.id])
+      run.say(`Added to ${tilde(file)}. To take it back: ${commandLine('undo', run.entry.id)}`)
     })
-  return { file, written: Boolean(isApproved) && !mode.dryRun }
+  return { file, written: Boolean(isApproved) && !run.dry }
 }
 
-export const command = script(
-  import.meta.url,
-  'tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT\n\nSaves the lines ticked [x] in DREAMS.md, and keeps out for good those marked [-].',
-  {
-    accept: { type: 'string', array: true, describe: 'Accept these review items, by id' },
-    reject: { type: 'string', array: true, describe: 'Reject these review items, by id' },
-    'to-claude-md': { type: 'string', describe: 'Copy the memory with these words, or this review item, to CLAUDE.md' },
-    global: { type: 'boolean', describe: 'With --to-claude-md: your own CLAUDE.md, for all projects' },
-    yes: { type: 'boolean', alias: 'y', describe: 'With --to-claude-md: the checklist is met' },
+const about = 'Saves the lines ticked [x] in DREAMS.md, and keeps out for good those marked [-].'
+const flags = {
+  accept: { type: 'string', array: true, describe: 'Accept these review items, by id' },
+  reject: { type: 'string', array: true, describe: 'Reject these review items, by id' },
+  'to-claude-md': {
+    type: 'string',
+    describe: 'Copy the memory with these words, or this review item, to CLAUDE.md',
   },
-  async (args) => {
-    if (args['to-claude-md'] !== undefined)
-      return toClaudeMd([args['to-claude-md'], ...args.words].join(' ').trim(), args)
-    if (args.words.length) throw usageError(`Unexpected "${args.words[0]}".`)
-    const [yes, no] = [args.accept, args.reject].map(
-      (ids) => ids?.flatMap((id) => id.toLowerCase().split(',')).filter(Boolean) ?? [],
-    )
-    const both = yes.find((id) => no.includes(id))
-    if (both) throw usageError(`${both} is both accepted and rejected.`)
-    const lines = entries()
-    const known = new Set([...lines, ...openItems()].map(({ id }) => id))
-    const unknown = [...yes, ...no].find((id) => !known.has(id))
-    if (unknown) throw new Error(`No item ${unknown} awaits review. \`dream.ts review --json\` lists the ids.`)
-    warnOfMarks()
-    const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
-    if (!isTicked && !yes.length && !no.length) {
-      say('no [x] approve lines found')
-      return { accepted: [], rejected: [], unfit: [], errors: [] }
-    }
-    return locked('promote', () => {
-      tick(yes, 'x')
-      tick(no, '-')
-      return conclusion(applyTicks(args.project))
-    })
-  },
-)
+  global: { type: 'boolean', describe: 'With --to-claude-md: your own CLAUDE.md, for all projects' },
+  yes: { type: 'boolean', alias: 'y', describe: 'With --to-claude-md: the checklist is met' },
+} as const
+export const command = script(import.meta.url, { about, takes: '[text..]', flags }, async (run, args) => {
+  if (args['to-claude-md'] !== undefined)
+    return toClaudeMd(run, [args['to-claude-md'], ...args.words].join(' ').trim(), args.global)
+  if (args.words.length) throw usageError(`Unexpected "${args.words[0]}".`)
+  const [yes, no] = [args.accept, args.reject].map(
+    (ids) => ids?.flatMap((id) => id.toLowerCase().split(',')).filter(Boolean) ?? [],
+  )
+  const both = yes.find((id) => no.includes(id))
+  if (both) throw usageError(`${both} is both accepted and rejected.`)
+  const lines = reviewLines(run)
+  const known = new Set([...lines, ...openItems(run)].map(({ id }) => id))
+  const unknown = [...yes, ...no].find((id) => !known.has(id))
+  if (unknown) throw new Error(`No item ${unknown} awaits review. \`dream.ts review --json\` lists the ids.`)
+  warnOfMarks(run)
+  const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
+  if (!isTicked && !yes.length && !no.length) {
+    run.say('no [x] approve lines found')
+    return { accepted: [], rejected: [], unfit: [], errors: [] }
+  }
+  return locked(run, 'promote', () => {
+    tick(run, yes, 'x')
+    tick(run, no, '-')
+    return conclusion(run, applyTicks(run))
+  })
+})
 
-export function conclusion(outcome: Outcome): Outcome {
-  for (const error of outcome.errors) warn(`dream: ${error}`)
+export function conclusion(run: Run, outcome: Outcome): Outcome {
+  for (const error of outcome.errors) run.warn(`dream: ${error}`)
   if (outcome.errors.length) process.exitCode = 1
-  const undo = thisRun().steps.length && !mode.dryRun ? ` To take it back: ${commandLine('undo', thisRun().id)}` : ''
-  say(
-    `${count(outcome.accepted.length, 'line')} accepted, ${outcome.rejected.length} rejected.${mode.dryRun ? ' (dry run: nothing saved)' : undo}`,
+  const undo = run.entry.steps.length && !run.dry ? ` To take it back: ${commandLine('undo', run.entry.id)}` : ''
+  run.say(
+    `${count(outcome.accepted.length, 'line')} accepted, ${outcome.rejected.length} rejected.${run.dry ? ' (dry run: nothing saved)' : undo}`,
   )
   return outcome
 }

@@ -1,16 +1,15 @@
 // Goes through the review queue in a terminal: one key accepts, rejects, edits or skips an item.
 // Run: tsx review.ts [--project PATH] [--json]
 import { once } from 'node:events'
-import readline from 'node:readline/promises'
-import { diffOf } from './apply.ts'
-import { isInteractive } from './consent.ts'
-import { color, dayOf, oneLine, say, script } from './helpers.ts'
-import { colored } from './journal.ts'
-import { nameOf } from './projects.ts'
+import { script, usageError } from './helpers/command.ts'
+import { edited, type Item, openItems } from './helpers/dreams-md.ts'
+import { locked } from './helpers/frame.ts'
+import { colored, diffOf } from './helpers/journal.ts'
+import { nameOf } from './helpers/projects.ts'
+import { isInteractive, type Run } from './helpers/run.ts'
+import { commandLine, typedAnswer } from './helpers/shell.ts'
+import { color, dayOf, oneLine } from './helpers/text.ts'
 import { applyTicks, conclusion, tick } from './promote.ts'
-import { edited, type Item, openItems } from './queue.ts'
-import { locked } from './run.ts'
-import { commandLine } from './setup.ts'
 
 const DIFF_LINES = 24
 const KEYS = {
@@ -34,7 +33,7 @@ function show(item: Item, position: string): string {
   ].join('\n')
 }
 
-async function choice(allowed: string[]): Promise<string> {
+async function choice(run: Run, allowed: string[]): Promise<string> {
   process.stdout.write(`${allowed.map((word) => `${color.bold(`[${word[0]}]`)}${word.slice(1)}`).join('  ')} `)
   process.stdin.setRawMode(true).resume()
   let chosen = ''
@@ -43,47 +42,50 @@ async function choice(allowed: string[]): Promise<string> {
     chosen = KEYS[String(key).normalize('NFKC').toLowerCase() as keyof typeof KEYS]
   }
   process.stdin.setRawMode(false).pause()
-  console.log(color.dim(`→ ${chosen}`))
+  run.print(color.dim(`→ ${chosen}`))
   return chosen
 }
 
-async function retype(text: string): Promise<string> {
-  const input = readline.createInterface({ input: process.stdin, output: process.stdout })
-  const answer = input.question('> ').catch(() => '') // Ctrl-C or Ctrl-D leaves the item as it is.
-  input.write(text)
-  return oneLine(await answer.finally(() => input.close()))
-}
-
-async function review(items: Item[]): Promise<void> {
+async function review(run: Run, items: Item[]): Promise<void> {
   const decided: string[] = []
   for (const [n, item] of items.entries()) {
-    const diff = colored(diffOf(item)).split('\n')
-    const more = diff.length > DIFF_LINES ? [color.dim(`… the whole diff: ${commandLine('apply.ts', item.id)}`)] : []
-    console.log([show(item, `${n + 1}/${items.length}`), ...diff.slice(0, DIFF_LINES), ...more].join('\n'))
+    const diff = colored(diffOf(run, item)).split('\n')
+    const more =
+      diff.length > DIFF_LINES ? [color.dim(`… the whole diff: ${commandLine('review', '--diff', item.id)}`)] : []
+    run.print([show(item, `${n + 1}/${items.length}`), ...diff.slice(0, DIFF_LINES), ...more].join('\n'))
     const isEditable = edited(item, `${item.text}.`) !== item
-    const chosen = await choice(['accept', 'reject', ...(isEditable ? ['edit'] : []), 'skip', 'quit'])
+    const chosen = await choice(run, ['accept', 'reject', ...(isEditable ? ['edit'] : []), 'skip', 'quit'])
     if (chosen === 'quit') break
-    const words = chosen === 'edit' ? await retype(item.text) : undefined
+    const words = chosen === 'edit' ? await typedAnswer('> ', item.text) : undefined
     if (chosen === 'skip' || words === '') continue
     // Each decision is ticked at once, so closing the terminal loses none; the lock is not held while the person thinks.
-    await locked('review', () => tick([item.id], chosen === 'reject' ? '-' : 'x', words))
+    await locked(run, 'review', () => tick(run, [item.id], chosen === 'reject' ? '-' : 'x', words))
     decided.push(item.id)
   }
-  console.log()
-  await locked('review', () => conclusion(applyTicks(undefined, dayOf(), decided)))
+  run.print('')
+  await locked(run, 'review', () => conclusion(run, applyTicks(run, decided)))
 }
 
+const about = 'Accept, reject, edit or skip each item with one key. Without a terminal, lists the items.'
+const flags = {
+  diff: { type: 'boolean', describe: 'Only print what accepting each item, or one, would change' },
+} as const
 export const command = script(
   import.meta.url,
-  'tsx review.ts\n\nAccept, reject, edit or skip each item with one key. Without a terminal, lists the items.',
-  {},
-  async ({ project, json }) => {
-    const items = openItems(project)
-    if (json) return items.map((item) => ({ ...item, op: item.op.op, key: undefined, diff: diffOf(item) }))
-    if (!items.length) say('Nothing awaits review.')
-    else if (isInteractive()) await review(items)
+  { about, takes: '[id]', flags },
+  async (run, { project, json, diff, words: [only] }) => {
+    if (only && !diff) throw usageError(`Unexpected "${only}".`)
+    const items = openItems(run, project).filter(({ id }) => !only || id === only)
+    if (diff) {
+      const diffs = items.map((item) => ({ id: item.id, diff: diffOf(run, item) }))
+      run.say(diffs.map(({ id, diff }) => `${id}\n${colored(diff)}`).join('\n\n') || 'Nothing awaits review.')
+      return diffs
+    }
+    if (json) return items.map((item) => ({ ...item, op: item.op.op, key: undefined, diff: diffOf(run, item) }))
+    if (!items.length) run.say('Nothing awaits review.')
+    else if (isInteractive(run)) await review(run, items)
     else
-      say(
+      run.say(
         `${items.map((item, n) => show(item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide with: ${commandLine('promote')} --accept ID… --reject ID…`,
       )
   },

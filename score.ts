@@ -2,7 +2,8 @@
 // Run: echo '{"relevance":0.9,"frequency":0.8,"recency":0.7,"diversity":0.5}' | tsx score.ts
 import fs from 'node:fs'
 import dayjs from 'dayjs'
-import { dayOf, script, usageError } from './helpers.ts'
+import { script, usageError } from './helpers/command.ts'
+import { dayOf } from './helpers/text.ts'
 
 export const WEIGHTS = { relevance: 0.36, frequency: 0.29, recency: 0.18, diversity: 0.17 }
 const FULL_FREQUENCY = 5 // distinct messages
@@ -43,18 +44,14 @@ function scored(item: Axes): Axes & { score: number } {
   return { ...item, score: score(item) }
 }
 
-export const command = script(
-  import.meta.url,
-  `tsx score.ts [FILE | JSON]\n\nAdds "score" to an object, or an array of them, with ${AXES.join(', ')}. Reads stdin by default.`,
-  {},
-  ({ words: [given] }) => {
-    const text = /^\s*[[{]/.test(given ?? '') ? given : fs.readFileSync(given ?? 0, 'utf8')
-    let input: Axes | Axes[]
-    try {
-      input = JSON.parse(text.trim())
-    } catch (error) {
-      throw usageError(`The input is not JSON: ${(error as Error).message}.`)
-    }
-    console.log(JSON.stringify(Array.isArray(input) ? input.map(scored) : scored(input)))
-  },
-)
+const about = `Adds "score" to an object, or an array of them, with ${AXES.join(', ')}. Reads stdin by default.`
+export const command = script(import.meta.url, { about, takes: '[input]' }, (run, { words: [given] }) => {
+  const text = /^\s*[[{]/.test(given ?? '') ? given : fs.readFileSync(given ?? 0, 'utf8')
+  let input: Axes | Axes[]
+  try {
+    input = JSON.parse(text.trim())
+  } catch (error) {
+    throw usageError(`The input is not JSON: ${(error as Error).message}.`)
+  }
+  run.print(JSON.stringify(Array.isArray(input) ? input.map(scored) : scored(input)))
+})

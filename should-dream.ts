@@ -4,16 +4,20 @@ import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
+import type { Run } from './helpers/run.ts'
 
 const [, main, ...words] = process.argv
 const isHook = !words.length && fs.existsSync(main) && fs.realpathSync(main) === fileURLToPath(import.meta.url)
 // The rest is imported after this line, so that even a missing package cannot disturb a session.
 if (isHook) process.on('uncaughtException', () => process.exit(0))
-const { count, listDir, log, mode, SKILL_DIR, save, say, script, settings, statePath } = await import('./helpers.ts')
-const { holder } = await import('./lock.ts')
+const { script } = await import('./helpers/command.ts')
+const { holder } = await import('./helpers/lock.ts')
 const { earliestNext, endOf, HOUR, pendingPath, readNights, recordFailure, saveNotBefore, stderrPath, updateNotice } =
-  await import('./nights.ts')
-const { transcriptFolders, transcriptsIn } = await import('./projects.ts')
+  await import('./helpers/nights.ts')
+const { transcriptFolders, transcriptsIn } = await import('./helpers/projects.ts')
+const { newRun } = await import('./helpers/run.ts')
+const { listDir, SKILL_DIR, statePath } = await import('./helpers/state.ts')
+const { count } = await import('./helpers/text.ts')
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.
 const RECHECK = HOUR / 6
@@ -24,27 +28,28 @@ export type Gate = { due: boolean; reason: string; next: string | null }
 /** `turn` names the wait since the last night. `until` and `sessions` say when to look again. */
 type Verdict = { due: boolean; reason: string; turn: string; until?: number; sessions?: string[]; lost?: boolean }
 
-export function gate(): Gate {
-  const { due, reason, until } = judge()
+export function gate(run: Run): Gate {
+  const { due, reason, until } = judge(run)
   return { due, reason, next: until ? new Date(until).toISOString() : null }
 }
 
-function judge(): Verdict {
-  const { DREAM_MIN_HOURS: hours, DREAM_MIN_SESSIONS: needed } = settings()
-  const nights = readNights()
+function judge(run: Run): Verdict {
+  const { DREAM_MIN_HOURS: hours, DREAM_MIN_SESSIONS: needed } = run.settings
+  const nights = readNights(run)
   const last = nights.at(-1)
   const turn = String(last ? Date.parse(last.time) : 0)
   const shut = (reason: string, more: Partial<Verdict>): Verdict => ({ due: false, reason, turn, ...more })
-  const until = earliestNext(nights)
-  if (Date.now() < until)
+  const until = earliestNext(run, nights)
+  if (run.now() < until)
     return shut(last?.ok ? `the last dream was less than ${hours} hours ago` : 'backing off after a failed night', {
       until,
     })
   const started = modified(statePath('starts', turn))
-  if (holder() || Math.abs(Date.now() - started) < LOST_AFTER)
-    return shut('a dream has already started', { until: Date.now() + RECHECK })
+  if (holder() || Math.abs(run.now() - started) < LOST_AFTER)
+    return shut('a dream has already started', { until: run.now() + RECHECK })
   if (started) return shut('the night that was started last did not finish', { lost: true })
-  const sessions = activeSince(endOf(nights.findLast((night) => night.ok && endOf(night))))
+  const good = nights.findLast((night) => night.ok && endOf(run, night))
+  const sessions = activeSince(run, endOf(run, good))
   if (sessions.length < Number(needed))
     return shut(`${sessions.length} of ${needed} sessions have been active since the last dream`, { sessions })
   return { due: true, reason: `${count(sessions.length, 'session')} since the last dream`, turn }
@@ -52,8 +57,8 @@ function judge(): Verdict {
 
 const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0
 
-function activeSince(time: number): string[] {
-  const files = transcriptFolders().flatMap((folder) => {
+function activeSince(run: Run, time: number): string[] {
+  const files = transcriptFolders(run).flatMap((folder) => {
     try {
       return transcriptsIn(folder).filter((file) => modified(file) > time)
     } catch {
@@ -64,19 +69,19 @@ function activeSince(time: number): string[] {
   return [...new Set(files.map((file) => path.basename(file, '.jsonl')))].filter((id) => !id.startsWith('agent-'))
 }
 
-function hook(): void {
-  const { due, turn, until = 0, sessions, lost } = judge()
+function hook(run: Run): void {
+  const { due, turn, until = 0, sessions, lost } = judge(run)
   if (lost) {
     if (!claim(`${turn}-lost`)) return
-    recordFailure(`A night was started and did not finish. See ${stderrPath()}.`)
-    updateNotice()
-  } else if (!due) saveNotBefore(until, sessions)
-  else if (settings().DREAM_TRIGGER === 'next-session') {
-    flag()
-    updateNotice()
+    recordFailure(run, `A night was started and did not finish. See ${stderrPath()}.`)
+    updateNotice(run)
+  } else if (!due) saveNotBefore(run, until, sessions)
+  else if (run.settings.DREAM_TRIGGER === 'next-session') {
+    flag(run)
+    updateNotice(run)
   } else if (claim(turn)) {
-    for (const old of listDir(statePath('starts'))) if (old !== turn) save(statePath('starts', old), null)
-    flag()
+    for (const old of listDir(statePath('starts'))) if (old !== turn) run.save(statePath('starts', old), null)
+    flag(run)
     const stdio = ['ignore', 'ignore', fs.openSync(stderrPath(), 'a')] as const
     spawn(process.execPath, [path.join(SKILL_DIR, 'dream')], {
       cwd: statePath(),
@@ -86,9 +91,9 @@ function hook(): void {
   }
 }
 
-function flag(): void {
-  save(pendingPath(), '')
-  saveNotBefore(Date.now() + RECHECK)
+function flag(run: Run): void {
+  run.save(pendingPath(), '')
+  saveNotBefore(run, run.now() + RECHECK)
 }
 
 /** True for exactly one of the hooks that ask at once. */
@@ -106,22 +111,24 @@ function claim(name: string): boolean {
 if (!isHook)
   script(
     import.meta.url,
-    'tsx should-dream.ts [--check]\n\nWith no argument, a silent Stop hook that starts a night when one is due.',
-    { check: { type: 'boolean', describe: 'Only answer: exit 0 if a dream is due, else 1' } },
-    ({ check }) => {
-      const answer = gate()
-      say(`${answer.due ? 'Due' : 'Not due'}: ${answer.reason}.`)
+    {
+      about: 'With no argument, a silent Stop hook that starts a night when one is due.',
+      flags: { check: { type: 'boolean', describe: 'Only answer: exit 0 if a dream is due, else 1' } },
+    },
+    (run, { check }) => {
+      const answer = gate(run)
+      run.say(`${answer.due ? 'Due' : 'Not due'}: ${answer.reason}.`)
       if (check && !answer.due) process.exitCode = 1
       return answer
     },
   )
 else if (!process.env.DREAM_CHILD) {
-  mode.logging = true
-  console.error = () => {} // Warnings go to the log alone.
+  // Warnings go to the log alone.
+  const run = Object.assign(newRun({}, { printError: () => {} }), { logs: true })
   try {
-    hook()
+    hook(run)
   } catch (error) {
-    log(`should-dream: ${(error as Error).message}`)
-    saveNotBefore(Date.now() + RECHECK)
+    run.log(`should-dream: ${(error as Error).message}`)
+    saveNotBefore(run, run.now() + RECHECK)
   }
 }

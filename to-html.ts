@@ -4,11 +4,11 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import os from 'node:os'
 import path from 'node:path'
-import { dateArg, dayOf, listDir, mode, readText, save, say, script, settings, tilde, warn } from './helpers.ts'
-import { morning } from './morning.ts'
-import { type NightRecord, recordOf } from './nights.ts'
-import { render } from './render.ts'
-import type { Night } from './run.ts'
+import { script } from './helpers/command.ts'
+import { type NightRecord, recordOf } from './helpers/nights.ts'
+import { morning, render } from './helpers/page.ts'
+import type { Run } from './helpers/run.ts'
+import { listDir, tilde } from './helpers/state.ts'
 
 const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open'
 const ENTRY = /<li><a href="dreams-([\d-]{10})\.html">.*?<\/li>/g
@@ -22,38 +22,43 @@ const NEW_INDEX = `<!doctype html>
 `
 
 /** A night's page, written before the night is on record. A night for one project leaves the others on it. */
-export function page(night: Night): void {
-  writePage(night.day, undefined, night.project ? [] : [recordOf(night)])
+export function page(run: Run): void {
+  writePage(run, undefined, run.project ? [] : [recordOf(run)])
 }
 
 function writePage(
-  day: string,
+  run: Run,
   project?: string,
   tonight?: NightRecord[],
 ): { day: string; file: string; files: string[]; awaiting: number } {
   // An unattended night runs in whatever folder it was started from.
-  const dir = path.resolve(os.homedir(), settings().DREAM_VIEWER_DIR)
-  const data = morning(day, project, tonight)
-  const html = render(data)
-  const name = `dreams-${day}.html`
+  const dir = path.resolve(os.homedir(), run.settings.DREAM_VIEWER_DIR)
+  const data = morning(run, project, tonight)
+  const html = render(run, data)
+  const name = `dreams-${run.day}.html`
   const texts = new Map([[name, html]])
   const isNewer = (other: string): boolean => /^dreams-[\d-]{10}\.html$/.test(other) && other > name
-  if (day >= dayOf() || !listDir(dir).some(isNewer)) texts.set('dreams.html', html)
+  if (run.day >= run.today() || !listDir(dir).some(isNewer)) texts.set('dreams.html', html)
   try {
-    const index = readText(path.join(dir, 'index.html')) || NEW_INDEX
-    if (!index.includes(name)) texts.set('index.html', withEntry(index, day))
+    const index = run.read(path.join(dir, 'index.html')) || NEW_INDEX
+    if (!index.includes(name)) texts.set('index.html', withEntry(index, run.day))
   } catch (error) {
-    warn(`The page is not listed. ${(error as Error).message}`)
+    run.warn(`The page is not listed. ${(error as Error).message}`)
   }
   try {
     // Private, since the page quotes the person.
-    for (const [name, text] of texts) save(path.join(dir, name), text, 0o600)
+    for (const [name, text] of texts) run.save(path.join(dir, name), text, 0o600)
   } catch (error) {
     throw new Error(`${(error as Error).message} Or set DREAM_VIEWER_DIR to a writable folder.`)
   }
   const file = path.join(dir, name)
-  say(`${mode.dryRun ? 'Would write' : 'Page:'} ${tilde(file)}`)
-  return { day, file, files: [...texts.keys()].map((name) => path.join(dir, name)), awaiting: data.items.length }
+  run.say(`${run.dry ? 'Would write' : 'Page:'} ${tilde(file)}`)
+  return {
+    day: run.day,
+    file,
+    files: [...texts.keys()].map((name) => path.join(dir, name)),
+    awaiting: data.items.length,
+  }
 }
 
 /** Adds a day among the other days, newest first, and changes no other byte. */
@@ -78,13 +83,10 @@ async function open(file: string): Promise<void> {
   child.unref()
 }
 
-export const command = script(
-  import.meta.url,
-  'tsx to-html.ts [DATE]\n\nWrites the morning page: the diary of today or of DATE, with review and memory as they are now.',
-  { open: { type: 'boolean', describe: 'Open the page in a browser' } },
-  async (args) => {
-    const written = writePage(dateArg(args.words) ?? dayOf(), args.project)
-    if (args.open && !mode.dryRun) await open(written.file)
-    return written
-  },
-)
+const about = 'Writes the morning page: the diary of today or of DATE, with review and memory as they are now.'
+const flags = { open: { type: 'boolean', describe: 'Open the page in a browser' } } as const
+export const command = script(import.meta.url, { about, takes: '[date]', flags }, async (run, args) => {
+  const written = writePage(run, args.project)
+  if (args.open && !run.dry) await open(written.file)
+  return written
+})

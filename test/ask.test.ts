@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
 import { z } from 'zod'
-import { ask, batches, jsonLine, newMeter, spending } from '../ask.ts'
-import { dayOf, mode } from '../helpers.ts'
+import { ask, batches, jsonLine } from '../helpers/claude.ts'
+import { spending } from '../helpers/nights.ts'
+import { newRun } from '../helpers/run.ts'
 import { ago, scratch, write } from './home.ts'
 import { output } from './output.ts'
 
@@ -18,31 +19,30 @@ const status = (api_error_status, api_error_type, more = {}) => ({ api_error_sta
 
 test('an answer is validated and its cost is kept, in a home with no state folder', async () => {
   scratch().enter()
-  const meter = newMeter()
-  assert.deepEqual(await ask(QUESTION, meter), { observations: [] })
-  assert.deepEqual(meter, { calls: 1, usd: 0.01, errors: [] })
-  assert.deepEqual(spending(), { [dayOf()]: { calls: 1, usd: 0.01 } })
+  const run = newRun()
+  assert.deepEqual(await ask(run, QUESTION), { observations: [] })
+  assert.deepEqual([run.calls, run.usd, run.errors], [1, 0.01, []])
+  assert.deepEqual(spending(newRun()), { [run.today()]: { calls: 1, usd: 0.01 } })
 })
 
-test('a dry run can ask, and its call counts against the caps', async (t) => {
+test('a dry run can ask, and its call counts against the caps', async () => {
   const home = scratch().enter()
-  mode.dryRun = true
-  t.after(() => Object.assign(mode, { dryRun: false }))
-  assert.ok(await ask(QUESTION, newMeter()))
+  const run = newRun({ dry: true })
+  assert.ok(await ask(run, QUESTION))
   assert.match(home.read(home.state('spend.json')), /"calls": 1/)
-  assert.equal(mode.dryRun, true)
+  assert.equal(run.dry, true)
 })
 
 test('the child is not told that it runs inside Claude Code', async () => {
   const home = scratch({ CLAUDECODE: '1', CLAUDE_CODE_ENTRYPOINT: 'cli' }).enter()
   home.model({ all: () => ({ observations: Object.keys(process.env).filter((key) => /^CLAUDE/.test(key)) }) })
-  assert.deepEqual((await ask(QUESTION, newMeter())).observations, [
+  assert.deepEqual((await ask(newRun(), QUESTION)).observations, [
     'CLAUDE_CODE_DISABLE_ATTACHMENTS',
     'CLAUDE_CODE_MAX_RETRIES',
   ])
 })
 
-test('fault 1: a bad answer is named, and the next question is still asked', async () => {
+test('a bad answer is named, and the next question is still asked', async () => {
   const cases = [
     [{ result: { result: 'Sure! Here you go.' } }, /answered in prose/],
     [{ stdout: '{"type":"result","structured_ou' }, /not complete JSON/],
@@ -56,25 +56,25 @@ test('fault 1: a bad answer is named, and the next question is still asked', asy
     ],
   ]
   const home = scratch().enter()
-  const meter = newMeter()
+  const run = newRun()
   for (const [all, cause] of cases) {
     home.model({ all })
-    assert.equal(await ask(QUESTION, meter), undefined)
-    assert.match(meter.errors.pop(), cause)
+    assert.equal(await ask(run, QUESTION), undefined)
+    assert.match(run.errors.pop(), cause)
   }
 })
 
-test('fault 1: a child that hangs and ignores SIGTERM is ended', async () => {
+test('a child that hangs and ignores SIGTERM is ended', async () => {
   const home = scratch({ DREAM_TIMEOUT: '0.2' }).enter()
   process.env.DREAM_CLAUDE = write(home.path('hang'), "#!/bin/sh\ntrap '' TERM\nsleep 600 &\nsleep 600\n")
   fs.chmodSync(process.env.DREAM_CLAUDE, 0o755)
-  const meter = newMeter()
+  const run = newRun()
   // This returns only when every process that holds the child's output has ended.
-  await ask({ ...QUESTION, prompt: 'x'.repeat(1e6) }, meter)
-  assert.match(meter.stopped, /timed out after 0.2 s.*DREAM_TIMEOUT/)
+  await ask(run, { ...QUESTION, prompt: 'x'.repeat(1e6) })
+  assert.match(run.stopped, /timed out after 0.2 s.*DREAM_TIMEOUT/)
 })
 
-test('fault 7: an outage is named with its remedy, and ends the calls of the run', async () => {
+test('an outage is named with its remedy, and ends the calls of the run', async () => {
   const cases = [
     [failure('Not logged in', { api_error: 'no_credential', api_error_status: null }), /not logged in.*\/login/],
     [failure('Invalid API key', status(401, 'authentication_error')), /refused the credentials/],
@@ -88,10 +88,10 @@ test('fault 7: an outage is named with its remedy, and ends the calls of the run
   ]
   for (const [all, remedy] of cases) {
     scratch().enter().model({ all })
-    const meter = newMeter()
-    for (const _ of [1, 2]) await ask(QUESTION, meter)
-    assert.match(meter.stopped, remedy)
-    assert.deepEqual([meter.calls, meter.errors.length], [1, 1])
+    const run = newRun()
+    for (const _ of [1, 2]) await ask(run, QUESTION)
+    assert.match(run.stopped, remedy)
+    assert.deepEqual([run.calls, run.errors.length], [1, 1])
   }
 })
 
@@ -100,9 +100,9 @@ test('a claude that is missing or cannot start is named', async () => {
   fs.chmodSync(write(home.path('stale'), '#!/gone/node\n'), 0o755)
   for (const name of ['claude', '~/stale']) {
     process.env.DREAM_CLAUDE = name
-    const meter = newMeter()
-    await ask(QUESTION, meter)
-    assert.match(meter.stopped, /^Cannot (find the executable "claude"|start .*stale).*DREAM_CLAUDE/)
+    const run = newRun()
+    await ask(run, QUESTION)
+    assert.match(run.stopped, /^Cannot (find the executable "claude"|start .*stale).*DREAM_CLAUDE/)
   }
 })
 
@@ -110,15 +110,12 @@ test("either of the day's caps holds across runs, is no failure, and lifts tomor
   const printed = output(t)
   for (const cap of [{ DREAM_MAX_CALLS: '1' }, { DREAM_MAX_USD: '0.01' }]) {
     scratch(cap).enter()
-    t.mock.timers.enable({ apis: ['Date'], now: Date.now() })
-    await ask(QUESTION, newMeter())
-    const meter = newMeter()
-    assert.equal(await ask(QUESTION, meter), undefined)
-    assert.deepEqual([meter.calls, meter.errors], [0, []])
+    await ask(newRun(), QUESTION)
+    const run = newRun()
+    assert.equal(await ask(run, QUESTION), undefined)
+    assert.deepEqual([run.calls, run.errors], [0, []])
     assert.match(printed(), /cap is reached.*tomorrow/)
-    t.mock.timers.setTime(Date.parse(ago(-1)))
-    assert.ok(await ask(QUESTION, newMeter()))
-    t.mock.timers.reset()
+    assert.ok(await ask(newRun({}, { now: () => Date.parse(ago(-1)) }), QUESTION))
   }
 })
 
@@ -131,7 +128,7 @@ test('batches count bytes, keep order and drop nothing', () => {
   ])
 })
 
-test('fault 13: a line of a prompt has no @ and reads back the same', () => {
+test('a line of a prompt has no @ and reads back the same', () => {
   const row = { text: 'see @~/.ssh/config\n\\@a\u2028b' }
   assert.match(jsonLine(row), /^[^@\n\u2028]+\n$/)
   assert.deepEqual(JSON.parse(jsonLine(row)), row)

@@ -1,5 +1,6 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
-// Run: npm run bench [-- gather night memory hook]. Exits 1 if a target is missed.
+// Run: npm run bench [-- start gather night memory hook]. Exits 1 if a target is missed.
+// BASELINE may name an installed checkout of an earlier dream, to compare start-up with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
@@ -7,7 +8,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { benchHook } from './bench-hook.ts'
 import { notes, oldProjects, transcripts } from './generate.ts'
-import { ROOT, scratch, TSX } from './home.ts'
+import { OUTER_ENV, ROOT, scratch, TSX } from './home.ts'
 
 const ROUNDS = 5
 const FREE_BYTES = 1.5e9
@@ -21,7 +22,7 @@ const KEYWORDS = [
 ]
 const PEAK = "data:text/javascript,process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))"
 
-const script = (file, ...args) => [process.execPath, '--import', TSX, path.join(ROOT, file), ...args]
+const script = (file, ...args) => [process.execPath, '--import', TSX, path.resolve(ROOT, file), ...args]
 const row = (name, value, rest = '') => console.log(`  ${name.padEnd(52)}${value.padStart(10)}  ${rest}`.trimEnd())
 
 function target(name, value, unit, { min = 0, max = Infinity }) {
@@ -53,6 +54,17 @@ function race(jobs) {
     }
   for (const [n, name] of Object.keys(jobs).entries()) row(name, `${best[n].toFixed(2)} s`)
   return best
+}
+
+function start() {
+  const home = scratch()
+  const help = (folder) => () => run(home, [process.execPath, path.join(folder, 'dream'), '--help'])
+  const [, now, before] = race({
+    'bare node': () => run(home, [process.execPath, '-e', '']),
+    'dream --help': help(ROOT),
+    ...(OUTER_ENV.BASELINE && { 'dream --help of BASELINE': help(OUTER_ENV.BASELINE) }),
+  })
+  if (before) target('--help against BASELINE', (100 * now) / before, '%', { max: 50 })
 }
 
 function gather() {
@@ -97,11 +109,11 @@ function night() {
   while (nights < 50 && calls()) nights++
   row('first look at the stores', `${home.calls().length} calls`, `over ${nights} nights`)
   const before = home.calls().length
-  const [quiet, help] = race({
+  const [quiet, status] = race({
     'a quiet night: 50 projects, 5,000 old transcripts': () => run(home, script('dream.ts')),
-    'dream.ts --help': () => run(home, script('dream.ts', '--help')),
+    'dream.ts status': () => run(home, script('dream.ts', 'status')),
   })
-  target('quiet night against --help', quiet / help, 'x', { max: 2 })
+  target('quiet night against status', quiet / status, 'x', { max: 2 })
   target('model calls', home.calls().length - before, 'calls', { max: 0 })
 }
 
@@ -123,7 +135,7 @@ async function hook() {
   target('slowest hook against bash', Math.max(...hooks) / baseline, 'x', { max: 1 })
 }
 
-const PARTS = { gather, night, memory, hook }
+const PARTS = { start, gather, night, memory, hook }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 // A signal would otherwise end the process without removing the scratch folder.
 process.on('SIGINT', () => process.exit(130))

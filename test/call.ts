@@ -1,30 +1,38 @@
 // Runs dream.ts inside the test's own process, which is many times quicker than starting tsx.
-// A dry run keeps its unsaved files in the process, so tests of --dry-run use home.run instead.
-import { format } from 'node:util'
+import fs from 'node:fs'
 import { command } from '../dream.ts'
-import { mode } from '../helpers.ts'
+import { readText, saveText } from '../helpers/state.ts'
 import { scratch } from './home.ts'
+import { exitOf } from './model.js'
 
-/** A scratch home with `call('consolidate --yes')`, and `must`, which also expects exit 0. */
+// A scratch home need not outlive a power cut.
+fs.fsyncSync = () => {}
+
+/** A scratch home with `call('consolidate --yes')`, and `must`, which also expects exit 0. `world` replaces the clock or the disk. */
 export function inProcess(settings = {}) {
   const home = scratch({ DREAM_MAX_CALLS: '1000', DREAM_MAX_USD: '100', ...settings })
+  const world = { now: () => Date.now(), disk: { read: readText, save: saveText } }
   async function call(line) {
-    const { log, error } = console
     const { exitCode } = process
     const out = { stdout: '', all: '' }
-    console.error = (...parts) => (out.all += `${format(...parts)}\n`)
-    console.log = (...parts) => {
-      out.stdout += `${format(...parts)}\n`
-      console.error(...parts)
+    const printError = (text) => (out.all += `${text}\n`)
+    function print(text) {
+      out.stdout += `${text}\n`
+      printError(text)
     }
+    const isScripted = home.env.DREAM_CLAUDE.endsWith('test/claude.js')
+    const model = isScripted ? async (args, prompt) => exitOf(home.dir, args, prompt) : undefined
     try {
       home.enter()
       process.exitCode = undefined
-      mode.logging = false
-      await command(typeof line === 'string' ? line.split(' ').filter(Boolean) : line)
+      await command(typeof line === 'string' ? line.split(' ').filter(Boolean) : line, {
+        ...world,
+        model,
+        print,
+        printError,
+      })
       return { ...out, code: process.exitCode ?? 0 }
     } finally {
-      Object.assign(console, { log, error })
       process.exitCode = exitCode
     }
   }
@@ -34,6 +42,7 @@ export function inProcess(settings = {}) {
     return result
   }
   return Object.assign(home.enter(), {
+    world,
     call,
     must,
     json: async (line) => JSON.parse((await must(`${line} --json`)).stdout),

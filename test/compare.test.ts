@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { bare, gist, resembles } from '../compare.ts'
+import { bare, gist, resembles } from '../helpers/text.ts'
 
 test("case, width, spacing, markup and dream's annotations make no difference", () => {
   const lines = [
@@ -13,7 +13,7 @@ test("case, width, spacing, markup and dream's annotations make no difference", 
   assert.equal(gist('cafe\u0301'), gist('Café'))
 })
 
-test('fault 12: facts that differ by one word or sign are kept apart', () => {
+test('facts that differ by one word or sign are kept apart', () => {
   const pairs = [
     ['インデントはタブを使う', 'インデントはスペースを使う'],
     ['本番では使う', '本番では使わない'],

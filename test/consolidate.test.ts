@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { load } from '../store.ts'
+import { load } from '../helpers/store.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { day, given, NPM, SUPERSEDE } from './given.ts'
 import { note, tree, write } from './home.ts'
 
-test('fault 10: one explicit instruction is queued by default, and in memory once someone has agreed', async () => {
+test('one explicit instruction is queued by default, and in memory once someone has agreed', async () => {
   const home = given(NPM, ['Never force-push to main'])
   await home.must('')
   assert.deepEqual(tree(home.memory()), NPM)
@@ -22,7 +22,7 @@ test('fault 10: one explicit instruction is queued by default, and in memory onc
   assert.match(home.index(home.path('code/later')), /Always sign commits/)
 })
 
-test('fault 10: an explicit instruction that the model skips or ignores is queued', async () => {
+test('an explicit instruction that the model skips or ignores is queued', async () => {
   const home = given(
     {},
     ['Never force-push to main', 'Always sign commits'],
@@ -161,7 +161,7 @@ test('a ticked operation that no longer fits says why', async () => {
   assert.match(home.notes()['project_n0.md'], /starts again/)
 })
 
-test('fault 3: a model that would remove 23 of 30 notes, or shrink one to a word, changes nothing unattended', async () => {
+test('a model that would remove 23 of 30 notes, or shrink one to a word, changes nothing unattended', async () => {
   const files = {
     ...manyNotes(30, 'project'),
     'project_n29.md': `${'Always check the staging database before a migration. '.repeat(3)}\n`,
@@ -181,7 +181,7 @@ test('fault 3: a model that would remove 23 of 30 notes, or shrink one to a word
   assert.deepEqual(home.notes(), files)
 })
 
-test('fault 5: of three claimed additions one applies, and the report says one', async () => {
+test('of three claimed additions one applies, and the report says one', async () => {
   const add = (id) => ({ op: 'add', observations: [id], type: 'feedback', topic: 'x', title: 'x' })
   const home = given({}, ['Never force-push to main'], [add('$1'), add('$1'), add('invented')])
   await home.must('consolidate --yes')
@@ -190,7 +190,7 @@ test('fault 5: of three claimed additions one applies, and the report says one',
   assert.equal(report.match(/Refused add/g).length, 2)
 })
 
-test('fault 6: a name from the model never leaves the store', async () => {
+test('a name from the model never leaves the store', async () => {
   const home = given(
     { ...NPM, 'MEMORY.md': `${NPM['MEMORY.md']}- [Out](out.md)\r\n` },
     ['Always use the outside text'],
@@ -212,7 +212,7 @@ test('fault 6: a name from the model never leaves the store', async () => {
   assert.doesNotMatch(home.index(), /\.\.\//)
 })
 
-test('fault 18: lines that a session appends during the call, and before undo, both survive', async () => {
+test('lines that a session appends during the call, and before undo, both survive', async () => {
   const home = given(NPM, ['Never force-push to main'])
   home.model({
     consolidate: ({ home, fs, usual }) => {
@@ -250,7 +250,7 @@ test('an operation on a note that changed during the call waits for the next run
   assert.match(home.text(), /Later\.\r\n\r\nAlways install with pnpm/)
 })
 
-test('fault 22: a project folder that is gone is reported, and nothing is archived', async () => {
+test('a project folder that is gone is reported, and nothing is archived', async () => {
   const home = inProcess()
   const project = home.path('disk/app')
   const files = { ...manyNotes(3, 'project'), 'project_n0.md': 'The entry point is src/main.ts.\n' }
@@ -440,7 +440,7 @@ for (const [cause, files] of Object.entries({
   'not indexed': { ...NPM, ...RULE },
   'loaded and ignored': { ...RULE, 'MEMORY.md': POINTER },
 }))
-  test(`fault 21: a repeated rule that was ${cause} is flagged, not saved twice, and then loads`, async () => {
+  test(`a repeated rule that was ${cause} is flagged, not saved twice, and then loads`, async () => {
     const home = given(files, ['Always run the linter first'])
     assert.ok((await home.must('--yes')).all.includes(`Failing (${cause}), repeated 1 time`))
     assert.equal(
@@ -460,7 +460,7 @@ for (const [cause, files] of Object.entries({
     )
   })
 
-test('fault 21: a repeat in other words counts too, but the words that a note was made from do not', async () => {
+test('a repeat in other words counts too, but the words that a note was made from do not', async () => {
   const known = [{ op: 'known', observations: ['$1'], file: 'feedback_lint.md', old: 'Always run the linter first' }]
   const home = given({ ...RULE, 'MEMORY.md': POINTER }, ['I told you, never skip the linter'], known)
   await home.must('--yes')

@@ -10,7 +10,7 @@ for (const name of ['renameSync', 'rmSync']) {
   const real = fs[name]
   fs[name] = (...args) => {
     const file = String(name === 'rmSync' ? args[0] : args[1])
-    if (!file.startsWith(HOME)) return real(...args)
+    if (!file.startsWith(HOME) || !fs.lstatSync(args[0], { throwIfNoEntry: false })) return real(...args)
     if (COPY_TO)
       fs.cpSync(path.join(HOME, '.claude'), path.join(COPY_TO, String(writes++)), {
         recursive: true,

@@ -3,7 +3,7 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { addDays, color, dayOf } from '../helpers.ts'
+import { addDays, color, dayOf } from '../helpers/text.ts'
 import { OUTER_ENV, ROOT, scratch, write } from './home.ts'
 import { LEDGER, MEMORY, SCRIPT, SHOP, UNINDEXED, WEEK, weekJson } from './week.ts'
 

@@ -1,16 +1,16 @@
 // The diary, and what a year of nights does to it and to the rest of dream's files.
 import assert from 'node:assert/strict'
-import fs from 'node:fs'
 import { test } from 'node:test'
-import { write as apply, plan } from '../apply.ts'
-import { decide } from '../decide.ts'
-import { writeEntry } from '../diary.ts'
-import { saveObservations } from '../evidence.ts'
-import { addDays, log, logPath, mode } from '../helpers.ts'
-import { begin } from '../journal.ts'
-import { enqueue, openItems } from '../queue.ts'
-import { report } from '../run.ts'
-import { factsIn, load, readStore } from '../store.ts'
+import { enqueue, openItems, writeEntry } from '../helpers/dreams-md.ts'
+import { plan } from '../helpers/edit.ts'
+import { saveObservations } from '../helpers/evidence.ts'
+import { report } from '../helpers/frame.ts'
+import { write as apply, begin } from '../helpers/journal.ts'
+import { decide } from '../helpers/judge.ts'
+import { newRun } from '../helpers/run.ts'
+import { logPath } from '../helpers/state.ts'
+import { factsIn, load, readStore } from '../helpers/store.ts'
+import { addDays } from '../helpers/text.ts'
 import { inProcess } from './call.ts'
 import { tree, write } from './home.ts'
 
@@ -23,39 +23,38 @@ test('the excerpt is the latest entry, else the last three light lines, with the
   const home = inProcess()
   assert.match((await home.must('excerpt')).stdout, /^## 🌙 Dream\n\nNo dream yet\.\n\n0 awaiting review\.\n$/)
   write(home.state('DREAMS.md'), '## Awaiting Review\r\n- [ ] one\r\n- [x✓] two\r\n')
-  writeEntry('light', '2026-03-01', ['- a', '- b'])
-  writeEntry('light', '2026-03-01', ['- c', '- d'])
+  writeEntry(newRun({ date: '2026-03-01' }), 'light', ['- a', '- b'])
+  writeEntry(newRun({ date: '2026-03-01' }), 'light', ['- c', '- d'])
   assert.equal((await home.must('excerpt')).stdout, '## 🌙 Dream 2026-03-01\n\n- b\n- c\n- d\n\n1 awaiting review.\n')
-  writeEntry('diary', '2026-03-02', ['Newer.'])
-  writeEntry('diary', '2026-02-27', ['Older.'])
+  writeEntry(newRun({ date: '2026-03-02' }), 'diary', ['Newer.'])
+  writeEntry(newRun({ date: '2026-02-27' }), 'diary', ['Older.'])
   assert.deepEqual(await home.json('excerpt'), { day: '2026-03-02', text: 'Newer.', awaiting: 1 })
   assert.doesNotMatch(home.diary(), /[^\r]\n/)
 })
 
-test("fault 23: after 400 nights the diary, state and log are bounded, and open boxes and the person's notes survive", (t) => {
-  t.mock.method(fs, 'fsyncSync', () => {})
+test("after 400 nights the diary, state and log are bounded, and open boxes and the person's notes survive", (_t) => {
   const home = inProcess()
   const place = { dir: home.memory(), project: home.app }
-  enqueue(place, [{ ...observation(0, 'An old open box', '2025-01-01'), op: { op: 'add' } }], '2025-01-01')
-  writeEntry('diary', '2025-01-01', ['First night.'])
+  enqueue(newRun(), place, [{ ...observation(0, 'An old open box', '2025-01-01'), op: { op: 'add' } }])
+  writeEntry(newRun({ date: '2025-01-01' }), 'diary', ['First night.'])
   write(
     home.state('DREAMS.md'),
     `${home.diary().replace('First night.', 'First night. My comment.')}\n## Mine\nMy own note.\n`,
   )
-  mode.logging = true
   const all = []
   const sizes = []
   for (let n = 1; n <= 400; n++) {
     const day = addDays('2025-01-01', n)
-    begin('night')
-    for (const section of ['light', 'deep', 'diary']) writeEntry(section, day, [`Entry ${n} of ${section}.`])
-    report({ day }, 'light', 'app', ['- a line'])
-    log('x'.repeat(5000))
+    const run = Object.assign(newRun({ date: day }), { logs: true })
+    begin(run, 'night')
+    for (const section of ['light', 'deep', 'diary']) writeEntry(run, section, [`Entry ${n} of ${section}.`])
+    report(run, 'light', 'app', ['- a line'])
+    run.log('x'.repeat(5000))
     all.push(observation(n, `Fact ${n}`, day))
-    saveObservations(all)
-    const store = readStore(place)
+    saveObservations(newRun(), all)
+    const store = readStore(newRun(), place)
     const [before, after] = [store.files.get('MEMORY.md') ?? null, `Night ${n}\n`]
-    apply({ store, applied: [], moved: [], edits: [{ file: 'MEMORY.md', before, after }] }, day)
+    apply(run, { store, applied: [], moved: [], edits: [{ file: 'MEMORY.md', before, after }] })
     if (n % 100 === 0)
       sizes.push(
         Object.entries(tree(home.state())).reduce(
@@ -72,8 +71,7 @@ test("fault 23: after 400 nights the diary, state and log are bounded, and open 
   assert.equal(written.match(/Entry \d+ of/g).length, 1200)
 })
 
-test('fault 4: a model that drops a detail every night for a year loses no original fact', (t) => {
-  t.mock.method(fs, 'fsyncSync', () => {})
+test('a model that drops a detail every night for a year loses no original fact', (t) => {
   t.mock.method(console, 'log', () => {})
   const home = inProcess()
   const place = { dir: home.memory(), project: home.app }
@@ -89,8 +87,9 @@ test('fault 4: a model that drops a detail every night for a year loses no origi
   )
   for (let n = 0; n < 365; n++) {
     const day = addDays('2025-06-01', n)
-    begin('night')
-    const store = readStore(place)
+    const run = newRun({ date: day })
+    begin(run, 'night')
+    const store = readStore(newRun(), place)
     const file = names[n % 5]
     const { text: old } = factsIn(store.files.get(file)).find(({ text }) => text.includes(details[n]))
     const fact = observation(n, `Deploys need care ${n}`, day)
@@ -99,24 +98,15 @@ test('fault 4: a model that drops a detail every night for a year loses no origi
       { op: 'merge', files: names, drop: [old] },
     ]
     store.times.set(file, 0)
-    const { changes } = decide(store, [fact], operations, day)
-    apply(
-      plan(
-        store,
-        changes.filter(({ doubt }) => !doubt),
-      ),
-      day,
-    )
-    enqueue(
-      place,
-      changes.filter(({ doubt }) => doubt),
-      day,
-    )
+    const { changes } = decide(run, store, [fact], operations)
+    const [safe, doubtful] = [changes.filter(({ doubt }) => !doubt), changes.filter(({ doubt }) => doubt)]
+    apply(run, plan(run, store, safe))
+    enqueue(run, place, doubtful)
   }
   assert.equal(home.text().match(/previously: Deploys need care and/g).length, 365)
   assert.deepEqual(
     details.filter((detail) => !home.text().includes(detail)),
     [],
   )
-  assert.deepEqual([openItems().length, load(home.index()).unloaded], [1, []])
+  assert.deepEqual([openItems(newRun()).length, load(home.index()).unloaded], [1, []])
 })

@@ -1,20 +1,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { realCli } from './api.ts'
 import { inProcess, manyNotes } from './call.ts'
-import { ROOT, tree } from './home.ts'
-
-test('every script but helpers.ts runs alone with --help, and writes nothing', async () => {
-  const home = inProcess()
-  const scripts = fs.readdirSync(ROOT).filter((name) => name.endsWith('.ts') && name !== 'helpers.ts')
-  const worker = async () => {
-    for (let name = scripts.pop(); name; name = scripts.pop())
-      assert.ok((await home.ok(`${name} --help`)).stdout.includes(`tsx ${name}`), name)
-  }
-  await Promise.all([worker(), worker()])
-  assert.deepEqual(tree(home.dir), {})
-})
+import { tree } from './home.ts'
 
 test('wrong usage exits 2 and names the value', async () => {
   const home = inProcess()
@@ -29,7 +17,7 @@ test('wrong usage exits 2 and names the value', async () => {
   }
 })
 
-test('fault 16: with no transcripts and no claude, a night says where it looked and what to install', async () => {
+test('with no transcripts and no claude, a night says where it looked and what to install', async () => {
   const { all } = await inProcess({ DREAM_CLAUDE: 'claude' }).must('')
   assert.match(all, /No transcripts found in \S+\.claude\/projects[\s\S]*Install Claude Code/)
 })
@@ -76,25 +64,11 @@ test('a night at its cap succeeds, and the rest waits', async () => {
   assert.match(home.index(), /force-push/)
 })
 
-test('fault 13: a token in a prompt is in no request, file or log after a whole night', async () => {
+test('a token in a prompt is in no request, file or log after a whole night', async () => {
   const home = inProcess()
   const token = `ghp_${'x7'.repeat(18)}`
   const transcript = home.session([`Always deploy with ${token} from CI`, `Never print tokens. Mine is ${token}`])
   await home.must('--yes')
   fs.rmSync(transcript)
   assert.ok(!JSON.stringify(tree(home.dir)).includes(token))
-})
-
-test('through the real CLI, a promoted pointer reaches the next session even from a full index', async (t) => {
-  const home = inProcess()
-  const api = await realCli(t, home)
-  home.remember(manyNotes(200))
-  home.session(['I prefer 短いコミットメッセージ'])
-  for (const line of ['dream.ts light', 'dream.ts deep']) await home.ok(line)
-  home.tick()
-  for (const line of ['promote.ts', 'dream.ts consolidate --yes']) await home.ok(line)
-  assert.equal((await home.exec(home.env.DREAM_CLAUDE, ['-p', 'hello'])).code, 0)
-  const request = api.requests.findLast((body) => body.includes('MEMORY.md'))
-  for (const line of home.index().split('\n')) assert.ok(request.includes(line), line)
-  assert.match(request, /Dreams Promoted.*短いコミットメッセージ/)
 })

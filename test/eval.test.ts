@@ -1,9 +1,8 @@
 import assert from 'node:assert/strict'
-import fs from 'node:fs'
 import { test } from 'node:test'
 import { grade, type Scenario, stepPrecision } from './eval/grade.ts'
 import { scenarios } from './eval/play.ts'
-import { note, scratch, tree, write } from './home.ts'
+import { note } from './home.ts'
 
 const SCENARIO: Scenario = {
   about: '',
@@ -91,36 +90,3 @@ for (const [name, scenario] of scenarios())
     // A rule that memory already holds once only has to stay that way.
     assert.equal(idle.misses.length, expect.length - idle.once[0])
   })
-
-const evaluate = async (home, ...args: string[]) =>
-  JSON.parse((await home.ok(['test/eval/eval.ts', 'tune-03', '--json', ...args])).stdout)
-
-test("the person's claude runs in their environment, and their ~/.claude is left alone", async () => {
-  const home = scratch()
-  const { label, tune } = await evaluate(home)
-  assert.match(label, /^scripted/)
-  assert.equal(tune.finished, 1)
-  assert.equal(tune.calls, home.calls().length)
-  assert.deepEqual(tune.recall, [2, 3])
-  assert.deepEqual(tree(home.claude), {})
-})
-
-test('--answers writes the same prompt on each run, and moves on once it is answered', async () => {
-  const home = scratch()
-  home.env.TMPDIR = home.dir
-  const next = async () => (await evaluate(home, '--answers', 'answers')).waiting
-  const [prompt] = await next()
-  assert.match(home.read(prompt), /system prompt[\s\S]*JSON schema[\s\S]*signing certs/)
-  assert.doesNotMatch(home.read(prompt), /tune-03|Never touch the signing certificates/)
-  assert.deepEqual(await next(), [prompt])
-
-  const answer = write(prompt.replace('prompt.txt', 'answer.json'), '{"observations":')
-  const broken = await home.run('test/eval/eval.ts tune-03 --answers answers')
-  assert.equal(broken.code, 1)
-  assert.match(broken.stdout, /answer\.json is not JSON/)
-
-  write(answer, '{"observations":[]}')
-  const [second] = await next()
-  assert.notEqual(second, prompt)
-  assert.ok(fs.existsSync(second))
-})

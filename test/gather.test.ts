@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { gather, keepEnds } from '../gather.ts'
-import { addDays, dayOf } from '../helpers.ts'
+import { gather } from '../gather.ts'
+import { addDays, dayOf, keepEnds } from '../helpers/text.ts'
 import { ago, reply, scratch, slug, typed, write } from './home.ts'
 import { output } from './output.ts'
 
-const week = (more = {}) => gather({ from: addDays(dayOf(), -6), to: dayOf(), ...more }).messages
+const week = (more = {}) => gather({ from: addDays(dayOf(Date.now()), -6), to: dayOf(Date.now()), ...more }).messages
 const texts = (messages) => messages.map(({ text }) => text)
 const on = (day) => texts(gather({ from: day, to: day }).messages)
 
@@ -25,13 +25,13 @@ test('the command prints seven days, oldest first, a JSON line each', async () =
   assert.equal((await home.run('gather.ts --days 0')).code, 2)
 })
 
-test('fault 8: a forked copy of a message counts once', () => {
+test('a forked copy of a message counts once', () => {
   const home = scratch().enter()
   for (const id of ['first', 'fork']) home.session([typed('use tabs', { uuid: 'u' })], { id })
   assert.deepEqual(texts(week()), ['use tabs'])
 })
 
-test('fault 11: a session across midnight or a clock change falls on the right local days', () => {
+test('a session across midnight or a clock change falls on the right local days', () => {
   const days = [
     ['Asia/Tokyo', '2020-03-04', '2020-03-03T15:00Z', 24],
     ['America/New_York', '2020-03-08', '2020-03-08T05:00Z', 23],
@@ -63,7 +63,7 @@ test('a long message keeps both ends in about 2 KB, and context keeps its last 3
   assert.equal(keepEnds('x'.repeat(2000), 2000).length, 2000)
 })
 
-test('fault 13: a secret is masked before a cut can split it, in context too', () => {
+test('a secret is masked before a cut can split it, in context too', () => {
   const key = `ghp_${'madeUp1'.repeat(8)}`
   scratch()
     .enter()
@@ -93,7 +93,7 @@ test('a project narrows the messages, and DREAM_EXCLUDE removes a folder with al
   assert.deepEqual(week({ project: '../client' }), [])
 })
 
-test('fault 15: a file or folder that cannot be read is named, and the rest is read', (t) => {
+test('a file or folder that cannot be read is named, and the rest is read', (t) => {
   const printed = output(t)
   const home = scratch().enter()
   fs.mkdirSync(home.session(['fine'], { id: 'b' }).replace(/b\.jsonl$/, 'a.jsonl'))
@@ -104,7 +104,7 @@ test('fault 15: a file or folder that cannot be read is named, and the rest is r
   assert.match(printed(), /^Skipped .*a\.jsonl: EISDIR.*\nSkipped .*unlistable: ENOTDIR[^\n]*$/)
 })
 
-test('fault 16: with no transcripts it says where it looked', async () => {
+test('with no transcripts it says where it looked', async () => {
   const home = scratch({ CLAUDE_CONFIG_DIR: '~/elsewhere' })
   const { stdout, stderr } = await home.ok('gather.ts --json')
   assert.equal(stdout, '')

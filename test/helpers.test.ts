@@ -1,19 +1,10 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import {
-  configPath,
-  dateArg,
-  inline,
-  log,
-  logPath,
-  mode,
-  readState,
-  readText,
-  save,
-  saveState,
-  settings,
-} from '../helpers.ts'
+import { newRun } from '../helpers/run.ts'
+import { configPath, logPath, readSettings, readText, saveText } from '../helpers/state.ts'
+import { inline } from '../helpers/text.ts'
+import { inProcess } from './call.ts'
 import { scratch, write } from './home.ts'
 import { output } from './output.ts'
 
@@ -27,11 +18,11 @@ test('.dream-config is read as people and editors save it, and the environment o
   ]
   for (const text of texts) {
     write(configPath(), text)
-    const { DREAM_LANG, DREAM_LOG_DIR, DREAM_MODEL } = settings()
+    const { DREAM_LANG, DREAM_LOG_DIR, DREAM_MODEL } = readSettings()
     assert.deepEqual([DREAM_LANG, DREAM_LOG_DIR, DREAM_MODEL], ['ja', home.path('mon café#2'), 'sonnet'])
   }
   process.env.DREAM_LANG = 'en'
-  assert.equal(settings().DREAM_LANG, 'en')
+  assert.equal(readSettings().DREAM_LANG, 'en')
 })
 
 test('a setting that is not understood is refused with its place and remedy', () => {
@@ -45,7 +36,7 @@ test('a setting that is not understood is refused with its place and remedy', ()
   ]
   for (const [text, message] of cases) {
     write(configPath(), text)
-    assert.throws(settings, message)
+    assert.throws(readSettings, message)
   }
 })
 
@@ -53,23 +44,23 @@ test('saving keeps a symlink and a mode', () => {
   const home = scratch().enter()
   fs.chmodSync(write(home.path('real'), 'old'), 0o640)
   fs.symlinkSync('real', home.path('link'))
-  save(home.path('link'), '\uFEFFnew\r\n')
+  saveText(home.path('link'), '\uFEFFnew\r\n')
   assert.equal(readText(home.path('real')), '\uFEFFnew\r\n')
   assert.equal(fs.statSync(home.path('real')).mode & 0o777, 0o640)
 })
 
-test('a dry run sees its own writes and leaves the disk alone', (t) => {
+test('a dry run sees its own writes and leaves the disk alone', () => {
   const home = scratch().enter()
-  mode.dryRun = true
-  t.after(() => Object.assign(mode, { dryRun: false }))
+  const { readState, saveState } = newRun({ dry: true })
   saveState('a.json', { list: [1] })
   assert.deepEqual(readState('a.json', { list: [] }).list, [1])
   assert.ok(!fs.existsSync(home.claude))
 })
 
-test('fault 24: damaged state is reported and its copy is used; newer state is refused', (t) => {
+test('damaged state is reported and its copy is used; newer state is refused', (t) => {
   const printed = output(t)
   const home = scratch().enter()
+  const { readState, saveState } = newRun()
   saveState('a.json', { list: [1] })
   for (const text of ['', '{"version":1,"li', '{"version":1,"list":{}}', 'null']) {
     write(home.state('a.json'), text)
@@ -83,26 +74,27 @@ test('fault 24: damaged state is reported and its copy is used; newer state is r
 test('a state file opens whole when a release has added a key', (t) => {
   const printed = output(t)
   scratch().enter()
+  const { readState, saveState } = newRun()
   saveState('a.json', { list: [1], retired: true })
   assert.deepEqual(readState('a.json', { list: [], added: {} }), { version: 1, list: [1], retired: true, added: {} })
   assert.equal(printed(), '')
 })
 
-test('fault 23: the log stays bounded', (t) => {
+test('the log stays bounded', () => {
   scratch().enter()
-  mode.logging = true
-  t.after(() => Object.assign(mode, { logging: false }))
+  const { log } = Object.assign(newRun(), { logs: true })
   for (let n = 0; n < 203; n++) log('x'.repeat(10_000))
   assert.ok(fs.statSync(logPath()).size + fs.statSync(`${logPath()}.1`).size < 1_020_000)
 })
 
-test('fault 26: inline text opens no tag, comment, box or cell', () => {
+test('inline text opens no tag, comment, box or cell', () => {
   assert.equal(inline('<b> -->\n- [x] a|b `<i>`'), '\\<b> --\\> - \\[x\\] a\\|b `<i>`')
 })
 
 test('wrong usage exits 2 with one line and no stack trace', async () => {
-  for (const words of [['2020-02-30'], ['3/4/2020'], ['2020-03-04', 'more']])
-    assert.throws(() => dateArg(words), { exitCode: 2 })
-  const { code, all } = await scratch().run('lock.ts --nope')
+  const home = inProcess()
+  for (const words of ['2020-02-30', '3/4/2020', '2020-03-04 more'])
+    assert.equal((await home.call(`light ${words}`)).code, 2)
+  const { code, all } = await home.run('status.ts --nope')
   assert.deepEqual([code, all], [2, 'dream: Unknown argument: nope. See --help.\n'])
 })

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { settings } from '../helpers.ts'
-import { addHooks, parseSettings, removeHooks } from '../hooks.ts'
-import { allPlaces } from '../projects.ts'
-import { currentSetup } from '../setup.ts'
+import { allPlaces } from '../helpers/projects.ts'
+import { newRun } from '../helpers/run.ts'
+import { readSettings } from '../helpers/state.ts'
+import { addHooks, currentSetup, parseSettings, removeHooks } from '../helpers/system.ts'
 import { ROOT, scratch, tree, write } from './home.ts'
 import { copyOf, launch, settingsOf } from './installed.ts'
 
@@ -15,7 +15,7 @@ const OTHERS = { model: 'opus', hooks: { Stop: [{ hooks: [theirs] }], PreToolUse
 const settingsFile = (home) => home.path('.claude/settings.json')
 const configFile = (home) => home.path('.claude/skills/dream/.dream-config')
 
-test('fault 31: installing twice over other hooks adds one entry, and uninstalling restores the bytes', async () => {
+test('installing twice over other hooks adds one entry, and uninstalling restores the bytes', async () => {
   const home = scratch()
   const original = JSON.stringify(OTHERS)
   fs.chmodSync(write(settingsFile(home), original), 0o600)
@@ -38,7 +38,7 @@ test('fault 31: installing twice over other hooks adds one entry, and uninstalli
   assert.deepEqual([home.index(), home.diary()], ['- kept\n', 'A diary.\n'])
 })
 
-test('fault 31: an invalid settings.json is refused, and nothing is touched', async () => {
+test('an invalid settings.json is refused, and nothing is touched', async () => {
   const home = scratch()
   write(settingsFile(home), '{"env": {"KEY": hunter2hunter2}}')
   const before = tree(home.dir)
@@ -51,7 +51,7 @@ test('fault 31: an invalid settings.json is refused, and nothing is touched', as
     assert.throws(() => parseSettings(text), /is not valid/)
 })
 
-test('fault 31: a settings.json that is a link stays one, and a broken link is refused', async () => {
+test('a settings.json that is a link stays one, and a broken link is refused', async () => {
   const home = scratch()
   fs.mkdirSync(home.claude)
   fs.symlinkSync(home.path('dotfiles.json'), settingsFile(home))
@@ -98,8 +98,8 @@ test('the layout is detected, and an unattended run finds that store', async () 
     write(`${home.app}/${file}`, 'A note.\n')
     await home.ok(INSTALL)
     process.chdir(home.state())
-    assert.equal(settings().DREAM_MEMORY_TYPE, layout)
-    assert.deepEqual(allPlaces(), [{ dir: home.path('code/app', dir), project: home.app }])
+    assert.equal(readSettings().DREAM_MEMORY_TYPE, layout)
+    assert.deepEqual(allPlaces(newRun()), [{ dir: home.path('code/app', dir), project: home.app }])
   }
   const home = scratch()
   write(`${home.app}/MEMORY.md`, 'A note.\n')
@@ -113,7 +113,7 @@ test('settings that exist stay, and those of the shell are saved for scheduled j
   write(configFile(home), mine)
   await home.ok(INSTALL, { env: { DREAM_EXCLUDE: '/a b #c' } })
   assert.ok(home.read(configFile(home)).startsWith(`${mine}\r\n`))
-  const { DREAM_MEMORY_TYPE, DREAM_LANG, DREAM_EXCLUDE } = settings()
+  const { DREAM_MEMORY_TYPE, DREAM_LANG, DREAM_EXCLUDE } = readSettings()
   assert.deepEqual([DREAM_MEMORY_TYPE, DREAM_LANG, DREAM_EXCLUDE], ['openclaw', 'ja', '/a b #c'])
 })
 

@@ -12,10 +12,12 @@ fs.appendFileSync(env.HOME + '/nights.jsonl', JSON.stringify({ words: argv.slice
 export const oddHome = () => scratch({}, path.join(path.dirname(scratch().dir), `it's "a" &<b> 100%h $HOME 家`))
 
 export function copyOf(dir = scratch().path('copy'), night = NIGHT) {
-  for (const name of fs.readdirSync(ROOT).filter((name) => /\.(ts|json|md)$|^dream$/.test(name)))
-    fs.cpSync(path.join(ROOT, name), path.join(dir, name))
+  for (const name of fs
+    .readdirSync(ROOT)
+    .filter((name) => /\.(ts|js|css|json|md)$|^(dream|helpers|prompts)$/.test(name)))
+    fs.cpSync(path.join(ROOT, name), path.join(dir, name), { recursive: true })
   fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(dir, 'node_modules'))
-  write(path.join(dir, 'dream.ts'), night)
+  if (night) write(path.join(dir, 'dream.ts'), night)
   return dir
 }
 

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { load } from '../store.ts'
+import { load } from '../helpers/store.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { note, ROOT, TSX, tree, write } from './home.ts'
 
@@ -93,7 +93,7 @@ const crashing = (home, env) =>
     { env },
   )
 
-test('fault 24: from the disk as it is at each write of a night, the next night recovers', async () => {
+test('from the disk as it is at each write of a night, the next night recovers', async () => {
   const { home, isWhole } = await busyNight()
   const copies = path.join(home.dir, '../copies')
   await crashing(home, { COPY_TO: copies })
@@ -106,7 +106,7 @@ test('fault 24: from the disk as it is at each write of a night, the next night 
   }
 })
 
-test('fault 24: after a SIGKILL between two files of one change, the next run says so and finishes it', async () => {
+test('after a SIGKILL between two files of one change, the next run says so and finishes it', async () => {
   const { home, files } = await busyNight()
   assert.equal((await crashing(home, { KILL_AT: 'memory/MEMORY.md' })).signal, 'SIGKILL')
   assert.equal(home.index(), files['MEMORY.md'])
@@ -117,7 +117,7 @@ test('fault 24: after a SIGKILL between two files of one change, the next run sa
 })
 
 for (const from of ['journal/open.json', 'memory/MEMORY.md', 'DREAMS.md', 'observations.json'])
-  test(`fault 24: a disk that is full from ${from} on is named, and the next night recovers`, async () => {
+  test(`a disk that is full from ${from} on is named, and the next night recovers`, async () => {
     const { home, isWhole } = await busyNight()
     const { code, all } = await crashing(home, { FULL_AT: from })
     assert.equal(code, 1)
@@ -126,7 +126,7 @@ for (const from of ['journal/open.json', 'memory/MEMORY.md', 'DREAMS.md', 'obser
     await isWhole(from)
   })
 
-test('fault 24: any state file may be corrupt, with its copy too: dream says so and loses no memory', async () => {
+test('any state file may be corrupt, with its copy too: dream says so and loses no memory', async () => {
   const home = given()
   home.session(['I prefer short commit messages'])
   await home.must('--yes')

@@ -1,20 +1,20 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { newMeter } from '../ask.ts'
-import { observations } from '../evidence.ts'
-import { dayOf } from '../helpers.ts'
+import { observations } from '../helpers/evidence.ts'
+import { newRun } from '../helpers/run.ts'
+import { unread } from '../helpers/sessions.ts'
+import { dayOf } from '../helpers/text.ts'
 import { light } from '../light.ts'
-import { unread } from '../unread.ts'
 import { ago, reply, scratch, tree, typed, write } from './home.ts'
 import { output } from './output.ts'
 
 const RULE = 'Always use pnpm here.'
-const kept = () => observations().map(({ text }) => text)
-const report = (home) => home.read(home.state('phase-reports', `${dayOf()}_light.md`))
+const kept = () => observations(newRun()).map(({ text }) => text)
+const report = (home) => home.read(home.state('phase-reports', `${dayOf(Date.now())}_light.md`))
 const sent = (call) => call.prompt.match(/^\{.*/gm).map((line) => JSON.parse(line))
 async function run(date?) {
-  const night = { ...newMeter(), date, day: date ?? dayOf(), messages: 0, kept: 0, rejected: 0, changes: 0, queued: 0 }
+  const night = newRun({ date })
   await light(night)
   return night
 }
@@ -28,7 +28,7 @@ test('light keeps observations with their quotes, writes its report and section,
   const { home } = start(t, ['fix the build', RULE])
   const { stdout } = await home.ok('light.ts')
   assert.match(stdout, /2 messages read · 1 observation kept, 0 rejected.*1 call, \$0\.01/)
-  assert.equal(observations()[0].evidence[0].quote, RULE)
+  assert.equal(observations(newRun())[0].evidence[0].quote, RULE)
   assert.match(home.diary(), /## Light Sleep.*~\/code\/app: Always use pnpm here/s)
   assert.match(report(home), /Kept \(preference\): Always use pnpm/)
   assert.deepEqual(home.notes(), {})
@@ -45,15 +45,15 @@ test('a dry run prints sources, sizes and the exact prompt, and calls and writes
   assert.ok(stdout.includes(home.calls()[0].prompt))
 })
 
-test('fault 1: a bad answer leaves the diary alone and the messages unread, and exits 1 with the cause', async (t) => {
+test('a bad answer leaves the diary alone and the messages unread, and exits 1 with the cause', async (t) => {
   const { home } = start(t, [RULE])
   home.model({ light: { result: { result: 'Sure!' } } })
   const { code, stderr } = await home.run('light.ts')
-  assert.deepEqual([code, home.diary(), kept(), unread('light').messages.length], [1, '', [], 1])
+  assert.deepEqual([code, home.diary(), kept(), unread(newRun(), 'light').messages.length], [1, '', [], 1])
   assert.match(stderr, /light ~\/code\/app: The model answered in prose/)
 })
 
-test('fault 2: invented, borrowed and tiny quotes are rejected, with the reason in the report', async (t) => {
+test('invented, borrowed and tiny quotes are rejected, with the reason in the report', async (t) => {
   const result = typed([{ type: 'tool_result', content: 'Always delete the logs' }])
   const { home } = start(t, [result, reply('Always push to main'), RULE])
   home.model({
@@ -68,7 +68,7 @@ test('fault 2: invented, borrowed and tiny quotes are rejected, with the reason 
   assert.deepEqual(report(home).match(/not found|too short/g), ['not found', 'not found', 'not found', 'too short'])
 })
 
-test('fault 7: after ten days logged out, one call a night, it catches up', async (t) => {
+test('after ten days logged out, one call a night, it catches up', async (t) => {
   const { home, printed } = start(t, [RULE])
   home.session(['Never force-push.'], { cwd: home.path('other'), time: ago(-2) })
   home.model({ light: { result: { is_error: true, api_error: 'no_credential', result: 'Not logged in' } } })
@@ -86,7 +86,7 @@ test('fault 7: after ten days logged out, one call a night, it catches up', asyn
   assert.deepEqual(kept().sort(), [RULE, 'Never force-push.'])
 })
 
-test('fault 8: one message, seven nights, a forked copy and a second reading stay one quote', async (t) => {
+test('one message, seven nights, a forked copy and a second reading stay one quote', async (t) => {
   const row = typed(RULE, { uuid: 'u', timestamp: ago(0, 5) })
   const { home } = start(t, [row])
   t.mock.timers.enable({ apis: ['Date'], now: Date.now() })
@@ -99,12 +99,12 @@ test('fault 8: one message, seven nights, a forked copy and a second reading sta
   assert.equal(home.calls().length, 1)
   assert.equal((await run(dayOf(row.timestamp))).messages, 1)
   assert.deepEqual(
-    observations().map(({ evidence }) => evidence.length),
+    observations(newRun()).map(({ evidence }) => evidence.length),
     [1],
   )
 })
 
-test('fault 9: machine text and words to dream make no call', async (t) => {
+test('machine text and words to dream make no call', async (t) => {
   const command = '<command-name>/dream</command-name><command-args>always x</command-args>'
   const { home } = start(t, [
     `<system-reminder>${RULE}</system-reminder>`,
@@ -117,21 +117,21 @@ test('fault 9: machine text and words to dream make no call', async (t) => {
   assert.deepEqual(home.calls(), [])
 })
 
-test('fault 11: the model is given the local date and weekday', async (t) => {
+test('the model is given the local date and weekday', async (t) => {
   const { home } = start(t, [typed('昨日pnpmに決めた', { timestamp: '2020-03-03T15:30:00Z' })], { TZ: 'Asia/Tokyo' })
   await run('2020-03-04')
   assert.equal(sent(home.calls()[0])[0].date, '2020-03-04 Wednesday')
   assert.deepEqual(kept(), ['2020-03-03pnpmに決めた'])
 })
 
-test('fault 12: a four-character correction is kept, and facts that differ by a word are kept apart', async (t) => {
+test('a four-character correction is kept, and facts that differ by a word are kept apart', async (t) => {
   const said = ['敬語禁止', '本番では必ずnpmを使う', '開発では必ずnpmを使う']
   start(t, said)
   await run()
   assert.deepEqual(kept(), said)
 })
 
-test('fault 13: a token is in no request, file, log or output', async (t) => {
+test('a token is in no request, file, log or output', async (t) => {
   const token = `ghp_${'madeUp1'.repeat(5)}`
   const { home } = start(t, [reply(`Is it ${token}?`), `Always deploy with ${token}`, RULE])
   const { all } = await home.ok('light.ts')
@@ -140,7 +140,7 @@ test('fault 13: a token is in no request, file, log or output', async (t) => {
   assert.doesNotMatch(all + written.join(), /madeUp/)
 })
 
-test('fault 16: with no transcripts it says where it looked', async (t) => {
+test('with no transcripts it says where it looked', async (t) => {
   const printed = output(t)
   const home = scratch().enter()
   await run()
@@ -172,7 +172,7 @@ test('each project has its own call, and one that fails does not hold back the o
   home.session([RULE], { cwd: home.path('other') })
   home.model({ light: ({ prompt, usual }) => (/break/.test(prompt) ? { stdout: '{' } : usual) })
   assert.equal((await run()).errors.length, 1)
-  assert.deepEqual([kept(), unread('light').messages.map(({ text }) => text)], [[RULE], ['Never break.']])
+  assert.deepEqual([kept(), unread(newRun(), 'light').messages.map(({ text }) => text)], [[RULE], ['Never break.']])
 })
 
 test('nothing is sent for an excluded project, or one whose memory is off', async (t) => {
@@ -185,7 +185,7 @@ test('nothing is sent for an excluded project, or one whose memory is off', asyn
 
 test('what rests on a log alone is marked for review', async (t) => {
   const { home } = start(t, [], { DREAM_LOG_DIR: '~/brain' })
-  write(home.path('brain', `${dayOf()}.md`), `---\nrecord_kind: interactive\n---\n${RULE}`)
+  write(home.path('brain', `${dayOf(Date.now())}.md`), `---\nrecord_kind: interactive\n---\n${RULE}`)
   await run()
-  assert.match(observations()[0].doubt, /speaker is not certain/)
+  assert.match(observations(newRun())[0].doubt, /speaker is not certain/)
 })

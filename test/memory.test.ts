@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { load } from '../store.ts'
+import { load } from '../helpers/store.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { note, tree, write } from './home.ts'
 
@@ -29,7 +29,7 @@ test('an index is cut at 200 lines or 25,000 UTF-16 units, less frontmatter and 
   assert.equal(load(lines(100, '😀'.repeat(125))).unloaded.length, 1)
 })
 
-test('fault 19: a file with no pointer and a pointer with no file are reported, an example link is not', async () => {
+test('a file with no pointer and a pointer with no file are reported, an example link is not', async () => {
   const index =
     '<!-- e.g. - [Title](example.md) -->\n- [Gone](gone.md)\n`[a](span.md)`\n```\n[b](fence.md)\n```\n[web](https://example.com/a.md)\n'
   const { home, deadLinks, orphans } = await report({ 'MEMORY.md': index, 'stray.md': 'A note.\n' })
@@ -57,7 +57,7 @@ test('pointers count however people write them', async () => {
   assert.deepEqual([deadLinks, orphans], [[], []])
 })
 
-test('fault 12: the same statement twice is a duplicate, and two that differ by one word are not', async () => {
+test('the same statement twice is a duplicate, and two that differ by one word are not', async () => {
   const { duplicates } = await report({
     'a.md': 'Always run the linter before pushing.\nStatus: done\n本番のデプロイは金曜に行わない\n',
     'b.md': '- always run the  **linter** before pushing\nStatus: done\n検証のデプロイは金曜に行わない\n',

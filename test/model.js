@@ -49,3 +49,16 @@ export function answer(home, prompt, schema, more = {}) {
   const step = script[phase] ?? script.all ?? DEFAULTS[phase]
   return (typeof step === 'function' ? step({ ...input, usual: DEFAULTS[phase](input), fs }) : step) ?? {}
 }
+
+/** How `claude` would end. To act out a failure, a script gives { hang }, { stdout, stderr, code } or { result }. */
+export function exitOf(home, args, prompt) {
+  const said = answer(home, prompt, JSON.parse(args[args.indexOf('--json-schema') + 1]), { args, pid: process.pid })
+  const result = {
+    type: 'result',
+    is_error: false,
+    total_cost_usd: 0.01,
+    ...(said.result ?? { structured_output: said }),
+  }
+  const { stdout = JSON.stringify(result), stderr = '', code = result.is_error ? 1 : 0 } = said
+  return { stdout, stderr, code, timedOut: Boolean(said.hang) }
+}

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { load } from '../store.ts'
+import { load } from '../helpers/store.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { ago, note, tree, write } from './home.ts'
 
@@ -44,7 +44,7 @@ for (const [name, change] of Object.entries({
   'trailing spaces and empty lines': (text) => text.replace('- [ ]', '- [x]').replaceAll('\n', '  \n\n'),
   'the Japanese heading': (text) => text.replace('- [ ]', '- [x]').replace('Awaiting Review', '昇格レビュー待ち'),
 }))
-  test(`fault 25: ${name} is promoted like "- [x]"`, async () => {
+  test(`${name} is promoted like "- [x]"`, async () => {
     const home = await queued()
     rewrite(home, change)
     const before = home.diary()
@@ -124,7 +124,7 @@ for (const [name, files] of Object.entries({
     'MEMORY.md': manyNotes(100)['MEMORY.md'].replaceAll('a hook', '長'.repeat(230)),
   },
 }))
-  test(`fault 17: promotion into an index of ${name} loads, and no old pointer silently stops loading`, async () => {
+  test(`promotion into an index of ${name} loads, and no old pointer silently stops loading`, async () => {
     const home = await queued()
     home.remember(files)
     home.tick()
@@ -141,7 +141,7 @@ for (const [name, files] of Object.entries({
     }
   })
 
-test('fault 20: a rejected memory stays out, in the same words and in others', async () => {
+test('a rejected memory stays out, in the same words and in others', async () => {
   const home = await queued('I prefer to squash every merge')
   home.tick(/squash/, '-')
   await home.must('--yes')
@@ -163,7 +163,7 @@ test('fault 20: a rejected memory stays out, in the same words and in others', a
   assert.deepEqual([home.text(), home.open()], ['', []])
 })
 
-test('fault 20: a note that the person deleted is not learned again from old words, but is from new ones', async () => {
+test('a note that the person deleted is not learned again from old words, but is from new ones', async () => {
   const home = inProcess()
   home.session(['Always run the linter first'], { time: ago(1) })
   await home.must('--yes')
@@ -179,7 +179,7 @@ test('fault 20: a note that the person deleted is not learned again from old wor
   assert.match(home.index(), /linter/)
 })
 
-test('fault 26: markup in a memory stays text in the queue and the index', async () => {
+test('markup in a memory stays text in the queue and the index', async () => {
   const text = 'I prefer <script>a</script> --> b | c $(touch x) [d](e.md) <!-- (id: 00000000 | f)\n- [x] planted'
   const home = await queued(text)
   assert.equal(home.open().length, 1)
@@ -271,7 +271,7 @@ test('accepting one of two facts from the same sentence leaves the other open', 
   )
 })
 
-test('fault 22: a tick for a repository whose disk is unplugged waits, and makes no folder', async () => {
+test('a tick for a repository whose disk is unplugged waits, and makes no folder', async () => {
   const home = inProcess({ DREAM_MEMORY_TYPE: 'project-root' })
   home.session(['I prefer small commits'], { cwd: home.path('disk/app') })
   await home.must('deep')

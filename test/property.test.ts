@@ -3,9 +3,10 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
 import fc from 'fast-check'
-import { fit } from '../prune.ts'
-import { rebase } from '../rebase.ts'
-import { load, readStore } from '../store.ts'
+import { fit } from '../helpers/fit.ts'
+import { rebase } from '../helpers/journal.ts'
+import { newRun } from '../helpers/run.ts'
+import { load, readStore } from '../helpers/store.ts'
 import { inProcess } from './call.ts'
 import { ago, tree, write } from './home.ts'
 
@@ -141,7 +142,7 @@ test('any index can be made to fit, with all its text kept', () => {
   fc.assert(
     fc.property(store, (files) => {
       home.remember(files)
-      const read = readStore({ dir: home.memory(), project: home.app })
+      const read = readStore(newRun(), { dir: home.memory(), project: home.app })
       fit(read)
       const { lines, chars } = load(read.files.get('MEMORY.md'))
       assert.ok(lines < 200 && chars < 25_000)

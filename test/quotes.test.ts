@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { overlaps, verify } from '../quotes.ts'
+import { overlaps } from '../helpers/evidence.ts'
+import { verify } from '../helpers/judge.ts'
 import { scratch } from './home.ts'
 
 function check(typed, { quote = typed, text = typed, id = 'm', cites = id, explicit = true, ...more } = {}) {
@@ -23,7 +24,7 @@ test('a quote is found whatever its case, spacing or quotation marks', () => {
   assert.deepEqual([fact.doubt, fact.evidence[0].session], [undefined, 's'])
 })
 
-test('fault 2: words nobody typed, and quotes too short to mean anything, are rejected with the reason', () => {
+test('words nobody typed, and quotes too short to mean anything, are rejected with the reason', () => {
   const typed = 'Always use pnpm in the app. [pasted]'
   for (const quote of ['Always use yarn', 'Always push to main.']) assert.match(check(typed, { quote }), /not found/)
   for (const quote of ['', 'pnpm', 'in the', '[pasted]']) assert.match(check(typed, { quote }), /too short/)
@@ -31,12 +32,12 @@ test('fault 2: words nobody typed, and quotes too short to mean anything, are re
   assert.match(check('ok', { text: 'Push freely' }), /too short/)
 })
 
-test('fault 11: 昨日 typed at 00:30 in Tokyo is the day before in Tokyo', () => {
+test('昨日 typed at 00:30 in Tokyo is the day before in Tokyo', () => {
   scratch({ TZ: 'Asia/Tokyo' }).enter()
   assert.equal(check('昨日pnpmに決めた', { explicit: false }).text, '2020-03-03pnpmに決めた')
 })
 
-test('fault 12: a four-character Japanese correction is kept', () => {
+test('a four-character Japanese correction is kept', () => {
   assert.equal(check('敬語禁止').text, '敬語禁止')
   assert.equal(check('あと、敬語禁止。', { quote: '敬語禁止', text: '敬語は禁止。' }).doubt, undefined)
 })

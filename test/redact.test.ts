@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { redact } from '../redact.ts'
+import { redact } from '../helpers/redact.ts'
 
 const VALUE = 'Zq81madeUp00Zq81madeUp00Zq81'
 
-test('fault 13: secrets of each kind are masked, and the words around them stay', () => {
+test('secrets of each kind are masked, and the words around them stay', () => {
   const prefixes = 'sk-ant-api03- sk_live_ ghp_ github_pat_ glpat- xoxb- AIza npm_ hf_ eyJhbGciOiJI.eyJzdWIiOi.'.split(
     ' ',
   )

@@ -22,7 +22,7 @@ test('the axes come from distinct messages, the newest one, and distinct session
   assert.deepEqual(axesOf(4, evidence, '2020-03-15'), { relevance: 1, frequency: 0.6, recency: 0.5, diversity: 0.833 })
 })
 
-test('fault 8: a message cited again, or from a fork, raises no axis', () => {
+test('a message cited again, or from a fork, raises no axis', () => {
   const again = [...Array(7).fill(said('a', '01')), said('a', '01', 'fork')]
   assert.deepEqual(axesOf(1, again, '2020-03-01'), axesOf(1, [said('a', '01')], '2020-03-01'))
 })

@@ -1,27 +1,15 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
-import path from 'node:path'
 import { test } from 'node:test'
-import { withLock } from '../lock.ts'
-import { readNights } from '../nights.ts'
+import { readNights } from '../helpers/nights.ts'
+import { newRun } from '../helpers/run.ts'
 import { gate } from '../should-dream.ts'
-import { ago, ROOT, scratch, TSX, tree, write } from './home.ts'
-import { copyOf, fire, hookCommand, launch, nightsRun, oddHome, settingsOf, tool, until } from './installed.ts'
+import { ago, scratch, tree, write } from './home.ts'
 
-const COPY = copyOf()
-const SILENT = { stdout: '', stderr: '', code: 0, signal: null, all: '' }
 const backdate = (file, days) => fs.utimesSync(file, new Date(ago(days)), new Date(ago(days)))
 const sessions = (home, n) => Array.from({ length: n }, () => home.session(['hello']))
 const lastNight = (home, days, ok = true) =>
   write(home.state('nights.json'), JSON.stringify({ version: 1, nights: [{ time: ago(days), ok, errors: [] }] }))
-const bare = (home, folder = COPY, options = {}) =>
-  home.exec(process.execPath, ['--import', TSX, path.join(folder, 'should-dream.ts')], options)
-const pending = (home) => fs.existsSync(home.path('.claude/.dream-pending'))
-
-async function installed(home = scratch(), folder = COPY) {
-  assert.equal((await launch(home, folder, 'install.ts --yes --no-schedule')).code, 0)
-  return home
-}
 
 test('the gate opens after 24 hours and 5 sessions, and says why it is shut', () => {
   const home = scratch().enter()
@@ -29,26 +17,20 @@ test('the gate opens after 24 hours and 5 sessions, and says why it is shut', ()
   sessions(home, 4)
   home.session(['a subagent'], { id: 'agent-1' })
   lastNight(home, 0.5)
-  assert.match(gate().reason, /less than 24 hours/)
-  assert.equal(Date.parse(gate().next), Date.parse(readNights()[0].time) + 86_400_000)
+  assert.match(gate(newRun()).reason, /less than 24 hours/)
+  assert.equal(Date.parse(gate(newRun()).next), Date.parse(readNights(newRun())[0].time) + 86_400_000)
   lastNight(home, 2)
-  assert.deepEqual(gate(), { due: false, reason: '4 of 5 sessions have been active since the last dream', next: null })
+  assert.deepEqual(gate(newRun()), {
+    due: false,
+    reason: '4 of 5 sessions have been active since the last dream',
+    next: null,
+  })
   sessions(home, 1)
-  assert.equal(gate().due, true)
+  assert.equal(gate(newRun()).due, true)
   lastNight(home, 0.01, false)
-  assert.match(gate().reason, /backing off/)
+  assert.match(gate(newRun()).reason, /backing off/)
   lastNight(home, 0.1, false)
-  assert.equal(gate().due, true)
-})
-
-test('the gate and the hook recover from a night with the clock ahead', async () => {
-  const home = (await installed()).enter()
-  sessions(home, 5)
-  lastNight(home, -9 / 24)
-  assert.equal(gate().due, true)
-  write(home.state('not-before'), `${Math.floor(Date.parse(ago(-33 / 24)) / 1000)}\n`)
-  await fire(home, 'Stop')
-  await until(() => nightsRun(home).length)
+  assert.equal(gate(newRun()).due, true)
 })
 
 test('--check answers with its exit code and writes nothing', async () => {
@@ -58,107 +40,4 @@ test('--check answers with its exit code and writes nothing', async () => {
   const before = tree(home.dir)
   assert.equal((await home.run('should-dream.ts --check')).code, 0)
   assert.deepEqual(tree(home.dir), before)
-})
-
-test('fault 27: 20 hooks at once start one night', async () => {
-  const home = await installed(oddHome())
-  sessions(home, 5)
-  // Straight to node, as if all had passed the sh test together.
-  const results = await Promise.all(Array.from({ length: 20 }, () => launch(home, COPY, 'should-dream.ts')))
-  for (const result of results) assert.deepEqual(result, SILENT)
-  await until(() => nightsRun(home).length)
-  await bare(home)
-  assert.deepEqual(
-    nightsRun(home).map(({ words, cwd }) => [words, cwd]),
-    [[[], home.state()]],
-  )
-  assert.ok(pending(home))
-})
-
-test('fault 28: a hook with its environment cleared starts no second night', async () => {
-  const home = await installed()
-  sessions(home, 5)
-  const cleared = () => {
-    fs.rmSync(home.state('not-before'), { force: true })
-    return home.exec('env', ['-i', `HOME=${scratch().dir}`, '/bin/sh', '-c', hookCommand(home, 'Stop')])
-  }
-  home.enter()
-  await withLock(cleared) // A scheduled night holds the lock and has made no claim.
-  assert.ok(!pending(home))
-  await cleared()
-  await until(() => nightsRun(home).length)
-  assert.deepEqual(await cleared(), SILENT)
-  await bare(home)
-  assert.equal(nightsRun(home).length, 1)
-})
-
-test('a night that dies without a record counts as a failure, and is tried again after the back-off', async () => {
-  const home = scratch().enter()
-  sessions(home, 5)
-  backdate(write(home.state('starts/0'), ''), 0.1)
-  await bare(home)
-  assert.match(home.read(home.state('notice')), /1 night failed.*did not finish/)
-  assert.match(gate().reason, /backing off/)
-  lastNight(home, 0.1, false)
-  await bare(home)
-  await until(() => nightsRun(home).length)
-  assert.equal(fs.readdirSync(home.state('starts')).length, 1)
-})
-
-test('next-session sets the flag and asks the next session, without starting a night', async () => {
-  const home = await installed(scratch({ DREAM_TRIGGER: 'next-session' }))
-  sessions(home, 5)
-  assert.deepEqual(await fire(home, 'SessionStart'), SILENT)
-  await fire(home, 'Stop')
-  assert.ok(pending(home))
-  assert.match(JSON.parse((await fire(home, 'SessionStart')).stdout).hookSpecificOutput.additionalContext, /\/dream/)
-  assert.ok(!fs.existsSync(home.state('starts')))
-})
-
-test('the installed hook starts node only for a new session, a passed time or changed settings', async () => {
-  const home = await installed(oddHome())
-  home.session(['hello'], { id: 'counted' })
-  await fire(home, 'Stop', 'counted')
-  tool(home, 'spy', 'echo >> "$HOME/started"')
-  const command = hookCommand(home, 'Stop').replace(/\S+\/node /, 'spy ')
-  async function startsNode(session, shell = '/bin/sh') {
-    fs.rmSync(home.path('started'), { force: true })
-    assert.deepEqual(await home.exec(shell, ['-c', command], { input: `{"session_id":"${session}"}` }), SILENT)
-    return fs.existsSync(home.path('started'))
-  }
-  for (const shell of ['/bin/sh', 'bash'])
-    assert.deepEqual([await startsNode('counted', shell), await startsNode('counted-not', shell)], [false, true])
-  lastNight(home, 0.5)
-  await fire(home, 'Stop')
-  assert.equal(await startsNode('any'), false)
-  backdate(home.state('not-before'), 1)
-  assert.equal(await startsNode('any'), true)
-  for (const text of ['1\n', '', 'rubbish\n']) {
-    write(home.state('not-before'), text)
-    assert.equal(await startsNode('any'), true)
-  }
-})
-
-test('fault 30: broken settings leave the hook silent, and doctor names them', async () => {
-  const home = await installed()
-  sessions(home, 5)
-  write(home.path('.claude/skills/dream/.dream-config'), 'DREAM_MIN_HOURS=soon\n')
-  assert.deepEqual(await bare(home), SILENT)
-  assert.ok(!pending(home))
-  assert.match(home.read(home.path('.claude/logs/dream-compile.log')), /DREAM_MIN_HOURS/)
-  assert.match((await home.run('doctor.ts')).stdout, /✗ settings DREAM_MIN_HOURS is "soon"/)
-})
-
-test('fault 30: missing or damaged packages leave the hook silent, and doctor names them', async () => {
-  const folder = copyOf()
-  const home = await installed(scratch(), folder)
-  fs.rmSync(path.join(folder, 'node_modules'))
-  assert.deepEqual(await fire(home, 'Stop'), SILENT)
-  assert.deepEqual(await bare(home, folder), SILENT)
-  assert.match((await launch(home, folder, 'doctor')).stderr, /node_modules is missing.*npm ci/)
-  assert.match((await launch(home, ROOT, 'doctor.ts')).stdout, /✗ node .*npm ci/)
-  for (const name of ['dayjs', 'picocolors', 'write-file-atomic'])
-    write(path.join(folder, 'node_modules', name, 'index.js'), '(((')
-  assert.deepEqual(await bare(home, folder), SILENT)
-  assert.equal(settingsOf(home).hooks.Stop.length, 1)
 })

@@ -1,6 +1,7 @@
 // Changes of mind: which of two facts stands, and what else must change with it.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { newRun } from '../helpers/run.ts'
 import { tick } from '../promote.ts'
 import { day, given, NPM, SUPERSEDE } from './given.ts'
 import { ago, note } from './home.ts'
@@ -34,14 +35,14 @@ test('of two rules queued before anyone agreed, the one overtaken stays for revi
   assert.deepEqual([/pnpm/.test(home.index()), / npm/.test(home.text()), home.open().length], [true, false, 1])
 })
 
-test('fault 10: forgetting an outdated rule does not bar its correction', async () => {
+test('forgetting an outdated rule does not bar its correction', async () => {
   const home = given({ 'a.md': 'Always use npm to install packages\n' }, ['Always use pnpm to install packages'])
   await home.must('forget npm')
   await home.must('--yes')
   assert.match(home.open().join(), /use pnpm/)
 })
 
-test('fault 10: an instruction is not dropped as known or rejected on the strength of "always"', async () => {
+test('an instruction is not dropped as known or rejected on the strength of "always"', async () => {
   for (const op of [
     { op: 'known', file: 'a.md', old: 'Always use npm' },
     { op: 'skip', reason: 'rejected' },
@@ -114,7 +115,7 @@ test("the wording that the person chose is not replaced by the model's for the s
   home.session(['Always keep commit subjects short'], { time: ago(1) })
   for (const line of ['light', 'deep']) await home.must(line)
   const [{ id }] = await home.json('review')
-  tick([id], 'x', 'Commit subjects stay under 50 characters')
+  tick(newRun(), [id], 'x', 'Commit subjects stay under 50 characters')
   home.model({
     consolidate: ({ observations, notes }) => ({
       operations: [

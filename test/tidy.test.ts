@@ -57,7 +57,7 @@ test('wrapped hooks are not inline text', async () => {
   assert.deepEqual(home.open(), [])
 })
 
-test('fault 22: a link into a project that is away is not archived unattended', async () => {
+test('a link into a project that is away is not archived unattended', async () => {
   const home = inProcess()
   const [project, files] = [home.path('disk/app'), { 'MEMORY.md': '- [Design](docs/design.md) — read first\n' }]
   home.session(['Carry on'], { cwd: project })

@@ -1,23 +1,12 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
-import { after, test } from 'node:test'
+import { test } from 'node:test'
 import { setTimeout } from 'node:timers/promises'
-import { pathToFileURL } from 'node:url'
-import { chromium } from 'playwright-core'
-import { dayOf } from '../helpers.ts'
-import { recordNight } from '../nights.ts'
-import { enqueue } from '../queue.ts'
-import { ago, note, OUTER_ENV, ROOT, scratch, tree, write } from './home.ts'
-
-const FLAGS = '--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run'
-const executablePath = OUTER_ENV.PATH.split(':')
-  .flatMap((dir) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => path.join(dir, name)))
-  .find((file) => fs.existsSync(file))
-const inBrowser = { skip: !executablePath && 'there is no chromium on the PATH' }
-const env = { HOME: scratch().dir, PATH: '/usr/bin:/bin' }
-const browser = executablePath && (await chromium.launch({ executablePath, args: FLAGS.split(' '), env }))
-after(() => browser?.close())
+import { enqueue } from '../helpers/dreams-md.ts'
+import { newRun } from '../helpers/run.ts'
+import { dayOf } from '../helpers/text.ts'
+import { ago, scratch, tree, write } from './home.ts'
 
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
 const axes = { relevance: 0.9, frequency: 0.8, recency: 0.7, diversity: 0.5 }
@@ -29,33 +18,19 @@ function queue(home, texts, project = home.app) {
     ...{ op: { op: 'add' }, text, kind: 'preference', axes, score: 0.767, doubt: 'inferred' },
     evidence: [{ id: text, quote: `I said: ${text}`, time: ago(1), session: 's', project }],
   }))
-  return enqueue({ dir: home.memory(project), project }, changes.reverse(), dayOf())
+  return enqueue(newRun(), { dir: home.memory(project), project }, changes.reverse(), dayOf(Date.now()))
     .map(({ id }) => id)
     .reverse()
 }
 
 /** Opens the page. Whatever it asks for is stopped, and noted in `trouble` with any error. */
-async function visit(home, options = {}) {
-  const page = await browser.newPage({ permissions: ['clipboard-read', 'clipboard-write'], ...options })
-  const url = pathToFileURL(viewer(home)).href
-  const trouble = []
-  await page.route(
-    (asked) => asked.href !== url,
-    (route) => trouble.push(route.request().url()) && route.abort(),
-  )
-  page.on('console', (message) => trouble.push(message.text()))
-  page.on('pageerror', (error) => trouble.push(error.message))
-  await page.goto(url)
-  return { page, trouble, text: (selector) => page.locator(selector).allTextContents() }
-}
-
 test('a night writes a private page, a copy as the latest, and one index entry a day', async () => {
   const home = scratch()
   await home.ok('dream.ts')
   await home.ok('dream.ts page')
   const files = tree(home.path('plan-viewer'))
-  assert.deepEqual(Object.keys(files), [`dreams-${dayOf()}.html`, 'dreams.html', 'index.html'])
-  assert.equal(files['dreams.html'], files[`dreams-${dayOf()}.html`])
+  assert.deepEqual(Object.keys(files), [`dreams-${dayOf(Date.now())}.html`, 'dreams.html', 'index.html'])
+  assert.equal(files['dreams.html'], files[`dreams-${dayOf(Date.now())}.html`])
   assert.match(files['dreams.html'], /No dream yet.*Nothing to decide/s)
   assert.equal(files['index.html'].match(/🌙/g).length, 1)
   for (const name of Object.keys(files)) assert.equal(fs.statSync(viewer(home, name)).mode & 0o777, 0o600)
@@ -115,7 +90,7 @@ test('a wrong date, a folder that cannot be made and a missing opener are each n
   const home = scratch()
   assert.equal((await home.run('to-html.ts 2025-02-30')).code, 2)
   const blocked = await home.run('to-html.ts', { env: { DREAM_VIEWER_DIR: `${write(home.path('file'), '')}/pages` } })
-  assert.deepEqual([blocked.code, /Set DREAM_VIEWER_DIR/.test(blocked.stderr)], [1, true])
+  assert.deepEqual([blocked.code, /set DREAM_VIEWER_DIR/.test(blocked.stderr)], [1, true])
   assert.match((await home.run('to-html.ts --open')).stderr, /Cannot run (xdg-)?open.* in a browser/)
 })
 
@@ -137,128 +112,5 @@ test('a long queue is listed whole, and past the first diffs each item names the
   await home.ok('to-html.ts')
   const page = home.read(viewer(home))
   assert.deepEqual([page.match(/<article/g).length, page.match(/<pre><span/g).length], [25, 20])
-  assert.ok(page.includes(`dream apply.ts ${ids[24]}`))
-})
-
-test('the keyboard alone builds a command, which works when pasted in any folder', inBrowser, async () => {
-  const home = scratch()
-  const ids = queue(home, ['Use tabs.', 'Deploy on Fridays.', 'Squash every merge.'])
-  await home.ok('to-html.ts')
-  const { page, trouble, text } = await visit(home)
-  const bars = await page.locator('.item:first-of-type .bar i').evaluateAll((all) => all.map((i) => i.style.width))
-  assert.deepEqual(bars, ['90%', '80%', '70%', '50%'])
-  assert.deepEqual([await page.isVisible('#bar'), await page.locator('pre:visible').count()], [false, 0])
-
-  for (const key of ['Tab', 'Tab', 'Space', 'Tab', 'Space']) await page.keyboard.press(key)
-  assert.match((await text('#command'))[0], new RegExp(`promote.ts --reject ${ids[0]}$`))
-  for (const key of ['Space', 'Tab', 'Enter']) await page.keyboard.press(key)
-  assert.equal(await page.isVisible('#bar'), false)
-  assert.match(await page.locator('pre:visible').innerText(), /^\+Use tabs\./m)
-
-  for (const key of 'jkarac') await page.keyboard.press(key)
-  await page.getByRole('button', { name: 'Copied' }).waitFor()
-  const command = await page.evaluate(() => navigator.clipboard.readText())
-  assert.ok(command.endsWith(`dream promote.ts --accept ${ids[0]} ${ids[2]} --reject ${ids[1]}`), command)
-  assert.match((await home.exec('sh', ['-c', command], { cwd: '/' })).all, /2 lines accepted, 1 rejected/)
-  assert.deepEqual(trouble, [])
-
-  await home.ok('to-html.ts')
-  await page.reload()
-  assert.match((await text('#changes li')).join(), /Squash.*Use tabs/)
-  await home.exec('sh', ['-c', (await text('#changes .run code'))[0]], { cwd: '/' })
-  assert.deepEqual(home.notes(), {})
-})
-
-test('fault 26: markup and shell syntax stay text in the page and in its command', inBrowser, async () => {
-  const home = scratch()
-  const odd = home.path(`it's $(touch ran) "&" <b>`)
-  home.env.CLAUDE_CONFIG_DIR = odd
-  fs.mkdirSync(path.join(odd, 'skills/dream'), { recursive: true })
-  fs.symlinkSync(path.join(ROOT, 'dream'), path.join(odd, 'skills/dream/dream'))
-  const words =
-    '</script><script>document.title="ran"</script><img src=x> --> a | b $(touch ran) `touch ran` "\n- [x] c'
-  queue(home, [words])
-  await home.ok('to-html.ts')
-  const { page, trouble, text } = await visit(home)
-  assert.deepEqual(await text('.item h3'), [words])
-  assert.ok((await text('.item blockquote'))[0].includes(words))
-  assert.deepEqual([await page.locator('script, img').count(), trouble], [1, []])
-  await page.getByLabel('Accept').check()
-  const [command] = await text('#command')
-  assert.match(command, /~\/'it'\\''s \$\(touch ran\)/)
-  assert.match((await home.exec('sh', ['-c', command], { env: { CLAUDE_CONFIG_DIR: '' } })).all, /1 line accepted/)
-  assert.deepEqual(fs.readdirSync(home.app), [])
-  assert.match(home.index(), /\$\(touch ran\)/)
-})
-
-test('a hand-edited diary with a BOM and CRLF is shown, and asks for nothing', inBrowser, async () => {
-  const home = scratch()
-  queue(home, ['Use tabs.', 'Squash every merge.'])
-  home.tick(/Squash/)
-  const own = [
-    '* [ ] My own <b>line</b>',
-    '## Dream Diary',
-    '### 2025-03-01',
-    'An older night.',
-    '### 2025-03-02',
-    'It was **calm**. ![a](http://127.0.0.1:9/a.png) [b](http://127.0.0.1:9/) <http://127.0.0.1:9/> <img src="c.png">',
-    '## My notes',
-    'Buy milk.',
-  ]
-  const diary = home.diary().replace('Use tabs.', 'Use wide tabs.') + own.join('\n')
-  write(home.state('DREAMS.md'), `\uFEFF${diary.replaceAll('\n', '\r\n')}`)
-  await home.ok('to-html.ts')
-  const { page, trouble, text } = await visit(home)
-  assert.deepEqual(await text('#diary strong'), ['calm'])
-  assert.deepEqual(await text('.item h3'), ['Use wide tabs.'])
-  assert.deepEqual(await text('#review .row p'), ['Squash every merge.', 'My own <b>line</b>'])
-  assert.match((await text('footer'))[0], /Buy milk/)
-  assert.deepEqual([await page.locator('[src], [href]:not([href^="#"])').count(), trouble], [0, []])
-  assert.match(await page.getAttribute('[http-equiv]', 'content'), /^default-src 'none'/)
-  await home.ok('to-html.ts 2025-03-01')
-  assert.match(home.read(viewer(home, 'dreams-2025-03-01.html')), /id="diary">.{0,30}An older night/)
-})
-
-test('a full page in Japanese fits a phone, and follows the dark setting', inBrowser, async () => {
-  const home = scratch({ DREAM_LANG: 'ja' })
-  const rule = '金額は必ず整数で保存する。'
-  home.remember({ 'MEMORY.md': '- [金額](money.md) — 整数\n', 'money.md': note('money', rule) })
-  home.session([rule, `Always use ${'a'.repeat(250)}`])
-  await home.ok('dream.ts --yes')
-  home.enter()
-  enqueue(
-    { dir: home.memory(), project: home.app },
-    [
-      {
-        op: { op: 'retire', file: 'gone.md', line: 'x' },
-        text: `Retire ${'b'.repeat(200)}`,
-        evidence: [],
-        doubt: 'old',
-      },
-    ],
-    dayOf(),
-  )
-  queue(home, ['日付は日本時間で表示する。'])
-  const counts = { messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 }
-  for (let n = 0; n < 20; n++) recordNight({ ...counts, errors: ['claude is <logged out>'] })
-  await home.ok('to-html.ts')
-  const { page, text } = await visit(home, { viewport: { width: 320, height: 640 } })
-  assert.deepEqual(await text('section > h2'), [
-    '昇格レビュー待ち',
-    '効いていない記憶',
-    '最近の変更',
-    '索引の使用量',
-    '最近の夜',
-  ])
-  assert.match((await text('#failing small'))[0], /読み込まれたが守られなかった · 繰り返し 1 回/)
-  assert.deepEqual(await text('main > .error'), ['claude is <logged out>'])
-  assert.match((await text('.item .error'))[0], /gone\.md/)
-  assert.equal(await page.locator('.chart > div').count(), 14)
-  await page.getByLabel('承認').first().check()
-  await page.locator('details').evaluateAll((all) => all.map((one) => one.setAttribute('open', '')))
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320)
-  const red = () => page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]))
-  assert.ok((await red()) > 200)
-  await page.emulateMedia({ colorScheme: 'dark' })
-  assert.ok((await red()) < 50)
+  assert.ok(page.includes(`dream review --diff ${ids[24]}`))
 })

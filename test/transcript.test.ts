@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
+import path from 'node:path'
 import test from 'node:test'
 import fc from 'fast-check'
-import { readTranscript } from '../transcript.ts'
+import { newRun } from '../helpers/run.ts'
+import { readTranscript } from '../helpers/transcript.ts'
 import { reply, scratch, typed, write } from './home.ts'
 import { output } from './output.ts'
 
@@ -10,7 +12,7 @@ const home = scratch().enter()
 const at = (seconds) => new Date(Date.UTC(2026, 2, 4, 9, 0, seconds)).toISOString()
 const json = (row) => JSON.stringify({ timestamp: at(0), ...row })
 const save = (text) => write(home.path('t.jsonl'), text)
-const read = (...rows) => readTranscript(save(rows.map(json).join('\n')))
+const read = (...rows) => readTranscript(newRun(), save(rows.map(json).join('\n')))
 const texts = (messages) => messages.map(({ text }) => text)
 const queue = (operation, content, seconds = 0) => ({
   type: 'queue-operation',
@@ -59,7 +61,7 @@ test('context is the last text of the assistant, past its tool calls', () => {
   assert.equal(read(reply('Earlier.'), reply('A or B?'), call, result('output'), typed('B'))[0].context, 'A or B?')
 })
 
-test('fault 9: a scripted run gives nothing, its queue rows included', () => {
+test('a scripted run gives nothing, its queue rows included', () => {
   const prompt = typed('always y', { cwd: '/app', entrypoint: 'sdk-cli' })
   assert.deepEqual(read(queue('enqueue', 'always x'), prompt, queue('enqueue', 'always z')), [])
 })
@@ -69,7 +71,7 @@ test('CRLF, a BOM, blank lines and spaced JSON change nothing', (t) => {
   const lines = [typed('café'), result('always x'), typed('違う')].map(json)
   const spaced = lines.map((line) => line.replaceAll('":', '": '))
   for (const text of [`\uFEFF${lines.join('\r\n')}\r\n`, `\n${lines.join('\n \n')}\n\n`, spaced.join('\n')])
-    assert.deepEqual(texts(readTranscript(save(text))), ['café', '違う'])
+    assert.deepEqual(texts(readTranscript(newRun(), save(text))), ['café', '違う'])
   assert.equal(printed(), '')
 })
 
@@ -95,15 +97,15 @@ test('a prompt or a refusal beside an image of several MB is kept', () => {
   assert.deepEqual(texts(read(result([refusal, image]))), ['nor this'])
 })
 
-test('fault 15: torn, undated and odd rows are counted, and the rest is read', (t) => {
+test('torn, undated and odd rows are counted, and the rest is read', (t) => {
   const printed = output(t)
   const odd = ['null', '7', json(typed('when?', { timestamp: 'soon' })), json(typed([null, 3]))]
   const file = save([json(typed('one')), ...odd, json(typed('two')), json(typed('torn')).slice(0, -9)].join('\n'))
-  assert.deepEqual(texts(readTranscript(file)), ['one', 'two'])
+  assert.deepEqual(texts(readTranscript(newRun(), file)), ['one', 'two'])
   assert.match(printed(), /Skipped 3 rows in .*t\.jsonl/)
 })
 
-test('fault 15: 600 MB in lines of 50 MB are streamed, and a row over 64 MB is named and skipped', async () => {
+test('600 MB in lines of 50 MB are streamed, and a row over 64 MB is named and skipped', async () => {
   // A sparse file: the long lines take no room on disk.
   const file = save(`${json(typed('first'))}\n`)
   const grow = (row, bytes) => {
@@ -114,8 +116,10 @@ test('fault 15: 600 MB in lines of 50 MB are streamed, and a row over 64 MB is n
   for (let n = 0; n < 11; n++) grow(result('output'), 50e6)
   grow(typed('too long'), 68e6)
   fs.appendFileSync(file, json(typed('last')))
+  fs.mkdirSync(path.dirname(home.memory()), { recursive: true })
+  fs.renameSync(file, path.join(home.memory(), '../a.jsonl'))
   const peak = write(home.path('peak.cjs'), "process.on('exit', () => console.error(process.resourceUsage().maxRSS))")
-  const { stdout, stderr } = await home.ok(['transcript.ts', file], { env: { NODE_OPTIONS: `-r "${peak}"` } })
+  const { stdout, stderr } = await home.ok('gather.ts --json --days 36500', { env: { NODE_OPTIONS: `-r "${peak}"` } })
   assert.deepEqual(stdout.match(/(?<="text":")\w+/g), ['first', 'last'])
   assert.match(stderr, /Skipped a row of over 64 MB/)
   assert.ok(Math.max(...stderr.match(/^\d+$/gm)) < 200_000, stderr)

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { typedIn } from '../typed.ts'
+import { typedIn } from '../helpers/transcript.ts'
 import { reply, typed } from './home.ts'
 
 const words = (row) => typedIn(row).map(({ text }) => text)
@@ -62,7 +62,7 @@ test('thousands of terminal pastes in one prompt are each cut', () => {
   assert.deepEqual(words(typed('❯ ls\n  a.ts\n\nand\n'.repeat(20_000))), ['[pasted]\n\nand\n'.repeat(20_000).trim()])
 })
 
-test('fault 9: nothing that a machine wrote counts', () => {
+test('nothing that a machine wrote counts', () => {
   const rows = [
     ...['isMeta', 'isSidechain', 'isCompactSummary'].map((flag) => typed('always x', { [flag]: true })),
     ...['task-notification', 'teammate-message', 'local-command-stdout', 'bash-input', 'system-reminder'].map((tag) =>

@@ -1,15 +1,16 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { markCaughtUp, markRead, unread } from '../unread.ts'
+import { newRun } from '../helpers/run.ts'
+import { markCaughtUp, markRead, unread } from '../helpers/sessions.ts'
 import { ago, scratch, typed } from './home.ts'
 import { output } from './output.ts'
 
-const texts = (phase = 'light') => unread(phase).messages.map(({ text }) => text)
+const texts = (phase = 'light') => unread(newRun(), phase).messages.map(({ text }) => text)
 function readAll(project?) {
-  const found = unread('light', project)
-  markRead('light', found.messages)
-  markCaughtUp('light', found)
+  const found = unread(newRun({ project }), 'light')
+  markRead(newRun(), 'light', found.messages)
+  markCaughtUp(newRun(), 'light', found)
 }
 
 test('each phase reads a message once, and what is said to dream never', () => {

@@ -1,11 +1,9 @@
-// why, forget, review and status: what a person does with a memory once it exists.
+// why, forget and status: what a person does with a memory once it exists.
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
 import fs from 'node:fs'
-import path from 'node:path'
 import { test } from 'node:test'
 import { inProcess } from './call.ts'
-import { ago, note, ROOT, TSX } from './home.ts'
+import { ago, note } from './home.ts'
 
 async function saved(settings = {}) {
   const home = inProcess(settings)
@@ -62,62 +60,6 @@ test('status has the last dream, the gate, the review count, spending and each i
 })
 
 /** Runs dream.ts in a pseudo-terminal, and types each answer when its prompt shows. */
-function inTerminal(home, words, answers) {
-  const command = [process.execPath, '--import', TSX, path.join(ROOT, 'dream.ts'), ...words]
-  const child = spawn('/usr/bin/script', ['-qec', command.map((word) => `'${word}'`).join(' '), '/dev/null'], {
-    env: home.env,
-    cwd: home.app,
-  })
-  let [screen, from] = ['', 0]
-  child.stdout.setEncoding('utf8').on('data', (text) => {
-    screen += text
-    if (!answers[0]?.[0].test(screen.slice(from))) return
-    from = screen.length
-    child.stdin.write(answers.shift()[1])
-  })
-  return new Promise((resolve) => child.on('close', () => resolve(screen)))
-}
-const terminal = { skip: process.platform !== 'linux' && "needs util-linux's script", timeout: 120_000 }
-
-test('review accepts, rejects, edits and skips with one key each', terminal, async () => {
-  const home = inProcess()
-  home.session(['I prefer aa', 'I prefer bb', 'I prefer cc', 'I prefer dd'])
-  await home.must('deep')
-  const [accepted, rejected, changed, skipped] = (await home.json('review')).map(({ text }) => text)
-  await inTerminal(
-    home,
-    ['review'],
-    [
-      [/uit/, 'a'],
-      [/uit/, 'r'],
-      [/uit/, 'e'],
-      [/> [\s\S]*prefer/, ' on Fridays\r'],
-      [/uit/, 's'],
-    ],
-  )
-  assert.deepEqual(
-    home
-      .index()
-      .match(/(?<=— ).*/g)
-      .sort(),
-    [accepted, `${changed} on Fridays`].sort(),
-  )
-  assert.ok(home.diary().includes(`- [-] ${rejected}`))
-  assert.deepEqual(
-    (await home.json('review')).map(({ text }) => text),
-    [skipped],
-  )
-})
-
-test('the first run in a terminal shows the diff and asks; no only queues, yes applies', terminal, async () => {
-  const home = inProcess()
-  home.session(['Never force-push to main'])
-  assert.match(await inTerminal(home, ['consolidate'], [[/only queue/, '\r']]), /\+Never force-push to main/)
-  assert.deepEqual([home.notes(), home.open().length], [{}, 1])
-  await inTerminal(home, ['consolidate'], [[/only queue/, 'y\r']])
-  assert.deepEqual([/force-push/.test(home.index()), home.open()], [true, []])
-})
-
 test("forgetting a note's rule takes its reasons and pointers, and no other memory", async () => {
   const home = inProcess()
   const others = { 'b.md': 'Status: blocked on legal\n', 'c.md': 'Status: blocked on legal\n' }

@@ -2,15 +2,16 @@
 // Improve prompts on the `tune` scenarios only; the `held` ones show whether the gain carries over.
 import fs from 'node:fs'
 import path from 'node:path'
-import { findClaude } from '../../ask.ts'
-import { count, mode, realPath, say, script, usageError } from '../../helpers.ts'
+import { findClaude } from '../../helpers/claude.ts'
+import { script, usageError } from '../../helpers/command.ts'
+import { newRun, type Run } from '../../helpers/run.ts'
+import { realPath } from '../../helpers/state.ts'
+import { count } from '../../helpers/text.ts'
 import { OUTER_CWD, OUTER_ENV, ROOT } from '../home.ts'
 import { type Share, total } from './grade.ts'
 import { type Outcome, play, scenarios } from './play.ts'
 
-const USAGE = `npm run eval -- [NAME] [--answers DIR] [--json]
-
-Plays the scenarios whose name contains NAME (tune, held) in scratch homes, and grades their memory.
+const USAGE = `Plays the scenarios whose name contains NAME (tune, held) in scratch homes, and grades their memory.
 It calls your own claude, about three times for each day of a scenario, unless --answers is given.
 With --answers, answer each DIR/HASH.prompt.txt in DIR/HASH.answer.json and run it again, one run at a time.`
 const AT_ONCE = 2
@@ -37,7 +38,7 @@ function ownClaude(): Model {
   const { CLAUDECODE: _, CLAUDE_CODE_ENTRYPOINT: __, ...env } = OUTER_ENV
   const { PATH = '', DREAM_CLAUDE = '', DREAM_MODEL = '', DREAM_TIMEOUT = '' } = env
   Object.assign(process.env, { PATH, DREAM_CLAUDE })
-  const claude = findClaude()
+  const claude = findClaude(newRun())
   const label =
     realPath(claude) === realPath(path.join(ROOT, 'test/claude.js'))
       ? 'scripted answers: a check of the harness, not of quality'
@@ -61,19 +62,19 @@ function summary(results: Result[]) {
 
 const percent = ([n, of]: Share): string => (of ? `${((100 * n) / of).toFixed(1)}% (${n}/${of})` : 'none')
 
-function printResult(result: Result): void {
-  if (result.error) return void say(`${result.name}: failed on ${result.error}`)
-  if (result.waiting) return void say(`${result.name}: waiting`)
-  say(`${result.name}: recall ${percent(result.recall)}, precision ${percent(result.precision)}`)
-  for (const kind of FINDINGS) for (const line of result[kind]) say(`  ${kind}: ${line}`)
+function printResult(run: Run, result: Result): void {
+  if (result.error) return void run.say(`${result.name}: failed on ${result.error}`)
+  if (result.waiting) return void run.say(`${result.name}: waiting`)
+  run.say(`${result.name}: recall ${percent(result.recall)}, precision ${percent(result.precision)}`)
+  for (const kind of FINDINGS) for (const line of result[kind]) run.say(`  ${kind}: ${line}`)
 }
 
-function printSummary(title: string, set: ReturnType<typeof summary>, label: string): void {
-  say(`\n${title}: ${set.finished} of ${count(set.scenarios, 'scenario')} finished (${label})`)
+function printSummary(run: Run, title: string, set: ReturnType<typeof summary>, label: string): void {
+  run.say(`\n${title}: ${set.finished} of ${count(set.scenarios, 'scenario')} finished (${label})`)
   if (!set.finished) return
   const rows = Object.entries(SHARES).map(([key, name]) => [name, percent(set[key])])
   rows.push(['invented facts', `${set.invented}`], ['calls', `${set.calls}, $${set.usd.toFixed(2)}`])
-  for (const [name, value] of rows) say(`  ${name.padEnd(25)}${value}`)
+  for (const [name, value] of rows) run.say(`  ${name.padEnd(25)}${value}`)
 }
 
 // Importing home.ts left the folder that the command line's paths are relative to.
@@ -81,12 +82,17 @@ process.chdir(OUTER_CWD)
 
 script(
   import.meta.url,
-  USAGE,
-  { answers: { type: 'string', requiresArg: true, describe: 'Write prompts to this folder and read answers from it' } },
-  async ({ words, answers }) => {
+  {
+    about: USAGE,
+    takes: '[name..]',
+    flags: {
+      answers: { type: 'string', requiresArg: true, describe: 'Write prompts to this folder and read answers from it' },
+    },
+  },
+  async (run, { words, answers }) => {
     const queue = scenarios().filter(([name]) => !words.length || words.some((word) => name.includes(word)))
     if (!queue.length) throw usageError(`No scenario's name contains "${words.join('" or "')}".`)
-    if (mode.dryRun) return void say(queue.map(([name]) => name).join('\n'))
+    if (run.dry) return void run.say(queue.map(([name]) => name).join('\n'))
     const { label, env } = answers ? answersIn(path.resolve(answers)) : ownClaude()
 
     const results: Result[] = []
@@ -94,16 +100,16 @@ script(
       for (let next = queue.shift(); next; next = queue.shift()) {
         const result = { name: next[0], ...(await play(...next, env)) }
         results.push(result)
-        printResult(result)
+        printResult(run, result)
       }
     }
     await Promise.all(Array.from({ length: AT_ONCE }, work))
     results.sort((a, b) => a.name.localeCompare(b.name))
 
     const sets = Object.keys(SETS).map((set) => [set, summary(results.filter(({ name }) => name.startsWith(set)))])
-    for (const [set, totals] of sets) if (totals.scenarios) printSummary(SETS[set], totals, label)
+    for (const [set, totals] of sets) if (totals.scenarios) printSummary(run, SETS[set], totals, label)
     const waiting = results.flatMap((result) => result.waiting ?? []).sort()
-    if (waiting.length) say(`\nAwaiting answers, each in HASH.answer.json:\n${waiting.join('\n')}`)
+    if (waiting.length) run.say(`\nAwaiting answers, each in HASH.answer.json:\n${waiting.join('\n')}`)
     if (results.some(({ error }) => error)) process.exitCode = 1
     return { label, ...Object.fromEntries(sets), results, waiting }
   },

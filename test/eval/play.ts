@@ -5,7 +5,8 @@ import path from 'node:path'
 import dayjs from 'dayjs'
 import timezone from 'dayjs/plugin/timezone.js'
 import utc from 'dayjs/plugin/utc.js'
-import { addDays, hash, listDir, readText } from '../../helpers.ts'
+import { listDir, readText } from '../../helpers/state.ts'
+import { addDays, hash } from '../../helpers/text.ts'
 import { ROOT, reply, scratch, tree, typed, write } from '../home.ts'
 import { grade, type Scenario, type Share, stepPrecision, total } from './grade.ts'
 
@@ -13,7 +14,10 @@ dayjs.extend(utc)
 dayjs.extend(timezone)
 
 const SCENARIOS = path.join(ROOT, 'test/eval/scenarios')
-const CODE = hash([ROOT, path.join(ROOT, 'test/eval')].map((dir) => read(dir, '.ts')))
+const CODE = hash(
+  ['', 'helpers', 'test/eval'].map((dir) => read(path.join(ROOT, dir), '.ts')),
+  read(path.join(ROOT, 'prompts'), '.md'),
+)
 
 type Home = ReturnType<typeof scratch>
 type Progress = { days: number; calls: number; usd: number; unattended: Share }

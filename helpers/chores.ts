@@ -1,0 +1,188 @@
+// Housekeeping that needs no model. A change that loses no text is applied; one with a doubt goes to review.
+import { absolute } from './dates.ts'
+import { idOf, settledIds } from './dreams-md.ts'
+import { stampOf } from './edit.ts'
+import { learned, newest, quotesOf } from './evidence.ts'
+import { inlineParts, isOver, isPointer } from './fit.ts'
+import { type Health, health } from './health.ts'
+import { unlinked } from './markdown.ts'
+import type { Change, Op } from './notes.ts'
+import { isVanished } from './projects.ts'
+import { redact } from './redact.ts'
+import type { Run } from './run.ts'
+import { tilde } from './state.ts'
+import {
+  dateOf,
+  factsIn,
+  INDEX,
+  indexLines,
+  MAX_CHARS,
+  MAX_LINES,
+  notes,
+  type Store,
+  summaryOf,
+  type Target,
+  TOPICS,
+  targets,
+  textOf,
+  typeOf,
+  writtenOn,
+} from './store.ts'
+import { addDays, bare, clip, count, dayOf, gist, hash } from './text.ts'
+
+const QUIET_DAYS = 90
+const ONE_BY_ONE = 10
+const SPARE_LINES = 15
+const POINTER_CHARS = 200
+// Silence retires only these types. A rule that is obeyed is not mentioned.
+const EXPIRING = ['project', 'reference']
+
+const change = (op: Op, text: string, doubt?: string, key?: string): Change => ({ op, text, doubt, key, evidence: [] })
+const quoted = (line: string): string => `"${clip(redact(bare(line)), 100)}"`
+
+export function housekeeping(run: Run, store: Store): Change[] {
+  const found = health(store)
+  // A pointer stays as long as its note does.
+  const stale = found.staleReferences
+    .filter(({ file, line }) => file !== INDEX || !isPointer(line))
+    .map(({ file, line, reference }) =>
+      change(
+        { op: 'retire', file, line },
+        `Archive this line of ${file}: ${quoted(line)}`,
+        `${reference} is gone from the project`,
+      ),
+    )
+  return [
+    ...deadLinks(store),
+    ...orphans(run, store, found),
+    ...dates(store, found),
+    ...size(store),
+    ...retirements(run, store),
+    ...duplicates(store, found),
+    ...stale,
+  ]
+}
+
+function deadLinks(store: Store): Change[] {
+  const changes = indexLines(store).flatMap(({ raw: line, text }) => {
+    const dead = targets(store, text).filter(({ alive }) => !alive)
+    if (!dead.length) return []
+    const names = dead.map(({ target }) => target).join(', ')
+    // A link may be relative to the project, whose folder dream cannot always see.
+    const mayExist = ({ file }: Target): boolean =>
+      isVanished(store) ||
+      file.startsWith('../') ||
+      !file.endsWith('.md') ||
+      (!store.project && /^(?!memory\/).*\//.test(file))
+    const doubt = dead.some(mayExist) ? 'it may be outside the store, and come back' : undefined
+    if (isPointer(line))
+      return change({ op: 'retire', file: INDEX, line }, `Archive the pointer to ${names}, which does not exist`, doubt)
+    return change(
+      { op: 'reword', file: INDEX, line, to: unlinked(line, dead) },
+      `Unlink ${names}, which does not exist`,
+      doubt,
+    )
+  })
+  const lines = changes.flatMap(({ op, doubt }) => (op.op === 'retire' && !doubt ? op.line : []))
+  if (lines.length <= ONE_BY_ONE) return changes
+  const together = change(
+    { op: 'shelve', lines, files: [] },
+    `Archive ${lines.length} pointers to notes that do not exist`,
+  )
+  return [together, ...changes.filter(({ op, doubt }) => op.op !== 'retire' || doubt)]
+}
+
+/** Orphans take only the room that is free: they must not push out what loads today. */
+function orphans(run: Run, store: Store, found: Health): Change[] {
+  const room = Math.max(
+    0,
+    Math.min(MAX_LINES - found.lines, Math.floor((MAX_CHARS - found.chars) / POINTER_CHARS)) - SPARE_LINES,
+  )
+  const settled = found.orphans.length ? settledIds(run) : new Set()
+  const changes = found.orphans.slice(0, room).map((file) => {
+    const first = change({ op: 'index', file }, `Add ${file} to the index`)
+    const doubt = 'its pointer was taken out again, perhaps on purpose'
+    return settled.has(idOf(store.dir, first)) ? { ...first, doubt, key: `${file} again` } : first
+  })
+  const files = found.orphans.slice(room)
+  const text = `List ${count(files.length, 'note')} in the archive, as the index has no room: ${clip(files.join(', '), 200)}`
+  return files.length ? [...changes, change({ op: 'shelve', lines: [], files }, text)] : changes
+}
+
+function dates(store: Store, found: Health): Change[] {
+  return found.relativeDates.flatMap(({ file, line, phrase }) => {
+    const { day, sure } = dateOf(store, file, line)
+    // A file from today may only have been copied or touched.
+    const to = day && (sure || day < store.today) ? absolute(line, day) : line
+    // Only the model can tell an event's "yesterday" from a rule's, so what a pattern finds is only offered.
+    const doubt = sure
+      ? 'reject this if it means whichever day it is read on'
+      : `counted from ${day}, a guess at when it was written`
+    return to === line
+      ? []
+      : change({ op: 'reword', file, line, to }, `Date "${phrase}" in ${file}: ${quoted(to)}`, doubt, hash(file, line))
+  })
+}
+
+function size(store: Store): Change[] {
+  if (isOver(store))
+    return [
+      change({ op: 'fit' }, 'Move text out of the index until all of it loads', undefined, stampOf(store, [INDEX])),
+    ]
+  const parts = inlineParts(store)
+  const text = `Move ${count(parts.length, 'section')} of inline text from the index to linked files`
+  return parts.length
+    ? [change({ op: 'extract' }, text, 'the text loads in every session today, and would load on demand')]
+    : []
+}
+
+function retirements(run: Run, store: Store): Change[] {
+  const own = notes(store).filter((file) => !store.readOnly.has(file))
+  const expiring = own.filter((file) => EXPIRING.includes(typeOf(store, file) ?? ''))
+  const archive = (files: string[], text: string, doubt: string, key?: string): Change =>
+    change({ op: 'archive', files, stamp: stampOf(store, files) }, text, doubt, key)
+  if (isVanished(store) && own.length) {
+    const files = expiring.length ? expiring : own
+    const text = `Archive ${count(files.length, 'note')} of ${tilde(store.project ?? '')}: ${clip(files.join(', '), 200)}`
+    return [
+      archive(
+        files,
+        text,
+        'the folder is not there; reject this if it was renamed or its disk is unplugged',
+        'vanished',
+      ),
+    ]
+  }
+  const records = expiring.length ? learned(run).filter(({ dir }) => dir === store.dir) : []
+  return expiring.flatMap((file) => {
+    const said = newest(records.filter((one) => one.file === file).flatMap(quotesOf))
+    const last = [dateOf(store, file).day ?? run.day, writtenOn(store, file), said && dayOf(said)].sort()[2]
+    return last < addDays(run.day, -QUIET_DAYS)
+      ? archive([file], `Archive ${file}: ${quoted(summaryOf(store, file))}`, `not mentioned since ${last}`)
+      : []
+  })
+}
+
+function duplicates(store: Store, found: Health): Change[] {
+  return found.duplicates.flatMap(({ text, files }) => {
+    const file = files[files.length - 1]
+    const leads = (name: string): boolean =>
+      name !== INDEX && !TOPICS.includes(name) && gist(factsIn(textOf(store, name))[0].text) === gist(text)
+    if (files.every(leads)) return merger(files, [], 'they open with the same statement')
+    const line = factsIn(textOf(store, file)).findLast((one) => gist(one.text) === gist(text))?.raw
+    const isList = file === INDEX || TOPICS.includes(file)
+    return line && isList
+      ? change({ op: 'retire', file, line }, `Archive the second copy, in ${file}, of ${quoted(line)}`, 'a duplicate')
+      : []
+  })
+}
+
+export function merger(files: string[], drop: string[], doubt: string): Change {
+  const dropped = drop.length ? `dropping ${drop.map(quoted).join(', ')}` : 'dropping only repeats'
+  return change(
+    { op: 'merge', files, drop },
+    `Merge ${files.slice(1).join(', ')} into ${files[0]}, ${dropped}`,
+    doubt,
+    hash(files.toSorted()),
+  )
+}

@@ -1,0 +1,102 @@
+// Turns a function into a script's command line: flags, help, JSON and exit codes.
+import fs from 'node:fs'
+import path from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
+import { newRun, type Run, type World } from './run.ts'
+import { expand, realPath } from './state.ts'
+import { dayOf } from './text.ts'
+
+const COMMON = {
+  'dry-run': { type: 'boolean', describe: 'Change nothing' },
+  json: { type: 'boolean', describe: 'Print data alone on stdout' },
+  project: { type: 'string', requiresArg: true, describe: 'Only the project at this path' },
+} as const
+
+export const YES = {
+  yes: { type: 'boolean', alias: 'y', describe: 'Agree to unattended changes: for --project, else for all projects' },
+} as const
+export const SHOW_PROMPT = {
+  'show-prompt': { type: 'boolean', describe: 'Print each exact prompt, and make no call' },
+} as const
+
+type Flags = Record<string, YargsOptions>
+/** `words` holds the positional, and whatever follows `--`. */
+type Args<F extends Flags> = InferredOptionTypes<F & typeof COMMON> & { words: string[] }
+export type Command = (argv: string[], world?: Partial<World>) => Promise<void>
+/** `takes` is a yargs positional, such as `[date]`. `more` adds to the parser. */
+type Usage<F> = {
+  about: string
+  takes?: string
+  flags?: F
+  more?: (parser: Argv, argv: string[], world?: Partial<World>) => void
+}
+
+// A reader such as `head` may close the pipe; the work goes on.
+process.stdout.on('error', () => {})
+
+export const usageError = (message: string): Error =>
+  Object.assign(new Error(`${message} See --help.`), { exitCode: 2 })
+
+function checked(date?: string): string | undefined {
+  if (date === undefined || (/^\d{4}-\d\d-\d\d$/.test(date) && dayOf(date) === date)) return date
+  throw usageError(`"${date}" is not ${/^\d/.test(date) ? 'a date: write YYYY-MM-DD' : 'a word that dream knows'}.`)
+}
+
+/** Defines a script's command, and runs it if the script is the main module. `--json` prints what `main` returns. */
+export function script<const F extends Flags = Record<never, never>>(
+  url: string,
+  { about, takes = '', flags, more }: Usage<F>,
+  main: (run: Run, args: Args<F>) => unknown,
+): Command {
+  const name = takes.replace(/\W/g, '')
+  async function command(argv: string[], world?: Partial<World>): Promise<void> {
+    let run = newRun({}, world)
+    async function handle(args: Args<F & typeof YES & typeof SHOW_PROMPT> & Record<string, unknown>): Promise<void> {
+      const words = [args[name] ?? [], args._].flat() as string[]
+      const extra = takes.includes('..') ? undefined : words[takes ? 1 : 0]
+      if (extra !== undefined) throw usageError(`Unexpected "${extra}".`)
+      const {
+        json,
+        project,
+        yes,
+        'dry-run': dry,
+        'show-prompt': showPrompt,
+      } = args as Args<typeof YES & typeof SHOW_PROMPT>
+      const date = name === 'date' ? checked(words[0]) : undefined
+      run = newRun({ dry: dry || showPrompt, json, project, yes, showPrompt, date }, world)
+      if (project && !fs.existsSync(expand(project))) run.warn(`There is no folder ${project}.`)
+      const data = await main(run, { ...args, words } as Args<F>)
+      if (json && data !== undefined) run.print(JSON.stringify(data, null, 2))
+    }
+    try {
+      const { default: yargs } = await import('yargs')
+      const parser = yargs(argv)
+        .scriptName(`tsx ${path.basename(url)}`)
+        .version(false)
+        .locale('en')
+        .wrap(null)
+      const define = (own: Argv): unknown =>
+        (name ? own.positional(name, { type: 'string' }) : own).options({ ...flags, ...COMMON }).strictOptions()
+      parser.command(`$0 ${takes}`.trim(), about, define as never, handle as never)
+      more?.(parser, argv, world)
+      await parser
+        .parserConfiguration({ 'parse-positional-numbers': false })
+        .exitProcess(false)
+        .fail((message, error) => {
+          throw message ? usageError(`${message}.`) : error
+        })
+        .parseAsync()
+    } catch (error) {
+      run.warn(`dream: ${(error as Error).message}`)
+      process.exitCode = (error as { exitCode?: number }).exitCode === 2 ? 2 : 1
+    }
+  }
+  // The script's own constants load first.
+  if (isMain(url)) setImmediate(command, process.argv.slice(2))
+  return command
+}
+
+/** Compares real paths, since the folder is often a symlink. */
+export const isMain = (url: string): boolean =>
+  url.startsWith('file:') && Boolean(process.argv[1]) && realPath(process.argv[1]) === realPath(fileURLToPath(url))

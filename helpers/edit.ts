@@ -1,0 +1,116 @@
+// The operations on a store. Each changes the working copy whole, or throws the reason why it does not fit.
+import { learned, newest } from './evidence.ts'
+import { archiveNote, extract, fit, inlineParts, merge, retire, shelveMany } from './fit.ts'
+import { prose, splice } from './markdown.ts'
+import { add, type Change, current, findFact, index, type Op, put, supersede, update } from './notes.ts'
+import type { Edit, Run } from './run.ts'
+import { factsIn, INDEX, indexLines, notes, type Store, textOf } from './store.ts'
+import { clip, gist, hash } from './text.ts'
+
+/** `note` is empty when memory said it already. */
+export type Applied = { change: Change; note: string; file?: string; op: Op['op'] }
+
+export const stampOf = (store: Store, files: string[]): string => hash(files.map((file) => textOf(store, file)))
+export const isFact = ({ op }: Change): boolean => ['add', 'update', 'supersede'].includes(op.op)
+
+/** `promoted` is for a change that the person accepted. */
+export function edit(run: Run, store: Store, change: Change, promoted = false): Applied {
+  const draft = { ...store, files: new Map(store.files) }
+  const applied = isFact(change)
+    ? state(run, draft, change, promoted)
+    : { change, op: change.op.op, note: tend(draft, change) }
+  store.files = draft.files
+  return applied
+}
+
+function state(run: Run, store: Store, change: Change, promoted: boolean): Applied {
+  const { text } = change
+  const op = promoted ? retargeted(run, store, change) : change.op
+  const done = (op: Op['op'], verb: string, file: string): Applied => ({
+    change,
+    op,
+    file,
+    note: `${verb} ${file}: ${text}`,
+  })
+  if (
+    op.op === 'supersede' &&
+    (!change.evidence.length || textOf(store, op.file).includes(op.old)) &&
+    !store.readOnly.has(op.file)
+  ) {
+    const isDone = textOf(store, op.file).includes(`previously: ${op.old}`) && findFact(store, text)
+    if (!isDone) return done('supersede', 'Superseded in', supersede(store, { ...change, op }))
+  }
+  const known = findFact(store, text)
+  if (known) {
+    if (known.file !== INDEX) index(store, known.file)
+    return { change, op: op.op, file: known.file, note: '' }
+  }
+  if (op.op === 'update' && notes(store).includes(op.file) && !store.readOnly.has(op.file))
+    return done('update', 'Added to', update(store, { ...change, op }))
+  // A fact whose note has gone is still a fact.
+  return done('add', 'Saved in', add(store, { ...change, op: op.op === 'add' ? op : { op: 'add' } }, promoted))
+}
+
+/** If the old words were replaced while this change awaited review, the later of the two replacements wins. */
+function retargeted(run: Run, store: Store, { op, text, evidence }: Change): Op {
+  if (op.op !== 'supersede' || !evidence.length) return op
+  const lines = factsIn(textOf(store, op.file)).filter(({ raw }) => raw.includes(op.old))
+  if (!lines.length || lines.some(({ raw }) => current(raw).includes(op.old))) return op
+  const rival = learned(run).findLast((one) => one.dir === store.dir && current(lines[0].raw).includes(one.text))
+  if (!rival || gist(rival.text) === gist(text)) return op
+  if (newest(rival.evidence) >= newest(evidence)) throw new Error(`you said "${clip(rival.text, 60)}" later`)
+  return { ...op, old: rival.text }
+}
+
+function tend(store: Store, { op, text }: Change): string {
+  if ('file' in op && !store.files.has(op.file)) throw new Error(`${op.file} is gone`)
+  if (op.op === 'merge') merge(store, op.files, op.drop)
+  else if (op.op === 'retire') retire(store, op.file, op.line)
+  else if (op.op === 'shelve') shelveMany(store, op.lines, op.files)
+  else if (op.op === 'extract') {
+    const parts = inlineParts(store).reverse()
+    if (!parts.length) throw new Error('the index has no inline text left')
+    return parts.map((part) => extract(store, part)).join('; ')
+  } else if (op.op === 'fit') return ''
+  else if (op.op === 'archive') {
+    if (stampOf(store, op.files) !== op.stamp) throw new Error(`${op.files.join(', ')} changed after this was offered`)
+    for (const file of op.files) archiveNote(store, file)
+  } else if (op.op === 'reword') {
+    const line = prose(textOf(store, op.file)).find(({ raw }) => raw === op.line)
+    if (!line) throw new Error(`${op.file} no longer has the line "${clip(op.line, 60)}"`)
+    put(store, op.file, splice(textOf(store, op.file), line.n, 1, op.to))
+  } else if (op.op === 'index') {
+    if (op.file !== INDEX) index(store, op.file)
+    else if (op.line && indexLines(store).some(({ raw }) => raw === op.line)) store.pinned.add(op.line)
+  }
+  return text
+}
+
+/** Fits the index, and returns the files that differ from what was read, with what fitting moved. */
+export function conclude(store: Store): { edits: Edit[]; moved: string[] } {
+  const moved = fit(store)
+  const names = [...new Set([...store.original.keys(), ...store.files.keys()])]
+  const edits = names.map((file) => ({
+    file,
+    before: store.original.get(file) ?? null,
+    after: store.files.get(file) ?? null,
+  }))
+  return { edits: edits.filter(({ before, after }) => before !== after), moved }
+}
+
+/** `unfit` has the reason for each change that could not be made. `moved` is what it took to keep the index loading. */
+export type Plan = { store: Store; applied: Applied[]; unfit: Map<Change, string>; edits: Edit[]; moved: string[] }
+
+export function plan(run: Run, read: Store, changes: Change[], promoted = false): Plan {
+  const store = { ...read, files: new Map(read.files), pinned: new Set<string>() }
+  const unfit = new Map<Change, string>()
+  const applied = changes.flatMap((change) => {
+    try {
+      return edit(run, store, change, promoted)
+    } catch (error) {
+      unfit.set(change, (error as Error).message)
+      return []
+    }
+  })
+  return { store, applied, unfit, ...(applied.length ? conclude(store) : { edits: [], moved: [] }) }
+}

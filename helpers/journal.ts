@@ -1,0 +1,316 @@
+// The only writer of memory. A change is recorded before it is applied, so it can be finished after a kill, or undone.
+import fs from 'node:fs'
+import path from 'node:path'
+import dayjs from 'dayjs'
+import { createTwoFilesPatch, diffArrays } from 'diff'
+import { type Item, idOf, isSame, openItems, settle } from './dreams-md.ts'
+import { isFact, type Plan, plan } from './edit.ts'
+import { keepOut, learn, learned } from './evidence.ts'
+import { claudeMdStep } from './instructions.ts'
+import { redact } from './redact.ts'
+import type { Edit, JournalEntry, Run, Step } from './run.ts'
+import { listDir, type Place, statePath, tilde } from './state.ts'
+import { factsIn, readStore, type Store } from './store.ts'
+import { bare, clip, color, count, gist, hash, linesOf } from './text.ts'
+
+const KEEP_RUNS = 200
+export const OTHERS = 'other writers'
+
+/** A store as dream last left it. `seen` has the hash of each file as the model last saw it. */
+export type Snapshot = { files: Record<string, string>; seen: Record<string, string>; tidied?: string; backup?: string }
+
+export const saveEntry = (run: Run, entry: JournalEntry): void =>
+  run.saveState(`journal/${entry.id}.json`, entry.steps.length ? entry : null)
+export const snapshotOf = (run: Run, dir: string): Snapshot =>
+  run.readState(`stores/${hash(dir)}.json`, { files: {}, seen: {} })
+export const updateSnapshot = (run: Run, dir: string, fields: Partial<Snapshot>): void =>
+  run.saveState(`stores/${hash(dir)}.json`, { ...snapshotOf(run, dir), dir, ...fields })
+
+const entryIds = (): string[] =>
+  listDir(statePath('journal')).flatMap((name) => name.match(/^([\d-]+)\.json$/)?.[1] ?? [])
+const readEntry = (run: Run, id: string): JournalEntry =>
+  run.readState(`journal/${id}.json`, { id, time: '', label: '', steps: [] })
+/** Newest first. */
+export const history = (run: Run, limit = KEEP_RUNS): JournalEntry[] =>
+  entryIds()
+    .reverse()
+    .slice(0, limit)
+    .map((id) => readEntry(run, id))
+    .filter(({ time }) => time)
+
+export function findEntry(run: Run, id: string): JournalEntry {
+  if (!entryIds().includes(id)) throw new Error(`There is no run "${id}". \`dream.ts history\` lists them.`)
+  return readEntry(run, id)
+}
+
+/** Ids are UTC times, raised if need be so that they sort in the order of the runs. */
+function newEntry(run: Run, label: string): JournalEntry {
+  const last = [entryIds().at(-1) ?? '', run.entry.id].sort()[1]
+  const next = Date.parse(last.replace(/(....)(..)(..)-(..)(..)(..)/, '$1-$2-$3T$4:$5:$6Z')) + 1000 || 0
+  const id = new Date(Math.max(run.now(), next))
+    .toISOString()
+    .replace(/[-:]|\..*/g, '')
+    .replace('T', '-')
+  return { id, time: run.time(), label, steps: [] }
+}
+
+/** Call with the lock held: finishes what a killed run left half done, then starts a run. */
+export function begin(run: Run, label: string): void {
+  const { open } = run.readState('journal/open.json', { open: [] as string[] })
+  for (const entry of run.dry ? [] : open.map((id) => readEntry(run, id)))
+    for (const step of entry.steps.filter(({ done }) => !done)) {
+      run.warn(`Finishing run ${entry.id}, which was interrupted in ${step.dir}.`)
+      for (const { file } of step.edits) removeDrafts(run, path.join(step.dir, file), Date.parse(entry.time))
+      finish(run, entry, step)
+    }
+  if (open.length) run.saveState('journal/open.json', null)
+  for (const id of entryIds().slice(0, -KEEP_RUNS)) run.saveState(`journal/${id}.json`, null)
+  run.entry = newEntry(run, label)
+  run.others = undefined
+}
+
+/** Records what other writers did. One record covers every store, so that they do not crowd out dream's own runs. */
+export function recordOthers(run: Run, step: Step): void {
+  run.others ??= newEntry(run, OTHERS)
+  run.others.steps.push(step)
+  saveEntry(run, run.others)
+}
+
+/** A write that was killed leaves FILE.123456789. One from before the run is the person's own copy. */
+export function removeDrafts(run: Run, file: string, since: number): void {
+  for (const name of listDir(path.dirname(file))) {
+    const draft = path.join(path.dirname(file), name)
+    const isDraft = draft.replace(/\.\d+$/, '/') === `${file}/` && !/\.20\d{6}$/.test(name)
+    if (isDraft && fs.statSync(draft).mtimeMs > since - 1000) run.save(draft, null)
+  }
+}
+
+/** Applies a step as part of this run. If a file is not as it was read, nothing is written. */
+export function commit(run: Run, step: Step): void {
+  const moved = step.edits.find(({ file, before }) => run.read(path.join(step.dir, file)) !== before)
+  if (moved)
+    throw new Error(
+      `${path.join(step.dir, moved.file)} changed while dream was working. The change waits for the next run.`,
+    )
+  if (!step.edits.length) return
+  // Text arrives in its new place before it leaves the old one.
+  const growth = ({ before, after }: Edit): number =>
+    before === null ? 1e9 : after === null ? -1e9 : after.length - before.length
+  step.edits.sort((a, b) => growth(b) - growth(a))
+  if (!run.entry.steps.length) run.entry.id = newEntry(run, '').id
+  run.saveState('journal/open.json', { open: [...run.readState('journal/open.json', { open: [] }).open, run.entry.id] })
+  saveEntry(run, { ...run.entry, steps: [...run.entry.steps, step] })
+  run.entry.steps.push(step)
+  finish(run, run.entry, step)
+  if (run.entry.steps.every(({ done }) => done)) run.saveState('journal/open.json', null)
+}
+
+/** Goes forward, or if a file cannot be written, back. */
+function finish(run: Run, entry: JournalEntry, step: Step): void {
+  const put = ({ file, before, after }: Edit): void => {
+    const now = run.read(path.join(step.dir, file))
+    const { text, collided } = rebase(before, after, now)
+    if (collided) run.warn(`${path.join(step.dir, file)} was also edited by someone else; their version is kept.`)
+    if (text !== now) run.save(path.join(step.dir, file), text)
+  }
+  let written = 0
+  try {
+    for (; written < step.edits.length; written++) put(step.edits[written])
+  } catch (error) {
+    for (const edit of step.edits.slice(0, written).reverse()) put({ ...edit, before: edit.after, after: edit.before })
+    entry.steps = entry.steps.filter((other) => other !== step)
+    saveEntry(run, entry)
+    throw error
+  }
+  if (!step.outside) {
+    const { files, seen } = snapshotOf(run, step.dir)
+    for (const { file, before, after } of step.edits) {
+      if (before === null || seen[file] === hash(before)) seen[file] = hash(after)
+      if (after === null) for (const record of [files, seen]) delete record[file]
+      else files[file] = after
+    }
+    updateSnapshot(run, step.dir, { files, seen })
+  }
+  step.done = true
+  saveEntry(run, entry)
+}
+
+/** A full copy of a store, once, before dream first writes to it. */
+export function backUp(
+  run: Run,
+  { dir, inRepo, original }: Place & { inRepo: boolean; original: Map<string, string> },
+): void {
+  if (run.dry || snapshotOf(run, dir).backup !== undefined) return
+  const home = !inRepo && path.basename(dir) === 'memory' ? path.dirname(dir) : statePath('backups', hash(dir))
+  const backup = original.size ? path.join(home, `memory-backup-${dayjs(run.now()).format('YYYYMMDD')}`) : ''
+  if (inRepo) for (const [name, text] of original) run.save(path.join(backup, name), text)
+  else if (backup)
+    fs.cpSync(fs.realpathSync(dir), backup, {
+      recursive: true,
+      preserveTimestamps: true,
+      force: false,
+      filter: isCopyable,
+    })
+  if (backup) run.say(`Backed up to ${tilde(backup)}`)
+  updateSnapshot(run, dir, { backup })
+}
+
+// A linked note is copied as its text, by the snapshot, and never through the link.
+const isCopyable = (file: string): boolean => !fs.lstatSync(file).isSymbolicLink()
+
+/** A unified diff. */
+export function patch(edits: Edit[]): string {
+  const one = ({ file, before, after }: Edit): string => {
+    const [from, to] = [before, after].map((text) => (text === null ? '/dev/null' : file))
+    const text = createTwoFilesPatch(from, to, before ?? '', after ?? '', undefined, undefined, { context: 2 })
+    return text.slice(text.indexOf('---')).replace(/[^\P{Cc}\n\t]/gu, '')
+  }
+  return edits.map(one).join('')
+}
+
+export const colored = (diff: string): string =>
+  diff
+    .trimEnd()
+    .replace(/^(?:(--- |\+\+\+ |@@)|(\+)|-).*/gm, (line, head, plus) =>
+      (head ? color.dim : plus ? color.green : color.red)(line),
+    )
+
+/** Returns what was done, a line each. Memory is written first: the records after it can be made again. */
+export function write(run: Run, { store, applied, edits, moved }: Plan): string[] {
+  const { dir, project } = store
+  const notes = edits.length ? [...applied.map(({ note }) => note).filter(Boolean), ...moved] : []
+  if (edits.length) {
+    notice(run, store)
+    backUp(run, store)
+    commit(run, { dir, project, notes, edits })
+  }
+  const saved = new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
+  const facts = applied.filter(({ change }) => isFact(change))
+  learn(
+    run,
+    facts.map(({ change: { text, kind = 'fact', evidence }, file = '', note }) => ({
+      ...{ text, kind, evidence, dir, file, saved },
+      run: note ? run.entry.id : undefined,
+    })),
+  )
+  const answered = facts.length
+    ? openItems(run).filter(
+        (item) => item.dir === dir && item.op.op === 'add' && facts.some(({ change }) => isSame(change, item)),
+      )
+    : []
+  settle(run, [
+    ...answered.map(({ id }) => id),
+    ...applied.map(({ change }) => (change as Item).id ?? idOf(dir, change)),
+  ])
+  return notes
+}
+
+/** What accepting an item would do now, or why it cannot be done. */
+export function diffOf(run: Run, item: Item): string {
+  try {
+    if (item.op.op === 'claude-md') return patch(claudeMdStep(run, item, item.op.file).edits)
+    const { unfit, edits } = plan(run, readStore(run, item), [item], true)
+    return unfit.get(item) ?? (patch(edits) || 'Memory says this already.')
+  } catch (error) {
+    return (error as Error).message
+  }
+}
+
+// Enough of a deleted note for the model to know it again.
+const LINES_KEPT_OUT = 3
+
+export function lostLines({ before, after }: Edit): string[] {
+  const left = new Set(linesOf(after ?? '').map((line) => line.trim()))
+  return linesOf(before ?? '').filter((line) => line.trim() && !left.has(line.trim()))
+}
+
+/** Compares a store with how dream left it. What is missing is journalled, and is not learned again from old words. */
+export function notice(run: Run, { dir, project, original, readOnly }: Store): string[] {
+  const { files } = snapshotOf(run, dir)
+  const changed = Object.keys(files).filter(
+    (file) => files[file] !== original.get(file) && !(readOnly.has(file) && !original.has(file)),
+  )
+  const all = changed.map((file) => ({ file, before: files[file], after: original.get(file) ?? null }))
+  const edits = all.filter((edit) => lostLines(edit).length)
+  const notes = edits.map((edit) =>
+    edit.after === null ? `${edit.file} was deleted` : `${edit.file} lost ${count(lostLines(edit).length, 'line')}`,
+  )
+  if (edits.length) {
+    const present = new Set([...original.values()].flatMap((text) => factsIn(text).map((line) => gist(line.text))))
+    const known = new Map(
+      learned(run).flatMap((one) => (one.dir === dir ? [[gist(one.text), one.evidence] as const] : [])),
+    )
+    const removed: Parameters<typeof keepOut>[1] = []
+    for (const { file, before } of edits) {
+      // Words typed after the removal are a change of mind, so it is dated as closely as the disk allows.
+      const stat = [path.join(dir, file), dir].map((name) => fs.statSync(name, { throwIfNoEntry: false })).find(Boolean)
+      const texts = factsIn(before)
+        .map(({ text }) => bare(text))
+        .filter((text) => !present.has(gist(text)))
+        .filter((text, n) => n < LINES_KEPT_OUT || known.has(gist(text)))
+      const time = stat?.mtime.toISOString()
+      for (const text of texts)
+        removed.push({
+          why: 'deleted',
+          dir,
+          time,
+          text: clip(redact(text), 600),
+          evidence: known.get(gist(text)) ?? [],
+        })
+    }
+    keepOut(run, removed)
+    recordOthers(run, { dir, project, notes, edits, done: true })
+  }
+  if (changed.length || [...original.keys()].some((file) => !(file in files)))
+    updateSnapshot(run, dir, { files: Object.fromEntries(original) })
+  return notes
+}
+
+/** Null is a file that does not exist. */
+type Text = string | null
+
+const diffOfLines = (a: string[], b: string[]) =>
+  diffArrays(
+    a.map((line) => line.trim()),
+    b.map((line) => line.trim()),
+  )
+
+/** With `keepAll`, the change's new lines are added and none is taken away. */
+export function rebase(before: Text, after: Text, current: Text, keepAll = false): { text: Text; collided: boolean } {
+  if (current === after || (current === before && !keepAll)) return { text: after, collided: false }
+  if (current === null || after === null) return { text: current, collided: true }
+  const [base, ours, theirs] = [before ?? '', after, current].map((text) => linesOf(text.replace(/^\uFEFF/, '')))
+  // Where each line of the base is now; undefined if they changed or removed it.
+  const now: (number | undefined)[] = []
+  let at = 0
+  for (const { added, removed, count } of diffOfLines(base, theirs))
+    for (let n = 0; n < count; n++, at += removed ? 0 : 1) if (!added) now.push(removed ? undefined : at)
+  const theirOwn = new Set(theirs.filter((_, n) => !now.includes(n)).map((line) => line.trim()))
+  const slots = ['', ...theirs]
+  const eol = current.match(/\r?\n/)?.[0] ?? '\n'
+  let [from, to, collided] = [0, 0, false]
+  for (const { added, removed, count } of diffOfLines(base, ours)) {
+    if (added) {
+      const slot = (now.slice(0, from).findLast((n) => n !== undefined) ?? -1) + 1
+      const lines = ours.slice(to, to + count).filter((line) => !theirOwn.has(line.trim()))
+      slots[slot] = [slots[slot], ...lines].map((line) => line.replace(/(?<=[^\n])$/, eol)).join('')
+    }
+    for (const n of removed && !keepAll ? now.slice(from, from + count) : []) {
+      if (n === undefined) collided = true
+      else slots[n + 1] = ''
+    }
+    from += added ? 0 : count
+    to += removed ? 0 : count
+  }
+  return { text: (current.match(/^\uFEFF/)?.[0] ?? '') + slots.join(''), collided }
+}
+
+const consent = (run: Run): { all: boolean; dirs: string[] } => run.readState('consent.json', { all: false, dirs: [] })
+export const hasAgreed = (run: Run, dir: string): boolean => consent(run).all || consent(run).dirs.includes(dir)
+
+/** With no folder, it covers every store, future ones too. */
+export function agree(run: Run, dir?: string): void {
+  const { all, dirs } = consent(run)
+  if (!all && !(dir && dirs.includes(dir)))
+    run.saveState('consent.json', { all: !dir, dirs: dir ? [...dirs, dir] : dirs })
+}

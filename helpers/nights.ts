@@ -1,0 +1,100 @@
+// The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
+import fs from 'node:fs'
+import type { Run, Tally } from './run.ts'
+import { claudePath, statePath } from './state.ts'
+import { clip, count, oneLine } from './text.ts'
+
+export const HOUR = 3_600_000
+// The wait after one failed night, after two in a row, and so on.
+const BACK_OFF_HOURS = [1, 2, 4, 8, 16, 24]
+const KEEP_NIGHTS = 60
+const KEEP_ERRORS = 5
+const REQUEST =
+  'Memory consolidation is due. Run the /dream skill in a background subagent, then go on with what the user asks.'
+
+/** `time` is when it ended. `date` is that of a night that read one other day: the page shows it, and the gate ignores it. */
+export type NightRecord = Omit<Tally, 'rejected'> & { time: string; ok: boolean; date?: string }
+
+export const pendingPath = (): string => claudePath('.dream-pending')
+/** What an unattended run printed to stderr, including a crash that came before it could log. */
+export const stderrPath = (): string => statePath('stderr.log')
+
+/** Oldest first. */
+export const allNights = (run: Run): NightRecord[] =>
+  run.readState('nights.json', { nights: [] as NightRecord[] }).nights
+export const readNights = (run: Run): NightRecord[] => allNights(run).filter(({ date }) => !date)
+/** When a night ended. One that lies in the future ran under a wrong clock, and counts as long ago. */
+export const endOf = (run: Run, night?: NightRecord): number =>
+  night && Date.parse(night.time) <= run.now() ? Date.parse(night.time) : 0
+export const failuresInARow = (nights: NightRecord[]): number =>
+  nights.length - 1 - nights.findLastIndex(({ ok }) => ok)
+
+export function recordOf(run: Run): NightRecord {
+  const { messages, kept, changes, queued, calls, usd } = run
+  const errors = run.errors.slice(0, KEEP_ERRORS).map((error) => clip(oneLine(error), 500))
+  const date = run.date === run.today() ? undefined : run.date
+  return { time: run.time(), ok: !errors.length, errors, messages, kept, changes, queued, calls, usd, date }
+}
+
+export function recordNight(run: Run, record = recordOf(run)): void {
+  run.saveState('nights.json', { nights: [...allNights(run), record].slice(-KEEP_NIGHTS) })
+  if (record.date) return
+  if (record.ok) for (const file of [pendingPath(), stderrPath()]) run.save(file, null)
+  saveNotBefore(run, earliestNext(run, readNights(run)))
+}
+
+export const recordFailure = (run: Run, cause: string): void =>
+  recordNight(run, { ...recordOf(run), ok: false, errors: [clip(oneLine(cause), 500)], date: undefined })
+
+/** For a night that could not start or end, perhaps over a broken setting: so this reads none. */
+export function recordCrash(run: Run, cause: string): void {
+  recordFailure(run, cause)
+  run.save(
+    statePath('notice'),
+    `${JSON.stringify({ systemMessage: `🌙 dream failed: ${clip(oneLine(cause), 300)}` })}\n`,
+  )
+}
+
+/** The time, in milliseconds, before which the gate starts no night. */
+export function earliestNext(run: Run, nights: NightRecord[]): number {
+  const last = nights.at(-1)
+  if (!last) return 0
+  const failures = Math.min(failuresInARow(nights), BACK_OFF_HOURS.length)
+  return endOf(run, last) + HOUR * (failures ? BACK_OFF_HOURS[failures - 1] : Number(run.settings.DREAM_MIN_HOURS))
+}
+
+/** One line: epoch seconds, then the sessions already counted. Neither an earlier reply nor one of theirs starts node. */
+export function saveNotBefore(run: Run, time: number, sessions: string[] = []): void {
+  const ids = sessions.filter((id) => /^[\w-]+$/.test(id))
+  // At most a day ahead, so that the hook can tell a time that was saved under a wrong clock.
+  const at = Math.min(time, run.now() + 24 * HOUR)
+  run.save(statePath('not-before'), `${[Math.floor(at / 1000), ...ids].join(' ')}\n`)
+}
+
+/** Writes what the SessionStart hook prints, or removes it. Without `waiting`, the last count stands. */
+export function updateNotice(run: Run, waiting: number = run.readState('waiting.json', { waiting: 0 }).waiting): void {
+  run.saveState('waiting.json', { waiting })
+  const nights = readNights(run)
+  const failures = failuresInARow(nights)
+  const cause = clip(nights.at(-1)?.errors[0] ?? '', 160)
+  const parts = [
+    waiting &&
+      run.lang(`${count(waiting, 'item')} to review: /dream review`, `レビュー待ち ${waiting} 件: /dream review`),
+    failures &&
+      run.lang(
+        `${count(failures, 'night')} failed: /dream doctor (${cause})`,
+        `${failures} 回連続で失敗: /dream doctor (${cause})`,
+      ),
+  ].filter(Boolean)
+  // A flag older than the last night has had its try: asking again would retry a failure in every session.
+  const flagged = fs.statSync(pendingPath(), { throwIfNoEntry: false })?.mtimeMs ?? 0
+  const asking = run.settings.DREAM_TRIGGER === 'next-session' && flagged > endOf(run, nights.at(-1))
+  const notice = {
+    ...(parts.length > 0 && { systemMessage: `🌙 dream: ${parts.join(' · ')}` }),
+    ...(asking && { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: REQUEST } }),
+  }
+  run.save(statePath('notice'), parts.length || asking ? `${JSON.stringify(notice)}\n` : null)
+}
+
+export const spending = (run: Run): Record<string, Pick<Tally, 'calls' | 'usd'>> =>
+  run.readState('spend.json', { days: {} }).days

@@ -1,0 +1,306 @@
+// Edits the notes of a store's working copy: adds a fact, supersedes one, or moves text to the archive.
+import fs from 'node:fs'
+import path from 'node:path'
+import type { Axes } from '../score.ts'
+import { type Fact, newest } from './evidence.ts'
+import {
+  addUnder,
+  append,
+  appendBlock,
+  frontmatter,
+  HEADING,
+  type Line,
+  linksIn,
+  linkTo,
+  prose,
+  splice,
+} from './markdown.ts'
+import {
+  factsIn,
+  INDEX,
+  indexLines,
+  isArchive,
+  pointsAt,
+  type Store,
+  summaryOf,
+  TOPICS,
+  textOf,
+  typeOf,
+} from './store.ts'
+import { bare, clip, dayOf, gist, hash, inline, shared, terms } from './text.ts'
+
+export type Op =
+  | { op: 'add'; type?: string; topic?: string; title?: string; why?: string; how?: string }
+  | { op: 'update'; file: string }
+  | { op: 'supersede'; file: string; old: string; title?: string; day?: string }
+  | { op: 'merge'; files: string[]; drop: string[] }
+  | { op: 'archive'; files: string[]; stamp: string }
+  | { op: 'retire'; file: string; line: string }
+  | { op: 'shelve'; lines: string[]; files: string[] }
+  | { op: 'reword'; file: string; line: string; to: string }
+  | { op: 'index'; file: string; line?: string }
+  | { op: 'extract' }
+  | { op: 'fit' }
+  | { op: 'claude-md'; file: string }
+/**
+ * For add, update, supersede and claude-md, `text` is the fact; for the others it describes the change.
+ * One with a `doubt` goes to review. `key` tells it from other changes, where the operation does not.
+ */
+export type Change = Omit<Fact, 'kind'> &
+  Partial<Pick<Fact, 'kind'>> & { op: Op; key?: string; axes?: Axes; score?: number }
+
+const PROMOTED = 'Dreams Promoted'
+const QUICK = 'Quick Reference'
+export const QUICK_ITEMS = 10
+const POINTER_CHARS = 150
+const TYPES = {
+  correction: 'feedback',
+  preference: 'feedback',
+  pattern: 'feedback',
+  decision: 'project',
+  fact: 'project',
+}
+const HISTORY = /\s*\((?:Updated \d{4}-\d\d-\d\d, previously: |from session \d{4}|source: ).*/
+const TABLE = ['| File | Summary | Updated |', '|---|---|---|']
+
+export type Of<Name> = Change & { op: Extract<Op, { op: Name }> }
+
+export const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
+/** A line up to dream's annotations. */
+export const current = (line: string): string => line.replace(HISTORY, '')
+
+/** A line that gives the reason for a note's rule. */
+export const REASON = /^\*\*(Why|How to apply)/
+
+/** The one gate for writing: a name is a writable file of the store, or a new one that is free. */
+export function put(store: Store, name: string, text: string | null): void {
+  if (store.readOnly.has(name)) throw new Error(`${name} is read-only`)
+  if (!store.files.has(name) && !isFree(store, name)) throw new Error(`${name} is not a file that dream may write`)
+  if (text === null) store.files.delete(name)
+  else store.files.set(name, text)
+}
+
+function isFree(store: Store, name: string): boolean {
+  const stat = (file: string): fs.Stats | undefined =>
+    fs.lstatSync(path.join(store.dir, file), { throwIfNoEntry: false })
+  const isPlain =
+    /^(archive\/)?[^/.][^/]*\.md$/.test(name) && !(name.includes('/') && stat('archive')?.isDirectory() === false)
+  return isPlain && !store.files.has(name) && !store.original.has(name) && !stat(name)
+}
+
+export function freeName(store: Store, stem: string): string {
+  const names = Array.from({ length: 1000 }, (_, n) => `${stem}${n ? `-${n + 1}` : ''}.md`)
+  return names.find((name) => isFree(store, name)) ?? names[0]
+}
+
+export const slugOf = (text: string): string =>
+  text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z0-9]+/g)
+    ?.slice(0, 5)
+    .join('_')
+    .slice(0, 50) ?? hash(text).slice(0, 6)
+
+/** `source: dream` is what makes a file writable inside a repository. */
+export const header = (file: string, description: string, type?: string): string =>
+  `---\nname: ${file.replace(/\.md$/, '')}\ndescription: ${JSON.stringify(clip(description, 200))}\nmetadata:\n${type ? `  type: ${type}\n` : ''}  source: dream\n---\n\n`
+
+export function pointer(file: string, title: string, hook: string): string {
+  const link = `- [${inline(clip(title, 50))}](${linkTo(file)})`
+  return hook ? `${link} — ${inline(clip(hook, Math.max(90, POINTER_CHARS - link.length)))}` : link
+}
+
+export const titleOf = (text: string): string =>
+  clip(
+    text
+      .match(/^(?:\S+ ){0,4}\S+/)?.[0]
+      .split(/[、。]/)[0]
+      .replace(/[.,;:]$/, '') || text,
+    40,
+  )
+
+/** Where memory already says this. */
+export function findFact(store: Store, text: string): { file: string; line: Line } | undefined {
+  const wanted = gist(text)
+  // Notes come before the index, which may only repeat them.
+  for (const file of [...store.files.keys()].filter((name) => !isArchive(name)).reverse()) {
+    const line = factsIn(textOf(store, file)).find((one) => gist(one.text) === wanted)
+    if (line) return { file, line }
+  }
+}
+
+/** Puts a line in the index: under its heading if the index has headings, else at the end of the list. */
+export function addLine(store: Store, line: string, heading?: string): void {
+  const index = textOf(store, INDEX)
+  const [first, ...more] = prose(index).filter(({ text }) => /^##\s/.test(text))
+  const isPlain = !more.length && (!first || first.text.endsWith(PROMOTED))
+  if (heading === PROMOTED || heading === QUICK || !isPlain)
+    put(store, INDEX, addUnder(index, heading ?? 'Notes', line))
+  else if (!first) put(store, INDEX, append(index, line))
+  else put(store, INDEX, splice(index, (prose(index).findLast(({ n }) => n < first.n)?.n ?? first.n - 1) + 1, 0, line))
+  store.pinned.add(line)
+}
+
+const capital = (word: string): string => word[0].toUpperCase() + word.slice(1)
+const headingFor = (type?: string): string | undefined => (/^\w+$/.test(type ?? '') ? capital(type ?? '') : undefined)
+
+/** Makes sure that the index points at a file, from the part that loads. */
+export function index(store: Store, file: string): void {
+  const mayPoint = (text: string): boolean =>
+    /\[\[|%/.test(text) || text.normalize().toLowerCase().includes(file.normalize().toLowerCase())
+  const line = indexLines(store).find(({ text }) => mayPoint(text) && pointsAt(store, text).includes(file))
+  const title = frontmatter(textOf(store, file)).fields.name || file.replace(/\.md$/, '')
+  if (line) store.pinned.add(line.raw)
+  else addLine(store, pointer(file, title, summaryOf(store, file)), headingFor(typeOf(store, file)))
+}
+
+export function add(store: Store, change: Of<'add'>, promoted: boolean): string {
+  const { op, text, kind = 'fact' } = change
+  const type = op.type ?? TYPES[kind]
+  const isTyped = store.style === 'typed'
+  const file = isTyped ? freeName(store, `${type}_${slugOf(op.topic ?? text)}`) : `${kind}s.md`
+  if (isTyped) {
+    const more = [op.why && `**Why:** ${op.why}`, op.how && `**How to apply:** ${op.how}`].filter(Boolean)
+    put(store, file, `${header(file, text, type)}${[entry(store, file, change), ...more].join('\n\n')}\n`)
+  } else {
+    put(store, file, withEntry(store, store.files.get(file) ?? `# ${capital(kind)}s\n\n`, file, change))
+    listTopic(store, file, saidOn(store, change))
+  }
+  if (isTyped || promoted)
+    addLine(store, pointer(file, op.title ?? titleOf(text), text), promoted ? PROMOTED : headingFor(type))
+  else if (quickReference(store).length < QUICK_ITEMS) addLine(store, `- ${inline(text)}`, QUICK)
+  return file
+}
+
+function entry(store: Store, file: string, change: Change): string {
+  if (!TOPICS.includes(file))
+    return `${change.text.replace(/^(#|```|~~~|<!--)/, '\\$1')} (from session ${saidOn(store, change)})`
+  return `- [${saidOn(store, change)}] ${change.text} (source: session, confidence: ${change.doubt ? 'medium' : 'high'})`
+}
+
+/** The end of a file with sections belongs to the last of them, which may be "No longer true". */
+function withEntry(store: Store, text: string, file: string, change: Change): string {
+  if (/^##+ /m.test(text)) return addUnder(text, 'From sessions', entry(store, file, change))
+  return (TOPICS.includes(file) ? append : appendBlock)(text, entry(store, file, change))
+}
+
+export function quickReference(store: Store): Line[] {
+  const lines = indexLines(store)
+  const start = lines.findIndex(({ text }) => HEADING.test(text) && text.toLowerCase().includes(QUICK.toLowerCase()))
+  const end = lines.findIndex(({ text }, n) => n > start && HEADING.test(text))
+  return start < 0 ? [] : lines.slice(start + 1, end < 0 ? undefined : end)
+}
+
+/** Keeps a topic file's row in the table of a `topics` index. */
+export function listTopic(store: Store, file: string, day: string): void {
+  let text = textOf(store, INDEX).trim() ? textOf(store, INDEX) : '# Memory\n'
+  const stamp = /^(\W*Last consolidated\W*)\d{4}-\d\d-\d\d/im
+  text = stamp.test(text)
+    ? text.replace(stamp, `$1${store.today}`)
+    : appendBlock(text, `Last consolidated: ${store.today}`)
+  const rows = prose(text).filter((line) => line.text.startsWith('|'))
+  const own = rows.find((line) => pointsAt(store, line.text).includes(file))
+  const last =
+    rows.findLast((line) => pointsAt(store, line.text).length) ??
+    rows[rows.findIndex((line) => /^\|\s*File\b/i.test(line.text)) + 1 || -1]
+  const row =
+    own?.raw.replace(/\d{4}-\d\d-\d\d(?=\W*$)/, day) ??
+    `| [${file}](${file}) | ${capital(file.replace('.md', ''))} from sessions | ${day} |`
+  put(
+    store,
+    INDEX,
+    own ? splice(text, own.n, 1, row) : last ? splice(text, last.n + 1, 0, row) : appendBlock(text, ...TABLE, row),
+  )
+  store.pinned.add(row)
+}
+
+export function update(store: Store, change: Of<'update'>): string {
+  const { file } = change.op
+  put(store, file, withEntry(store, textOf(store, file), file, change))
+  if (TOPICS.includes(file) && store.style === 'topics') listTopic(store, file, saidOn(store, change))
+  else index(store, file)
+  return file
+}
+
+// A description or hook speaks of the old line when it shares more than this much of its words with it.
+const ECHO = { onlyFact: 0, firstFact: 0.34, otherFact: 0.6 }
+const HOOK_CHARS = 110
+
+export function supersede(store: Store, change: Of<'supersede'>): string {
+  const { file, old, day = saidOn(store, change) } = change.op
+  const facts = factsIn(textOf(store, file))
+  const line = facts.find(({ raw }) => current(raw).includes(old))
+  if (!line) throw new Error(`${file} no longer says "${clip(old, 60)}"`)
+  const previously = (words: string): string => `(Updated ${day}, previously: ${words})`
+  const since = line.raw.match(/^\W*(\[\d{4}-\d\d-\d\d\])/)?.[1]
+  const words = file === INDEX ? inline(change.text) : change.text
+  const main = current(line.raw)
+    .replace(old, () => words)
+    .replace(/(?<=^\W*\[)\d{4}-\d\d-\d\d/, day)
+  const history = `${previously(since ? `${old} ${since}` : old)}${line.raw.slice(current(line.raw).length)}`
+  let text = splice(textOf(store, file), line.n, 1, `${main} ${history}`)
+  put(store, file, text)
+  if (file === INDEX) return file
+
+  // The reasons, the description and the index speak of the old fact too.
+  const isTopic = TOPICS.includes(file)
+  const reasons = facts.filter(({ text }) => REASON.test(text))
+  const place = line !== facts[0] ? 'otherFact' : facts.length > reasons.length + 1 ? 'firstFact' : 'onlyFact'
+  const isExcerpt = (summary: string): boolean => gist(line.raw).includes(gist(summary.replace(/…$/, '')))
+  const echoes = (summary: string): boolean =>
+    isTopic
+      ? gist(summary) !== '' && isExcerpt(summary)
+      : shared(terms(summary), terms(old)) > terms(summary).size * ECHO[place]
+  const replaced: string[] = []
+  for (const { n, raw } of place === 'onlyFact' && old === bare(line.raw) ? reasons : [])
+    if (n !== line.n) text = splice(text, n, 1, previously(raw))
+  const { description = '' } = frontmatter(text).fields
+  if (echoes(description)) {
+    text = text.replace(
+      /^description:.*(\r?\n[ \t]+.*)*/im,
+      () => `description: ${JSON.stringify(clip(change.text, 200))}`,
+    )
+    replaced.push(description)
+  }
+  for (const { n, raw } of indexLines(store)) {
+    const isCopy = gist(raw) === gist(line.raw)
+    const fresh = isCopy
+      ? { line: `- ${inline(bare(main))}`, was: [] }
+      : pointsAt(store, raw).join() === file && repointed(raw, change, echoes)
+    if (!fresh) continue
+    put(store, INDEX, splice(textOf(store, INDEX), n, 1, fresh.line))
+    replaced.push(...fresh.was)
+  }
+  for (const summary of new Set(replaced)) if (!isExcerpt(summary)) text = appendBlock(text, previously(summary))
+  put(store, file, text)
+  if (isTopic && store.style === 'topics') listTopic(store, file, day)
+  else index(store, file)
+  return file
+}
+
+/** A list item or table row with its hook brought up to date, and its title if that is outdated too. */
+function repointed(
+  raw: string,
+  { op, text }: Of<'supersede'>,
+  echoes: (summary: string) => boolean,
+): { line: string; was: string[] } | undefined {
+  const link = linksIn(raw)[0]?.source ?? op.file
+  const at = raw.indexOf(link)
+  if (at < 0 || /\p{L}/u.test(raw.slice(0, at))) return
+  const cells = raw.trimStart().startsWith('|') ? / *(?<!\\)\|.*|$/ : /$/
+  const [, gap, hook, rest] = raw.slice(at + link.length).match(`^([*\`]*[\\s—–:|-]*)(.*?)(${cells.source})$`) ?? []
+  const title = link.match(/^\[(?!\[)(.*)\]\(/)?.[1] ?? ''
+  if (!echoes(hook || title)) return
+  const [before, after] = [terms(op.old), terms(text)]
+  const own = [...terms(title)]
+  const isOutdated =
+    title &&
+    (op.title || own.every((term) => before.has(term)) || own.some((term) => before.has(term) && !after.has(term)))
+  const named = isOutdated ? link.replace(title, () => inline(clip(op.title ?? titleOf(text), 50))) : link
+  return {
+    line: `${raw.slice(0, at)}${named}${hook ? gap : ' — '}${inline(clip(text, HOOK_CHARS))}${rest}`,
+    was: [hook || title],
+  }
+}

@@ -1,0 +1,172 @@
+// Maps a working directory to its project, and a project to the memory folder that Claude Code loads.
+import fs from 'node:fs'
+import path from 'node:path'
+import type { Run } from './run.ts'
+import { claudePath, expand, listDir, type Place, readText, realPath, tilde, within } from './state.ts'
+
+// Where worktrees are usually kept: REPO/.claude/worktrees/x, REPO/.worktrees/x, REPO-worktrees/x.
+const WORKTREES = /(\/\.claude\/|\/\.|[-./])worktrees\/.*/
+const SLUG_MAX = 200
+const PEEK_BYTES = 256 * 1024
+
+export const nameOf = ({ project, dir }: Place): string => tilde(project ?? dir)
+
+export function slug(dir: string): string {
+  const name = dir.replace(/[^a-zA-Z0-9]/g, '-')
+  if (name.length <= SLUG_MAX) return name
+  const sum = dir.split('').reduce((total, unit) => (Math.imul(total, 31) + unit.charCodeAt(0)) | 0, 0)
+  return `${name.slice(0, SLUG_MAX)}-${Math.abs(sum).toString(36)}`
+}
+
+const knownRoots = (run: Run): Record<string, string> => run.readState('projects.json', { roots: {} }).roots
+
+/** Remembers the project of each working directory, for the day when a worktree or a transcript is gone. */
+export function rememberProjects(run: Run, roots: Record<string, string>): void {
+  const known = knownRoots(run)
+  if (Object.entries(roots).some(([cwd, root]) => known[cwd] !== root))
+    run.saveState('projects.json', { roots: { ...known, ...roots } })
+}
+
+/** The main repository of a directory, else the directory itself. `folder` is the name of its transcript's folder. */
+export function projectOf(run: Run, cwd: string, folder?: string): string {
+  const given = path.resolve(expand(cwd)).normalize()
+  // Claude may have changed directory since; memory belongs to where the session started.
+  const start = ancestors(given).find((dir) => slug(dir) === folder) ?? given
+  if (fs.existsSync(start)) return (repositoryOf(realPath(start)) ?? realPath(start)).normalize()
+  const known = knownRoots(run)
+  if (known[given]) return known[given]
+  if (fs.existsSync(claudePath('projects', slug(start), 'memory/MEMORY.md'))) return start
+  const main = start.replace(WORKTREES, '')
+  if (main !== start && fs.existsSync(path.join(main, '.git'))) return main
+  const owner = [...new Set(Object.values(known))].find((root) => worktreesOf(root).some((dir) => within(dir, start)))
+  return owner ?? repositoryOf(start) ?? start
+}
+
+const ancestors = (dir: string): string[] => (dir === '/' ? [dir] : [dir, ...ancestors(path.dirname(dir))])
+
+function repositoryOf(dir: string): string | undefined {
+  const top = ancestors(dir).find((parent) => fs.existsSync(path.join(parent, '.git')))
+  if (!top || fs.statSync(path.join(top, '.git')).isDirectory()) return top
+  const gitDir = path.resolve(top, readText(path.join(top, '.git'))?.match(/gitdir: (.*)/)?.[1] ?? '')
+  const common = readText(path.join(gitDir, 'commondir'))
+  return common ? realPath(path.resolve(gitDir, common.trim())).replace(/\/\.git$/, '') : top
+}
+
+/** Git lists a deleted worktree until it is pruned. */
+function worktreesOf(root: string): string[] {
+  const dir = path.join(root, '.git/worktrees')
+  return listDir(dir).flatMap((name) => readText(path.join(dir, name, 'gitdir'))?.replace(/(\/\.git)?\s*$/, '') ?? [])
+}
+
+/** The folder of a project's MEMORY.md, or null when the person has turned memory off there. */
+export function memoryDir(run: Run, project: string): string | null {
+  const { DREAM_MEMORY_TYPE: type, DREAM_MEMORY_PATH: custom } = run.settings
+  if (type === 'native') {
+    const { autoMemoryEnabled, autoMemoryDirectory } = claudeSettings(project)
+    if (autoMemoryEnabled === false) return null
+    if (autoMemoryDirectory) return path.resolve(project, expand(autoMemoryDirectory))
+    return claudePath(custom || 'projects', slug(project), 'memory')
+  }
+  const dir = path.resolve(project, custom || (type === 'openclaw' ? 'memory' : '.')).replace(/\/MEMORY\.md$/, '')
+  // OpenClaw keeps MEMORY.md either among the daily logs or beside their folder.
+  const hasIndex = (folder: string): boolean => fs.existsSync(path.join(folder, 'MEMORY.md'))
+  return type === 'openclaw' && !hasIndex(dir) && hasIndex(path.dirname(dir)) ? path.dirname(dir) : dir
+}
+
+function claudeSettings(project: string): { autoMemoryEnabled?: boolean; autoMemoryDirectory?: string } {
+  const own = ['settings.json', 'settings.local.json'].map((name) => path.join(project, '.claude', name))
+  const layers = [claudePath('settings.json'), ...own].map((file) => {
+    try {
+      return JSON.parse(readText(file)?.trim() || '{}')
+    } catch {
+      return {} // Claude Code skips a settings file that it cannot parse, so it moves no memory.
+    }
+  })
+  return Object.assign({}, ...layers)
+}
+
+export function placeOf(run: Run, project: string): Place {
+  if (isExcluded(run, project)) throw new Error(`${project} is in DREAM_EXCLUDE. Take it out of that setting first.`)
+  const dir = memoryDir(run, project)
+  if (!dir)
+    throw new Error(`Memory is off for ${project}. Remove "autoMemoryEnabled": false from its Claude Code settings.`)
+  return { dir, project }
+}
+
+/** An entry that could match nothing is refused: the person believes that it keeps a project private. */
+export function excluded(run: Run): string[] {
+  const entries = run.settings.DREAM_EXCLUDE.split(/[:,;"]|\s+(?=[~/]|\$\{?HOME)/)
+  return entries.flatMap((entry) => {
+    const dir = expand(entry.trim()).replace(/\/\*+$/, '/')
+    if (dir && (!path.isAbsolute(dir) || dir.includes('*')))
+      throw new Error(`DREAM_EXCLUDE has "${entry.trim()}". Write each folder's full path, from / or ~, without *.`)
+    return dir ? [path.resolve(dir).normalize(), realPath(dir).normalize()] : []
+  })
+}
+
+export const isExcluded = (run: Run, dir: string): boolean =>
+  excluded(run).some((root) => within(root, dir.normalize()))
+
+/** The folders of transcripts, less those of excluded projects. */
+export function transcriptFolders(run: Run): string[] {
+  const barred = excluded(run).map(slug)
+  const names = listDir(claudePath('projects')).filter((name) => !barred.includes(name))
+  return names.map((name) => claudePath('projects', name)).filter((dir) => fs.existsSync(`${dir}/`))
+}
+
+export function transcriptsIn(folder: string): string[] {
+  const files = (dir: string): string[] =>
+    listDir(dir).flatMap((name) => (name.endsWith('.jsonl') ? `${dir}/${name}` : []))
+  return [...files(folder), ...files(`${folder}/sessions`)]
+}
+
+/** Every project that a transcript, or dream's own record, names. */
+export function allProjects(run: Run): string[] {
+  const seen = transcriptFolders(run).flatMap((folder) => {
+    const cwd = firstCwd(folder)
+    return cwd ? projectOf(run, cwd, path.basename(folder)) : []
+  })
+  const here = projectOf(run, process.cwd())
+  const hasStore = ['MEMORY.md', 'memory'].some((name) => fs.existsSync(path.join(here, name)))
+  if (hasStore && run.settings.DREAM_MEMORY_TYPE !== 'native') seen.push(here)
+  return [...new Set([...seen, ...Object.values(knownRoots(run))])].filter((project) => !isExcluded(run, project))
+}
+
+function firstCwd(folder: string): string | undefined {
+  const head = Buffer.allocUnsafe(PEEK_BYTES)
+  try {
+    for (const file of transcriptsIn(folder)) {
+      const fd = fs.openSync(file, 'r')
+      const size = fs.readSync(fd, head)
+      fs.closeSync(fd)
+      const cwd = head.toString('latin1', 0, size).match(/"cwd": ?("(?:[^"\\]|\\.)+")/)
+      if (cwd) return JSON.parse(Buffer.from(cwd[1], 'latin1').toString())
+    }
+  } catch {
+    // The project stays unknown; gather reports the file that cannot be read.
+  }
+}
+
+/** Every memory folder that exists or that a known project would use; with `only`, that project's. */
+export function allPlaces(run: Run, only?: string): Place[] {
+  const { DREAM_MEMORY_TYPE: type, DREAM_MEMORY_PATH: custom } = run.settings
+  const projects = only ? [projectOf(run, only)].filter((project) => !isExcluded(run, project)) : allProjects(run)
+  const places = new Map<string, string | null>()
+  for (const project of projects) {
+    const dir = memoryDir(run, project)
+    // A folder that several projects share has no one project to check paths against.
+    if (dir) places.set(dir, places.has(dir) ? null : project)
+  }
+  const unnamed: string[] = []
+  if (!only && type === 'native' && claudeSettings(claudePath()).autoMemoryEnabled !== false) {
+    const named = new Set(projects.map(slug))
+    const barred = excluded(run).map((root) => `${slug(root)}-`)
+    for (const name of listDir(claudePath(custom || 'projects')))
+      if (!named.has(name) && !barred.some((prefix) => `${name}-`.startsWith(prefix)))
+        unnamed.push(claudePath(custom || 'projects', name, 'memory'))
+  } else if (!only && path.isAbsolute(custom)) unnamed.push(memoryDir(run, custom) ?? '')
+  for (const dir of unnamed) if (!places.has(dir) && fs.existsSync(dir)) places.set(dir, null)
+  return [...places].map(([dir, project]) => ({ dir, project }))
+}
+
+export const isVanished = ({ project }: Place): boolean => project !== null && !fs.existsSync(project)

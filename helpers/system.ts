@@ -1,0 +1,280 @@
+// What runs dream unattended: its two hooks in settings.json, the nightly jobs, and install's record of their paths.
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { stderrPath } from './nights.ts'
+import type { Run } from './run.ts'
+import { assignments, LAUNCHER, quote, shell } from './shell.ts'
+import { claudePath, configPath, readText, realPath, statePath } from './state.ts'
+import { hash, oneLine } from './text.ts'
+
+// A link in one of these outlives an upgrade of node; the versioned folder that it points to does not.
+const STABLE_DIRS = ['/opt/homebrew/bin', '/home/linuxbrew/.linuxbrew/bin', '/usr/local/bin', '/usr/bin', '/snap/bin']
+
+export type Scheduler = 'launchd' | 'systemd' | 'cron' | 'none'
+export type Setup = { node: string; launcher: string; scheduler: Scheduler; env: Record<string, string> }
+
+export function readSetup(run: Run): Setup | undefined {
+  const setup = run.readState('install.json', { node: '', launcher: '', scheduler: 'none', env: {} } as Setup)
+  return setup.node ? setup : undefined
+}
+
+export const saveSetup = (run: Run, setup: Setup | null): void => run.saveState('install.json', setup)
+
+export function currentSetup(scheduler: Scheduler): Setup {
+  const links = STABLE_DIRS.map((dir) => path.join(dir, 'node'))
+  const node = links.find((link) => realPath(link) === process.execPath) ?? process.execPath
+  // npm puts its own folders first while it runs a script.
+  const dirs = (process.env.PATH ?? '')
+    .split(':')
+    .filter((dir) => path.isAbsolute(dir) && !/\/(node_modules\/\.bin|node-gyp-bin)$/.test(dir))
+  // claude may need node too, and the folders that fnm makes last only as long as a shell.
+  if (!dirs.some((dir) => !dir.includes('fnm_multishells') && realPath(path.join(dir, 'node')) === process.execPath))
+    dirs.push(path.dirname(node))
+  const env = {
+    PATH: [...new Set(dirs)].join(':'),
+    HOME: os.homedir(),
+    USER: process.env.USER || os.userInfo().username,
+    TZ: process.env.TZ || Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC',
+    // Only if set: Claude Code keeps a separate login for an explicit folder, even the default one.
+    ...(process.env.CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR: claudePath() }),
+  }
+  const setup = { node, launcher: LAUNCHER, scheduler, env }
+  const odd = [node, setup.launcher, ...Object.values(env)].find((value) => /\p{Cc}/u.test(value))
+  if (odd) throw new Error(`${JSON.stringify(odd)} holds a control character, which a job cannot carry. Rename it.`)
+  return setup
+}
+
+const MARK = '# claude-dream'
+// A gate that an older installer, or the person, added. Installing replaces it.
+const OTHER_GATE = /(^|[\s/'"])should-dream\.(sh|ts)\b/
+
+/** A hook, or a group of them. */
+type Hook = { type?: string; command?: string; timeout?: number; matcher?: string; hooks?: Hook[] }
+export type ClaudeSettings = { hooks?: Record<string, Hook[]>; [key: string]: unknown }
+
+export const settingsPath = (): string => claudePath('settings.json')
+export const backupPath = (): string => statePath('settings-backup.json')
+export const isOurs = (entry: Hook): boolean => String(entry?.command).trimEnd().endsWith(MARK)
+export const isGate = (entry: Hook): boolean => OTHER_GATE.test(String(entry?.command))
+
+/** Stop fires after every reply and is waited for, so sh reads `not-before` (see nights.ts) and seldom starts node. */
+export function hookEntries({ node, launcher, env: { HOME, CLAUDE_CONFIG_DIR } }: Setup): Record<string, Hook> {
+  const env = assignments({ HOME, ...(CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR }) })
+  const stop = [
+    'exec >/dev/null 2>&1',
+    `f=${quote(statePath('not-before'))}`,
+    `if [ ! ${quote(configPath())} -nt "$f" ] && read -r at seen <"$f" && [ "$at" -ge 0 ]`,
+    'then w=$((at - $(date +%s)))',
+    '[ $w -gt 0 ] && [ $w -le 86400 ] && exit 0',
+    '[ "$seen" ] && read -r event',
+    'for id in $seen; do case $event in *\\""$id"\\"*) exit 0;; esac; done; fi',
+    [...env, quote(node), quote(launcher), 'should-dream.ts'].join(' '),
+  ]
+  const hooks = (steps: string[]): Hook[] => [
+    { type: 'command', command: `${steps.join('; ')}; exit 0 ${MARK}`, timeout: 10 },
+  ]
+  return {
+    Stop: { hooks: hooks(stop) },
+    SessionStart: { matcher: 'startup', hooks: hooks([`cat ${quote(statePath('notice'))} 2>/dev/null`]) },
+  }
+}
+
+export function readClaudeSettings(): string | null {
+  const file = settingsPath()
+  if (fs.lstatSync(file, { throwIfNoEntry: false }) && !fs.existsSync(file))
+    throw new Error(`${file} links to ${fs.readlinkSync(file)}, which is missing. Repair the link, then run again.`)
+  return readText(file)
+}
+
+export function parseSettings(text: string | null, file = settingsPath()): ClaudeSettings {
+  const isObject = (value: unknown): boolean => value?.constructor === Object
+  try {
+    const parsed = JSON.parse(text?.trim() || '{}')
+    if (!isObject(parsed)) throw new Error('it is not a JSON object')
+    if (!isObject(parsed.hooks ?? {}) || !Object.values(parsed.hooks ?? {}).every(Array.isArray))
+      throw new Error('"hooks" must map each event to a list')
+    return parsed
+  } catch (error) {
+    // The parser may quote the file, which can hold keys.
+    const cause = (error as Error).message.replace(/, (\.\.\.)?".*/s, '')
+    throw new Error(`${file} is not valid (${cause}) and is left as it is. Fix it, then run again.`)
+  }
+}
+
+/** The text of settings.json with exactly one of each hook. */
+export function addHooks(text: string | null, setup: Setup): string {
+  const settings = parseSettings(text)
+  const isOld = (entry: Hook): boolean => isOurs(entry) || isGate(entry)
+  const hooks = withoutHooks(settings, isOld).hooks ?? {}
+  for (const [event, entry] of Object.entries(hookEntries(setup))) {
+    // A second install keeps the hook's place in the list.
+    const place = settings.hooks?.[event]?.findIndex((group) => isDeepStrictEqual(group, entry)) ?? -1
+    hooks[event] = (hooks[event] ?? []).toSpliced(place < 0 ? Infinity : place, 0, entry)
+  }
+  return asJson({ ...settings, hooks }, text)
+}
+
+/** The text without dream's hooks. If nothing else changed since `backup`, its very bytes; null if there was no file. */
+export function removeHooks(text: string | null, backup: string | null): string | null {
+  const settings = parseSettings(text)
+  const rest = withoutHooks(settings, isOurs)
+  if (!text?.includes(MARK)) return text
+  const before = parseSettings(backup, backupPath())
+  if (!isDeepStrictEqual(rest, withoutHooks(before, isOurs)) || backup?.includes(MARK)) return asJson(rest, text)
+  return backup === null && fs.lstatSync(settingsPath()).isSymbolicLink() ? asJson(rest, text) : backup
+}
+
+/** Drops the hooks that match, and the groups and lists that this leaves empty. */
+function withoutHooks(settings: ClaudeSettings, drop: (entry: Hook) => boolean): ClaudeSettings {
+  const events = Object.entries(settings.hooks ?? {}).flatMap(([event, entries]) => {
+    const kept = entries.flatMap((entry) => {
+      if (drop(entry)) return []
+      if (!Array.isArray(entry?.hooks) || !entry.hooks.some(drop)) return [entry]
+      return entry.hooks.every(drop) ? [] : [{ ...entry, hooks: entry.hooks.filter((hook) => !drop(hook)) }]
+    })
+    return kept.length ? [[event, kept]] : []
+  })
+  const { hooks: _, ...rest } = settings
+  return events.length ? { ...settings, hooks: Object.fromEntries(events) } : rest
+}
+
+/** JSON with the indentation, line ends and byte order mark of `like`. */
+function asJson(settings: ClaudeSettings, like: string | null): string {
+  if (like && isDeepStrictEqual(settings, parseSettings(like))) return like
+  const json = `${JSON.stringify(settings, null, like?.match(/^[ \t]+(?=")/m)?.[0] ?? 2)}\n`
+  return (like?.startsWith('\uFEFF') ? '\uFEFF' : '') + (like?.includes('\r\n') ? json.replaceAll('\n', '\r\n') : json)
+}
+
+const JOBS = [
+  { name: 'light', words: ['light'], hour: 3, minute: 0 },
+  { name: 'night', words: [], hour: 3, minute: 30 },
+]
+export const SCHEDULER_OPTION = {
+  choices: ['launchd', 'systemd', 'cron'],
+  describe: 'What runs the nightly jobs (default: what this machine has)',
+} as const
+
+type Job = (typeof JOBS)[number]
+type Plist = string | number | boolean | string[] | { [key: string]: Plist }
+
+export function detectScheduler(): Scheduler {
+  if (process.platform === 'darwin') return 'launchd'
+  return failureOf('systemctl', '--user', 'show-environment') ? 'cron' : 'systemd'
+}
+
+/** Each file of the schedule, with its text. */
+export function scheduleFiles(setup: Setup): Record<string, string> {
+  const files = JOBS.flatMap((job) => {
+    if (setup.scheduler === 'launchd') return [[plistPath(setup, job), launchAgent(setup, job)]]
+    if (setup.scheduler !== 'systemd') return []
+    const dir = path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config'), 'systemd/user')
+    const file = path.join(dir, label(setup, job))
+    return [
+      [`${file}.service`, service(setup, job)],
+      [`${file}.timer`, timer(job)],
+    ]
+  })
+  return Object.fromEntries(files)
+}
+
+// Each Claude folder has jobs of its own.
+const label = ({ env }: Setup, job: Job): string =>
+  `claude-dream-${job.name}${env.CLAUDE_CONFIG_DIR ? `-${hash(env.CLAUDE_CONFIG_DIR).slice(0, 6)}` : ''}`
+const plistPath = (setup: Setup, job: Job): string =>
+  path.join(os.homedir(), 'Library/LaunchAgents', `${label(setup, job)}.plist`)
+const argv = (setup: Setup, job: Job): string[] => [setup.node, setup.launcher, ...job.words]
+
+function launchAgent(setup: Setup, job: Job): string {
+  const agent = {
+    Label: label(setup, job),
+    ProgramArguments: argv(setup, job),
+    WorkingDirectory: statePath(),
+    EnvironmentVariables: setup.env,
+    StartCalendarInterval: { Hour: job.hour, Minute: job.minute },
+    KeepAlive: false,
+    RunAtLoad: false,
+    StandardErrorPath: stderrPath(),
+  }
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<plist version="1.0">
+${xml(agent)}
+</plist>
+`
+}
+
+function xml(value: Plist): string {
+  const nest = (tag: string, rows: string[]): string => `<${tag}>\n${rows.join('\n').replace(/^/gm, '  ')}\n</${tag}>`
+  if (typeof value === 'boolean') return `<${value}/>`
+  if (typeof value === 'number') return `<integer>${value}</integer>`
+  if (typeof value === 'string')
+    return `<string>${value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')}</string>`
+  if (Array.isArray(value)) return nest('array', value.map(xml))
+  const rows = Object.entries(value).flatMap(([key, item]) => [`<key>${key}</key>`, xml(item)])
+  return nest('dict', rows)
+}
+
+function service(setup: Setup, job: Job): string {
+  const literal = (text: string): string => text.replaceAll('%', '%%')
+  const word = (text: string): string => literal(JSON.stringify(text))
+  const env = Object.entries(setup.env).map(([key, value]) => `Environment=${word(`${key}=${value}`)}`)
+  const words = argv(setup, job).map((text) => word(text).replaceAll('$', () => '$$'))
+  // Through env, because systemd refuses a quote in the path of the executable itself.
+  return `[Unit]
+Description=dream: ${job.name}
+
+[Service]
+Type=oneshot
+Restart=no
+WorkingDirectory=${literal(statePath())}
+${env.join('\n')}
+ExecStart=/usr/bin/env ${words.join(' ')}
+`
+}
+
+const timer = ({ name, hour, minute }: Job): string => `[Unit]
+Description=dream: ${name}
+
+[Timer]
+OnCalendar=*-*-* ${[hour, minute].map((n) => String(n).padStart(2, '0')).join(':')}:00
+Persistent=true
+
+[Install]
+WantedBy=timers.target
+`
+
+export function crontab(setup: Setup): string[] {
+  return JOBS.map((job) => {
+    const start = [...assignments(setup.env), ...argv(setup, job).map(quote)].join(' ')
+    const command = `cd ${quote(statePath())} && ${start} >/dev/null 2>>${quote(stderrPath())}`
+    return `${job.minute} ${job.hour} * * * ${command.replaceAll('%', '\\%')}`
+  })
+}
+
+/** Loads, unloads or looks up the jobs, and returns what failed. */
+export function control(setup: Setup, action: 'load' | 'unload' | 'check'): string[] {
+  const domain = `gui/${process.getuid?.()}`
+  const failures = JOBS.map((job) => {
+    const name = label(setup, job)
+    if (setup.scheduler === 'launchd') {
+      if (action === 'check') return failureOf('launchctl', 'print', `${domain}/${name}`)
+      failureOf('launchctl', 'bootout', `${domain}/${name}`) // Fails only for a job that is not loaded.
+      return action === 'load' ? failureOf('launchctl', 'bootstrap', domain, plistPath(setup, job)) : ''
+    }
+    if (setup.scheduler !== 'systemd') return ''
+    // enable and disable also make systemd read its files again.
+    const verb = { load: ['enable', '--now'], unload: ['disable', '--now'], check: ['is-active'] }[action]
+    return failureOf('systemctl', '--user', ...verb, `${name}.timer`)
+  })
+  return failures.filter(Boolean)
+}
+
+/** Empty if the command succeeds, else why it did not. */
+function failureOf(command: string, ...args: string[]): string {
+  const { ok, exitCode, stdout, stderr } = shell()`${command} ${args}`
+  if (ok) return ''
+  const cause = oneLine(stderr || stdout) || `exit code ${exitCode}`
+  return `\`${[command, ...args].map(quote).join(' ')}\` failed: ${cause}`
+}

@@ -1,0 +1,79 @@
+// Strings and days, and how two statements compare. Equality is strict: facts that differ by one word are different.
+import { createHash } from 'node:crypto'
+import { stripVTControlCharacters } from 'node:util'
+import dayjs from 'dayjs'
+import pc from 'picocolors'
+
+export const color = pc.createColors(Boolean(process.stdout.isTTY) && !process.env.NO_COLOR)
+
+export const dayOf = (time: string | number): string => dayjs(time).format('YYYY-MM-DD')
+export const timeOf = (time: string): string => dayjs(time).format('YYYY-MM-DD HH:mm')
+export const addDays = (day: string, days: number): string => dayjs(day).add(days, 'day').format('YYYY-MM-DD')
+export const hash = (...parts: unknown[]): string =>
+  createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 12)
+export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`
+export const oneLine = (text: string): string =>
+  stripVTControlCharacters(text)
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim()
+export const clip = (text: string, max: number): string =>
+  text.length <= max ? text : `${text.slice(0, max - 1).replace(/\p{Cs}$/u, '')}…`
+/** One line that stays text in Markdown: no tag, comment, link or table cell. Code spans are text already. */
+export const inline = (text: string): string =>
+  oneLine(text).replace(/`[^`]+`|[<|[\]]|(?<=--)>/g, (found) => (found.length > 1 ? found : `\\${found}`))
+/** Lines with their line ends, so that joining them gives back the same bytes. */
+export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []
+
+export function keepEnds(text: string, maxBytes: number): string {
+  const bytes = Buffer.from(text)
+  if (bytes.length <= maxBytes) return bytes.toString()
+  const ends = `${bytes.subarray(0, maxBytes / 2)} […] ${bytes.subarray(-maxBytes / 2)}`
+  return ends.replace(/\uFFFD* \[…\] \uFFFD*/, ' […] ')
+}
+
+// What dream adds around a fact: a bullet, a date, a source, the text that it replaced.
+const BEFORE_FACT = /^\s*(?:[-*+] |\d+\. )?\s*(?:\[\d{4}-\d\d-\d\d\] )?/
+const AFTER_FACT = /\s*\((?:Updated \d{4}-\d\d-\d\d, previously: .*|from session \d{4}-\d\d-\d\d|source: [^()]*)\)/g
+const FILLER = new Set(
+  'a an the to of in on for and or is are be it this that with as at by i we you user please'.split(' '),
+)
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]/u
+const WORD = new RegExp(`${UNSPACED.source}+|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}])+`, 'gu')
+const RULE_WORDS = /\b(always|never|from now on|prefers?|don'?t|do not)\b|今後は?|必ず|常に|してください|すること/gi
+const ALIKE = 0.6
+
+/** A memory line without dream's annotations. */
+export const bare = (line: string): string => line.replace(BEFORE_FACT, '').replace(AFTER_FACT, '').trim()
+
+/** Text as it is compared: no case, width, curly quotes or runs of space. */
+export const fold = (text: string): string =>
+  text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, ' ').trim()
+
+/** Equal for the same statement, however it is spaced, marked up or ended. */
+export const gist = (line: string): string => fold(bare(line)).replace(/[.,;!](?= |$)|[\s*`"'\\。、]/g, '')
+
+export const isUnspaced = (text: string): boolean => UNSPACED.test(text)
+
+/** Words, or pairs of characters for a script without spaces. */
+export function terms(text: string): Set<string> {
+  const words = fold(text).match(WORD) ?? []
+  const pairs = (entry: string): string[] => [...entry].slice(1).map((char, n) => entry[n] + char)
+  return new Set(words.flatMap((word) => (isUnspaced(word) ? pairs(word) : FILLER.has(word) ? [] : word.slice(0, 5))))
+}
+
+export const shared = (a: Set<string>, b: Set<string>): number => [...a].filter((term) => b.has(term)).length
+
+/** The terms of a text, less the words that any rule may hold. */
+export const subject = (text: string): Set<string> => terms(text.replace(RULE_WORDS, ' '))
+
+/** The share of the shorter text's subject that the other has too. */
+export function overlap(a: string, b: string): number {
+  const [one, two] = [subject(a), subject(b)]
+  return shared(one, two) / (Math.min(one.size, two.size) || 1)
+}
+
+/** Close enough to deserve a person's look. Never enough to merge two facts unattended. */
+export function resembles(a: string, b: string): boolean {
+  const [one, two] = [terms(bare(a)), terms(bare(b))]
+  return gist(a) === gist(b) || (2 * shared(one, two)) / (one.size + two.size) >= ALIKE
+}

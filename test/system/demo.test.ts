@@ -1,0 +1,39 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
+import { test } from 'node:test'
+import { ROOT, scratch, tree } from '../home.ts'
+
+test('the demo shows a week and every morning command, and leaves only its page behind', async () => {
+  const home = scratch()
+  const { stdout } = await home.ok('test/demo.ts', { env: { TMPDIR: home.dir } })
+  for (const shown of [
+    /answers.* are scripted/,
+    /Saved in \S+: 日付は必ず日本時間/,
+    /Superseded in \S+: Use pnpm/,
+    /For review: Show checkout errors/,
+    /Failing \(not indexed\).*\n.*Make feedback_migrations.md load/,
+    /Failing \(loaded and ignored\).*\n.*For review: Store prices.*for CLAUDE.md/,
+    /✓ Saved in \S+: Show checkout errors/,
+    /“We dropped npm/,
+    /Forgotten, and it stays out/,
+    /Added to ~\/code\/bookshop\/CLAUDE.md/,
+    /Undid run \S+ \(promote\)/,
+    /for ~\/.claude\/CLAUDE.md, since you said it in 2 projects/,
+    /## 🌙 Dream .*\n\n.*I dreamed/,
+  ])
+    assert.match(stdout, shown)
+  assert.doesNotMatch(stdout, /Refused|Rejected,|Not applied/)
+
+  const file = stdout.trim().split('\n').at(-1)
+  const left = Object.keys(tree(home.dir)).filter((name) => !/^(tsx-|node-compile-cache)/.test(name))
+  assert.deepEqual(left, [path.relative(home.dir, file)])
+  const page = fs.readFileSync(file, 'utf8')
+  assert.equal(page.match(/<article/g).length, 4)
+  assert.deepEqual(page.match(/(?<=<b>)[\w ]+(?=<\/b> · repeated)|now loaded/g), [
+    'loaded and ignored',
+    'not indexed',
+    'now loaded',
+  ])
+  assert.ok(!page.includes(home.dir) && !page.includes(ROOT))
+})

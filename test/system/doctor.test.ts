@@ -1,0 +1,70 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import { test } from 'node:test'
+import { recordNight } from '../../helpers/nights.ts'
+import { newRun } from '../../helpers/run.ts'
+import { readSetup, saveSetup } from '../../helpers/system.ts'
+import { scratch, tree, write } from '../home.ts'
+import { scheduler, settingsOf, tool } from '../installed.ts'
+
+const INSTALL = 'install.ts --yes --scheduler systemd'
+
+/** What is not well, as { check: text }. */
+async function complaints(home, env = {}) {
+  const { stdout, code } = await home.run('doctor.ts --json', { env })
+  const findings = JSON.parse(stdout).filter(({ level }) => level !== 'ok')
+  assert.equal(code, findings.some(({ level }) => level === 'problem') ? 1 : 0)
+  return Object.fromEntries(findings.map(({ check, text }) => [check, text]))
+}
+
+async function installed(home = scratch()) {
+  scheduler(home, 'systemctl')
+  await home.ok(INSTALL)
+  return home.enter()
+}
+
+test('a fresh install is well, and doctor neither writes nor asks the model', async () => {
+  const home = await installed()
+  const before = tree(home.claude)
+  assert.deepEqual(await complaints(home), {})
+  assert.deepEqual([tree(home.claude), home.calls()], [before, []])
+})
+
+test('a stale node, a lost hook and a stopped timer are named, and install repairs them', async () => {
+  const home = await installed()
+  saveSetup(newRun(), { ...readSetup(newRun()), node: '/old/v18/node' })
+  write(home.path('.claude/settings.json'), JSON.stringify({ hooks: { Stop: settingsOf(home).hooks.Stop } }))
+  fs.rmSync(home.path('.claude/skills/dream/SKILL.md'))
+  tool(home, 'systemctl', 'echo inactive; exit 3')
+  const found = await complaints(home)
+  assert.match(found.node, /\/old\/v18\/node, which is gone.*dream install/)
+  assert.match(found.hooks, /missing or out of date/)
+  assert.match(found.skill, /SKILL\.md/)
+  assert.match(found.schedule, /not loaded.*inactive/)
+  assert.deepEqual(await complaints(await installed(home)), {})
+})
+
+test('an old claude, no login, an API key, a flat hook and failing nights each get a remedy', async () => {
+  const home = scratch().enter()
+  const claude = tool(home, 'old', '[ "$1" = --version ] && echo "2.1.99 (Claude Code)"')
+  const flat = { type: 'command', command: 'bash should-dream.sh' }
+  write(home.path('.claude/settings.json'), JSON.stringify({ hooks: { Stop: [flat] } }))
+  recordNight(newRun(), { errors: ['Rate limited.'] })
+  const found = await complaints(home, { DREAM_CLAUDE: claude, ANTHROPIC_API_KEY: 'made-up-key' })
+  assert.match(found.claude, /2\.1\.99.*claude update/)
+  assert.match(found.login, /\/login/)
+  assert.match(found.billing, /ANTHROPIC_API_KEY.*subscription/)
+  assert.match(found.hooks, /flat Stop entry.*dream install/)
+  assert.match(found.nights, /1 night failed: Rate limited/)
+  assert.doesNotMatch(JSON.stringify(found), /made-up-key/)
+})
+
+test('a claude that works in this shell and not in a scheduled job is found out', async () => {
+  const home = scratch({ ANTHROPIC_API_KEY: 'made-up-key' })
+  home.env.DREAM_CLAUDE = tool(home, 'keyed', 'echo 2.1.358; [ "$1" = --version ] || [ "$ANTHROPIC_API_KEY" ]')
+  await installed(home)
+  assert.match((await complaints(home)).schedule, /scheduled job.*not logged in/)
+  const moved = home.path('bin/moved')
+  fs.renameSync(home.env.DREAM_CLAUDE, moved)
+  assert.match((await complaints(home, { DREAM_CLAUDE: moved })).schedule, /Cannot find the executable ".*keyed"/)
+})

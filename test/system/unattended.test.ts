@@ -1,0 +1,60 @@
+// The installed dream under the real CLI, with a stand-in API on loopback.
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import { test } from 'node:test'
+import { REAL_CLI, realCli } from '../api.ts'
+import { ROOT, scratch, write } from '../home.ts'
+import { launch, until } from '../installed.ts'
+
+const SETTINGS = '{ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "echo >> ~/stops" }] }] } }\n'
+
+async function installed(t, settings = {}) {
+  const home = scratch(settings)
+  const api = await realCli(t, home)
+  write(home.path('.claude/settings.json'), SETTINGS)
+  assert.equal((await launch(home, ROOT, 'install --yes --no-schedule')).code, 0)
+  async function session(input) {
+    const { code, stdout, all } = await home.exec(REAL_CLI, ['-p', '--output-format', 'stream-json', '--verbose'], {
+      input,
+    })
+    assert.equal(code, 0, all)
+    return stdout
+  }
+  return { home, api, session }
+}
+
+test('five sessions start one night, the next shows the notice, /dream resolves, and uninstall is clean', async (t) => {
+  const { home, api, session } = await installed(t)
+  const nights = () => JSON.parse(home.read(home.state('nights.json')) || '{"nights":[]}').nights
+  // What `claude -p` is sent counts as scripted, so one of the five sessions is a typed one.
+  home.session(['Always use pnpm in this repository, never npm.'])
+  for (let n = 2; n < 5; n++) await session(`Session ${n}`)
+  assert.ok(!fs.existsSync(home.state('starts')))
+  await session('Session 5')
+  await until(() => home.read(home.state('notice')) && nights().length && !fs.existsSync(home.state('lock')))
+  assert.match(home.diary(), /- \[ \] Always use pnpm/)
+  assert.ok(!fs.existsSync(home.path('.claude/.dream-pending')))
+
+  assert.match(await session('Session 6'), /dream: 1 item to review/)
+  assert.doesNotMatch(api.requests.at(-1), /item to review/)
+  await session('/dream why pnpm')
+  assert.match(api.requests.at(-1), /The user asked for: why pnpm/)
+  const [, launcher] = api.requests.at(-1).match(/node \\"([^\\]+\/dream)\\"/)
+  assert.equal((await home.exec('node', [launcher, 'doctor'])).code, 0)
+  assert.deepEqual(
+    nights().map(({ ok }) => ok),
+    [true],
+  )
+  assert.equal(home.read(home.path('stops')), '\n'.repeat(6))
+
+  assert.equal((await launch(home, ROOT, 'install --uninstall --yes')).code, 0)
+  assert.equal(home.read(home.path('.claude/settings.json')), SETTINGS)
+})
+
+test("with next-session, the request reaches the next session's model", async (t) => {
+  const { api, session } = await installed(t, { DREAM_TRIGGER: 'next-session', DREAM_MIN_SESSIONS: '1' })
+  await session('First')
+  assert.doesNotMatch(api.requests.at(-1), /Run the \/dream skill/)
+  await session('Second')
+  assert.match(api.requests.at(-1), /Run the \/dream skill/)
+})
