@@ -1,6 +1,6 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
 // Run: npm run bench [-- start gather night memory hook]. Exits 1 if a target is missed.
-// BASELINE may name an installed checkout of an earlier dream, to compare start-up with.
+// BASELINE may name an installed checkout of an earlier dream, to compare start-up and a quiet night with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
@@ -101,20 +101,20 @@ function gather() {
 }
 
 function night() {
-  const home = scratch({ DREAM_MAX_CALLS: '1000' })
-  oldProjects(home, 50, 5000)
-  // The first night shows the model some of the stores that dream has never seen.
-  const calls = () => JSON.parse(run(home, script('dream.ts', '--yes', '--json')).stdout).calls
-  let nights = 0
-  while (nights < 50 && calls()) nights++
-  row('first look at the stores', `${home.calls().length} calls`, `over ${nights} nights`)
-  const before = home.calls().length
-  const [quiet, status] = race({
-    'a quiet night: 50 projects, 5,000 old transcripts': () => run(home, script('dream.ts')),
-    'dream.ts status': () => run(home, script('dream.ts', 'status')),
+  const folders = [ROOT, ...(OUTER_ENV.BASELINE ? [OUTER_ENV.BASELINE] : [])]
+  const jobs = folders.map((folder, n) => {
+    const home = scratch({ DREAM_MAX_CALLS: '1000' })
+    oldProjects(home, 50, 5000)
+    const calls = () => JSON.parse(run(home, script(path.join(folder, 'dream.ts'), '--yes', '--json')).stdout).calls
+    // The first night shows the model some of the stores that dream has never seen.
+    calls()
+    return [
+      n ? 'the same night of BASELINE' : 'a quiet night: 50 projects, 5,000 old transcripts',
+      () => assert.equal(calls(), 0),
+    ]
   })
-  target('quiet night against status', quiet / status, 'x', { max: 2 })
-  target('model calls', home.calls().length - before, 'calls', { max: 0 })
+  const [quiet, before] = race(Object.fromEntries(jobs))
+  if (before) target('quiet night against BASELINE', quiet / before, 'x', { max: 1 })
 }
 
 function memory() {
