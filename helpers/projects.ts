@@ -4,8 +4,10 @@ import path from 'node:path'
 import type { Run } from './run.ts'
 import { claudePath, expand, listDir, type Place, readText, realPath, tilde, within } from './state.ts'
 
-// Where worktrees are usually kept: REPO/.claude/worktrees/x, REPO/.worktrees/x, REPO-worktrees/x.
-const WORKTREES = /(\/\.claude\/|\/\.|[-./])worktrees\/.*/
+// Where worktrees are usually kept: REPO/.claude/worktrees/x, REPO/.worktrees/x, REPO-worktrees/x, REPO/.git/x.
+const WORKTREES = /(\/\.claude\/|\/\.|[-./])worktrees\/.*|\/\.git\/.*/
+// Sessions start in a home folder too, and it is no project's root.
+const HOME_OR_ABOVE = /^\/(root|(home|Users)(\/[^/]+)?)?$/
 const SLUG_MAX = 200
 const PEEK_BYTES = 256 * 1024
 
@@ -39,7 +41,14 @@ export function projectOf(run: Run, cwd: string, folder?: string): string {
   const main = start.replace(WORKTREES, '')
   if (main !== start && fs.existsSync(path.join(main, '.git'))) return main
   const owner = [...new Set(Object.values(known))].find((root) => worktreesOf(root).some((dir) => within(dir, start)))
-  return owner ?? repositoryOf(start) ?? start
+  return owner ?? repositoryOf(start) ?? goneRoot(fs.existsSync(main) || HOME_OR_ABOVE.test(main) ? start : main)
+}
+
+/** With no repository left to ask: the nearest folder above that has memory, else the outermost in which a session started. */
+function goneRoot(dir: string): string {
+  const gone = ancestors(dir).filter((one) => !fs.existsSync(one) && !HOME_OR_ABOVE.test(one))
+  const has = (one: string, name = ''): boolean => fs.existsSync(claudePath('projects', slug(one), name))
+  return gone.find((one) => has(one, 'memory/MEMORY.md')) ?? gone.findLast((one) => has(one)) ?? dir
 }
 
 const ancestors = (dir: string): string[] => (dir === '/' ? [dir] : [dir, ...ancestors(path.dirname(dir))])

@@ -16,12 +16,14 @@ import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { claudePath, expand, listDir, readText } from './state.ts'
 import { DAILY_LOG } from './store.ts'
-import { addDays, dayOf, fold, hash, keepEnds } from './text.ts'
+import { addDays, clip, dayOf, fold, hash, keepEnds } from './text.ts'
 import { newChunk, readTranscript, type Typed } from './transcript.ts'
+import { withoutDreams } from './typed.ts'
 
 export const WEEK = 7
 const TEXT_BYTES = 2000
 const CONTEXT_CHARS = 300
+const STOPPED_CHARS = 160
 // Masking looks this far past what is kept, so that a cut cannot leave half a secret.
 const MASKED_BYTES = 64_000
 // Cues filter nothing. They only say what goes first when a cap bites.
@@ -83,7 +85,8 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
       if (!root || (only && root !== only)) continue
       const text = keepEnds(redact(keepEnds(message.text, MASKED_BYTES)), TEXT_BYTES)
       const context = redact(message.context.slice(-MASKED_BYTES)).slice(-CONTEXT_CHARS)
-      byId.set(message.id, { ...message, project: root, text, context: copy(context.replace(/^\p{Cs}/u, '')) })
+      const stopped = message.stopped && copy(clip(redact(message.stopped.slice(0, MASKED_BYTES)), STOPPED_CHARS))
+      byId.set(message.id, { ...message, project: root, text, stopped, context: copy(context.replace(/^\p{Cs}/u, '')) })
     }
     if (byId.size > before) result.sources.push(file)
     if (folder && typed.every(({ time }) => time < end)) result.stamps.push(stamp)
@@ -171,9 +174,12 @@ export const promptRow = ({ id, time, text, context }: Message): object => ({
 
 // Markdown logs: OpenClaw's daily logs, and the conversations in DREAM_LOG_DIR.
 
+export const FROM_LOG = 'from a log, where the speaker is not certain'
 const CONVERSATION = /^(interactive|dialogue)\b/i
 const SPEAKER =
   /^[^\p{L}]{0,40}(?:(user|human|me|you|ユーザー|私)|assistant|claude|chatgpt|codex|gemini|ai|アシスタント)\**\s*(?:[([][^)\]]*[)\]]\**\s*)?(?:[:：]\**|$)\s*/iu
+// A block that a tool wrote, between comments such as <!-- tool:start --> and <!-- tool:end -->.
+const GENERATED = /<!--[^>\n]*\b(?:start|begin)\b[^>\n]*-->[\s\S]*?(?:<!--[^>\n]*\bend\b[^>\n]*-->|$)/gi
 const MAX_LOG_BYTES = 10_000_000
 const PIECE = /[\s\S]{1,600}(?:\n|$)|[\s\S]{1,600}(?:[。.] ?| )|[\s\S]{1,600}/gu
 
@@ -223,7 +229,7 @@ export function readLog(run: Run, { file, cwd, daily }: Log): Typed[] {
   let mine = true
   let context = ''
   // Masked before it is split, so that no piece holds half a secret.
-  const lines = redact(body).trim().split(/\r?\n/)
+  const lines = withoutDreams(redact(body).replace(GENERATED, '\n\n')).trim().split(/\r?\n/)
   const paragraphs = lines
     .map((line) => (SPEAKER.test(line) || /^#+ /.test(line) ? `\n${line}` : line.trimEnd()))
     .join('\n')
@@ -242,6 +248,7 @@ export function readLog(run: Run, { file, cwd, daily }: Log): Typed[] {
           cwd: home,
           text,
           context,
+          doubt: FROM_LOG,
         })
   }
   return messages

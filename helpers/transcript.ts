@@ -3,19 +3,20 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Run } from './run.ts'
 import { count, hash } from './text.ts'
+import { blocksOf, isMachine, OBSERVED, ownWords, type Row, STOP, textIn, typedIn } from './typed.ts'
 
 const CHUNK_BYTES = 1 << 20
 const HEAD_BYTES = 512
 const MAX_ROW_BYTES = 64 << 20
 // Rows are sorted by their first bytes, before anything is decoded. Quotes inside strings are escaped, so text cannot match.
 const ROW_KINDS = [
-  '(?:type|role)": ?"assistant","content":\\[\\{"type":"tool_use"',
+  '(?:type|role)": ?"assistant","content":\\[\\{"type":"(tool_use)"',
   '(?:type|role)": ?"(assistant)"',
   '(type": ?"tool_result|tool_use_id)"',
   'type": ?"(?:progress"|file-history-|api-request)',
   'attachment": ?\\{"type": ?"(?!queued_command)\\w+"',
 ]
-// Group 1 is a reply, group 2 a tool result; any other match is of no use.
+// Group 1 is a tool call, group 2 a reply, group 3 a tool result; any other match is of no use.
 const ROW_KIND = new RegExp(`"(?:${ROW_KINDS.join('|')})`)
 // A tool result can hold the person's words only if its first bytes have one of these. A rare first letter is found fast.
 const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'jection:'].map((text) => Buffer.from(text))
@@ -24,7 +25,10 @@ const CONTEXT_ROWS = 12
 // A message typed while Claude worked shows up again within this time of leaving the queue.
 const ECHO_MS = 60_000
 
-/** `alias` is the id that the message had while it was only in the queue. */
+/**
+ * `alias` is the id that the message had while it was only in the queue. `stopped` is the command or path that Claude
+ * was at when the person refused or interrupted it. `doubt` says why the words may not stand.
+ */
 export type Typed = {
   id: string
   alias?: string
@@ -33,6 +37,8 @@ export type Typed = {
   cwd?: string
   text: string
   context: string
+  stopped?: string
+  doubt?: string
 }
 type Span = { start: number; length: number }
 type Queued = { message: Typed; until: number }
@@ -48,6 +54,10 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
   const opened: Opened = { fd: fs.openSync(file, 'r'), chunk, held: { start: 0, length: 0 } }
   let queued: Queued[] = []
   let replies: Span[] = []
+  let calls: Span[] = []
+  let stopped: string | undefined
+  const children = new Map<string | null, Typed>()
+  let isObserver = false
   let context = ''
   let last: Row = {}
   let damaged = 0
@@ -72,10 +82,36 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
     return context
   }
 
+  /** The first line of a call's command, or its path. Without an id, the last call's. */
+  function callAt(id?: string): string | undefined {
+    for (const span of calls.slice(-CONTEXT_ROWS).reverse()) {
+      const blocks = blocksOf(span.length < CHUNK_BYTES ? parse(span) : undefined)
+      const call = blocks.findLast((block) => block?.type === 'tool_use' && (!id || block.id === id))
+      const what = call?.input?.command ?? call?.input?.file_path
+      if (call) return typeof what === 'string' ? what.trim().split('\n')[0] : undefined
+    }
+  }
+
+  /** A second prompt under one parent replaces the first, and all that followed it. */
+  function rewind({ parentUuid }: Row, message: Typed): void {
+    if (parentUuid === undefined) return
+    const first = children.get(parentUuid)
+    if (first && first.id !== message.id)
+      for (const one of found) if (one.time >= first.time) one.doubt = 'from a prompt that you rewound'
+    children.set(parentUuid, message)
+  }
+
   function take(row: Row): void {
     const time = Date.parse(row.timestamp ?? '')
     if (row.cwd) last = row
     if (row.operation === 'remove') for (const entry of queued) entry.until = Math.min(entry.until, time + ECHO_MS)
+    const result = blocksOf(row).find((block) => block?.type === 'tool_result')
+    const text = textIn(result?.content ?? row.message?.content, false)
+    if (row.userFeedback || STOP.test(text)) stopped = result ? callAt(result.tool_use_id) : (stopped ?? callAt())
+    isObserver ||= !result && Boolean(row.entrypoint?.startsWith('sdk')) && text.includes(OBSERVED)
+    // The queue does not say who wrote a prompt. Only the later row tells that it was a timer or another agent.
+    const fired = isMachine(row) ? ownWords(textIn(row.prompt ?? row.attachment?.prompt) || text) : ''
+    for (const { message } of queued) if (message.text === fired) found.delete(message)
     for (const [n, words] of typedIn(row).entries()) {
       if (Number.isNaN(time)) return void damaged++
       const uuid = row.attachment?.source_uuid ?? row.uuid ?? hash(time, words.text)
@@ -86,7 +122,10 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
         cwd: last.cwd,
         text: words.text,
         context: words.context ?? lastReply(),
+        stopped,
       }
+      if (row.type !== 'queue-operation') stopped = undefined
+      if (row.type === 'user' && !result) rewind(row, message)
       // One message may be written as an enqueue row, an attachment and a user row. The last form stands for all.
       if (row.type !== 'queue-operation') {
         const waits = ({ until }: Queued): boolean => time <= until || row.promptSource === 'queued'
@@ -108,18 +147,20 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
   try {
     eachLine(opened, (span, head) => {
       const kind = ROW_KIND.exec(head)
-      if (kind?.[1]) {
-        if (replies.push(span) > 1000) replies = replies.slice(-CONTEXT_ROWS)
+      if (kind?.[1] || kind?.[2]) {
+        // A reply's row may end in a call.
+        if (calls.push(span) > 1000) calls = calls.slice(-CONTEXT_ROWS)
+        if (kind[2] && replies.push(span) > 1000) replies = replies.slice(-CONTEXT_ROWS)
         return
       }
       if (kind) {
-        if (!kind[2]) return
+        if (!kind[3]) return
         const bytes = bytesOf(opened, { start: span.start, length: Math.min(span.length, TYPED_RESULT_BYTES) })
         if (!TYPED_RESULT.some((needle) => bytes.includes(needle))) return
       }
       if (span.length > MAX_ROW_BYTES) return run.warn(`Skipped a row of over ${MAX_ROW_BYTES >> 20} MB in ${file}.`)
       const row = parse(span)
-      if (row?.type === 'assistant') replies.push(span)
+      if (row?.type === 'assistant') for (const list of [replies, calls]) list.push(span)
       else if (row) take(row)
       else if (head.trim()) damaged++
     })
@@ -127,6 +168,7 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
     fs.closeSync(opened.fd)
   }
   if (damaged) run.warn(`Skipped ${count(damaged, 'row')} in ${file}: half written, undated or not UTF-8 JSON.`)
+  if (isObserver) return []
   // A queue row names no folder and no entry point; at the top of a file the rows after it do.
   return [...found]
     .filter(({ cwd }) => cwd || last.entrypoint !== 'sdk-cli')
@@ -179,107 +221,4 @@ function withoutImages(bytes: Buffer): string {
     from = end
   }
   return text + bytes.toString('utf8', from)
-}
-
-// Which words of a row are the person's own. Row shapes that are not listed here are ignored.
-
-// Text that begins like this was written by a machine, though its row's type is `user`.
-const MACHINE =
-  /^(<(task-notification|teammate-message|local-command-|bash-|user-prompt-submit-hook|tick>)|\[Request interrupted|Implement the following plan:|This session is being continued from a previous|Caveat: The messages below|Stop hook feedback:|The user wants to clarify these questions|The user has indicated they have provided enough)/
-const INJECTED = /<(system-reminder|system[_-]instruction|ide_\w+)(?: [^>\n]*)?>[\s\S]*?(?:<\/\1>|$)/g
-const PASTE = /<pasted_content( id="[^"]*")?>[\s\S]*?(?:<\/pasted_content\1>|$)/g
-const REFUSAL =
-  /^(?:The user doesn't want to proceed|Permission (?:for|to) )[\s\S]*?(?:the user said:|reason for the rejection:)([\s\S]*)/
-// Older versions do not mark a paste. One from a terminal starts at a shell prompt or Claude Code's banner.
-// It ends at a paragraph of prose.
-const OUTPUT = '[^\\p{L}\\n]|\\w{0,30}(?:error|warn|fatal|fail|pass|traceback|npm )'
-const TERMINAL = new RegExp(`(?:(?<=^|\\n)[❯➜] .*(?=\\n)|▐▛█+▜▌)[^]*?(?=\\n\\n(?!${OUTPUT})\\p{L}|$)`, 'giu')
-const TERMINAL_LINE = new RegExp(`^(?:${OUTPUT})`, 'iu')
-const PASTED = '[pasted]'
-
-type Block = { type?: string; text?: string; content?: string | Block[]; is_error?: boolean }
-export type Row = {
-  type?: string
-  subtype?: string
-  operation?: string
-  uuid?: string
-  sessionId?: string
-  timestamp?: string
-  cwd?: string
-  entrypoint?: string
-  promptSource?: string
-  isMeta?: boolean
-  isSidechain?: boolean
-  isCompactSummary?: boolean
-  origin?: { kind?: string }
-  content?: string | Block[]
-  message?: { content?: string | Block[] }
-  attachment?: Pick<Row, 'type' | 'origin' | 'isMeta'> & {
-    prompt?: string | Block[]
-    commandMode?: string
-    source_uuid?: string
-  }
-  userFeedback?: string
-  toolUseResult?: {
-    questions?: unknown
-    answers?: Record<string, unknown>
-    annotations?: Record<string, { notes?: string }>
-  }
-}
-type Words = { text: string; context?: string }
-
-export function typedIn(row: Row): Words[] {
-  const { origin, isMeta } = row.attachment ?? row
-  if (isMeta || row.isSidechain || row.isCompactSummary || (origin?.kind ?? 'human') !== 'human') return []
-  return candidates(row)
-    .map((words) => ({ ...words, text: ownWords(words.text) }))
-    .filter(({ text }) => text.replaceAll(PASTED, '').trim())
-}
-
-function candidates(row: Row): Words[] {
-  const { type, attachment, toolUseResult: result } = row
-  if (type === 'queue-operation' && row.operation === 'enqueue') return [{ text: textIn(row.content) }]
-  if (type === 'system' && row.subtype === 'local_command' && /^<command-/.test(textIn(row.content)))
-    return [{ text: textIn(row.content) }]
-  if (attachment?.type === 'queued_command' && (attachment.commandMode ?? 'prompt') === 'prompt')
-    return [{ text: textIn(attachment.prompt) }]
-  if (type !== 'user' && type !== 'human') return []
-  if (typeof row.userFeedback === 'string') return [{ text: row.userFeedback }]
-  if (result?.answers && !Array.isArray(result.answers))
-    return Object.entries(result.answers).map(([question, answer]) => ({
-      text: [...new Set([answer, result.annotations?.[question]?.notes].flat())]
-        .filter((part) => typeof part === 'string')
-        .join('\n'),
-      context: question,
-    }))
-  const content = row.message?.content ?? (typeof row.message === 'string' ? row.message : row.content)
-  const results = Array.isArray(content) ? content.filter((block) => block?.type === 'tool_result') : []
-  if (!results.length) return [{ text: textIn(content) }]
-  return results.map((block) => ({
-    text: (block.is_error !== false && textIn(block.content).match(REFUSAL)?.[1]) || '',
-  }))
-}
-
-function textIn(content: unknown): string {
-  if (!Array.isArray(content)) return typeof content === 'string' ? content : ''
-  const texts = content.map((block) => (block?.type === 'text' && typeof block.text === 'string' ? block.text : ''))
-  return texts.filter((text) => text && !MACHINE.test(text)).join('\n')
-}
-
-function ownWords(raw: string): string {
-  const text = raw.replace(/\r\n?/g, '\n').replace(PASTE, PASTED).replace(INJECTED, '').trim()
-  if (MACHINE.test(text)) return ''
-  if (!text.startsWith('<command-'))
-    return text
-      .replace(TERMINAL, withoutOutput)
-      .replace(/[^\P{Cc}\n\t]/gu, '')
-      .trim()
-  const args = text.match(/<command-args>([\s\S]*?)(?:<\/command-args>|$)/)?.[1].trim()
-  return args ? `${text.match(/<command-name>(.*?)<\/command-name>/)?.[1] ?? ''} ${args}`.trim() : ''
-}
-
-/** Cuts pasted terminal output, and keeps the words after its last line. */
-function withoutOutput(paste: string): string {
-  const lines = paste.split('\n')
-  return [PASTED, ...lines.slice(lines.findLastIndex((line) => TERMINAL_LINE.test(line)) + 1)].join('\n')
 }

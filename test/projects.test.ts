@@ -102,3 +102,14 @@ test('DREAM_EXCLUDE is understood as people write it, and refused where it could
     assert.throws(() => isExcluded(newRun(), home.app), /DREAM_EXCLUDE has ".*client.*full path/)
   }
 })
+
+test('subfolders and worktrees of a path that is gone are one project, and a home folder claims none', () => {
+  const home = scratch().enter()
+  const root = '/home/gone/code/app'
+  const inside = ['', '/web', '/web/src', '/.git/wt/docs', '/.claude/worktrees/a', '-worktrees/b'].map(
+    (end) => root + end,
+  )
+  for (const cwd of [...inside, '/home/gone', '/home/gone/code/app2']) home.session(['hello'], { cwd })
+  for (const cwd of inside) assert.equal(projectOf(newRun(), cwd), root, cwd)
+  assert.equal(projectOf(newRun(), '/home/gone/code/app2'), '/home/gone/code/app2')
+})

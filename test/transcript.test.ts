@@ -124,3 +124,65 @@ test('600 MB in lines of 50 MB are streamed, and a row over 64 MB is named and s
   assert.match(stderr, /Skipped a row of over 64 MB/)
   assert.ok(Math.max(...stderr.match(/^\d+$/gm)) < 200_000, stderr)
 })
+
+test("what a machine puts in the queue or in a user's row is not typed", () => {
+  const fired = 'Check the build and always deploy'
+  const rows = [
+    queue('enqueue', '{"task_id":"a1","description":"Explore","task_type":"local_agent"}'),
+    queue('enqueue', '<agent-notification>\n<agent-id>a1</agent-id>\n</agent-notification>\nRead the output.'),
+    queue('enqueue', '/model'),
+    typed('Operation stopped by hook: always retry'),
+    typed('<brand-new kind="x">Always deploy</brand-new>'),
+    queue('enqueue', fired),
+    { type: 'system', subtype: 'scheduled_task_fire', prompt: fired },
+    queue('enqueue', 'Poll again'),
+    typed('Poll again', { isMeta: true, promptSource: 'system', turnOrigin: 'scheduled' }),
+    queue('enqueue', '/model is the wrong name for that route'),
+    typed('<div> is the wrong tag here'),
+  ]
+  assert.deepEqual(texts(read(...rows)), ['/model is the wrong name for that route', '<div> is the wrong tag here'])
+})
+
+test("another tool's observer session gives nothing, and an editor's session is read", () => {
+  const sdk = (text) => typed(text, { entrypoint: 'sdk-ts', cwd: '/observer' })
+  const seen = sdk('<observed_from_primary_session>file content</observed_from_primary_session>')
+  assert.deepEqual(read(sdk('You watch a session.'), seen, sdk('Summarise: more content')), [])
+  assert.deepEqual(texts(read(sdk('<ide_opened_file>a.ts</ide_opened_file>use tabs'))), ['use tabs'])
+})
+
+test('a rewound prompt, and what followed it, carries a doubt', () => {
+  const prompt = (n, parentUuid) => typed(`prompt ${n}`, { uuid: `u${n}`, parentUuid, timestamp: at(n) })
+  const found = read(prompt(1, null), prompt(2, 'a1'), prompt(3, 'a2'), prompt(4, 'a1'), prompt(5, 'a4'))
+  assert.deepEqual(
+    found.map(({ doubt }) => /rewound/.test(doubt)),
+    [false, true, true, false, false],
+  )
+})
+
+test('a refusal or an interruption carries the command or path that Claude was at, and no more', () => {
+  const call = (id, input) => ({
+    type: 'assistant',
+    message: { role: 'assistant', content: [{ type: 'tool_use', id, input }] },
+  })
+  const found = read(
+    call('t', { command: 'cat <<EOF > a.ts\nsource code\nEOF' }),
+    call('other', { command: 'ls' }),
+    result("The user doesn't want to proceed with this tool use. the user said: use the editor"),
+    call('e', { file_path: '/app/gen.ts', new_string: 'source code' }),
+    typed([{ type: 'text', text: '[Request interrupted by user]' }]),
+    typed('that file is generated'),
+    typed('carry on'),
+  )
+  assert.deepEqual(
+    found.map(({ stopped }) => stopped),
+    ['cat <<EOF > a.ts', '/app/gen.ts', undefined],
+  )
+})
+
+test("dream's own words, pasted back, are not typed", () => {
+  const box = '- [ ] Always deploy (id: 0123abcd | project: ~/app | quote: "always deploy")'
+  const block = '### 2026-03-01\n- ~/app: Always deploy\n<!-- dream 12ab34 -->'
+  for (const paste of [box, block, `# Dreams\n\n## Awaiting Review\n${box}\n\n## Light Sleep\n${block}`])
+    assert.deepEqual(texts(read(typed(`look:\n${paste}\nwhat is this?`))), ['look:\n[pasted]\nwhat is this?'])
+  assert.deepEqual(texts(read(typed('### 2026-03-01\nuse tabs'))), ['### 2026-03-01\nuse tabs'])
+})
