@@ -1,4 +1,4 @@
-// Consolidates each memory store in four phases: orient, gather, consolidate, prune and index.
+// Saves the lessons that are due, and tidies each memory store. It calls the model only for notes that changed.
 // Run: tsx consolidate.ts [DATE] [--dry-run] [--yes] [--project PATH]
 import fs from 'node:fs'
 import path from 'node:path'
@@ -6,18 +6,7 @@ import dayjs from 'dayjs'
 import { housekeeping } from './helpers/chores.ts'
 import { ask, preview } from './helpers/claude.ts'
 import { SHOW_PROMPT, script, YES } from './helpers/command.ts'
-import { inBatches, type Operation, tidyQuestion } from './helpers/context.ts'
-import { enqueue, type Item, openItems, settle, unqueued } from './helpers/dreams-md.ts'
-import { isFact, type Plan, plan } from './helpers/edit.ts'
-import {
-  barredBy,
-  learned,
-  newest,
-  type Observation,
-  observations,
-  saveObservations,
-  verdictsFor,
-} from './helpers/evidence.ts'
+import { type Plan, plan } from './helpers/edit.ts'
 import { attempt, perform, report } from './helpers/frame.ts'
 import { saidAgain } from './helpers/health.ts'
 import {
@@ -31,14 +20,17 @@ import {
   updateSnapshot,
   write,
 } from './helpers/journal.ts'
-import { type Decisions, decide } from './helpers/judge.ts'
-import { type Change, findFact } from './helpers/notes.ts'
-import { allPlaces, isVanished, memoryDir, nameOf } from './helpers/projects.ts'
+import { type Item, ledger, readQueue } from './helpers/ledger.ts'
+import { type Change, fate, isOpen, type Lesson } from './helpers/lessons.ts'
+import { allPlaces, isVanished, nameOf } from './helpers/projects.ts'
+import { enqueue, itemOf, record, settle, undecided, unqueued } from './helpers/queue.ts'
+import { redact } from './helpers/redact.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { isYes, typedAnswer } from './helpers/shell.ts'
 import { type Place, tilde } from './helpers/state.ts'
 import { gauge, INDEX, indexLines, load, notes, readStore, type Store, targets, textOf } from './helpers/store.ts'
-import { addDays, color, count, hash, inline, overlap } from './helpers/text.ts'
+import { addDays, clip, color, count, hash, inline, oneLine } from './helpers/text.ts'
+import { filesOf, tidying, tidyQuestion } from './helpers/tidy.ts'
 import { light } from './light.ts'
 
 // In a night, calls that carry no new words only tidy, and must leave the day's cap for those that do.
@@ -51,244 +43,201 @@ const AUTO_DREAM_LOCK_MS = 60 * 60_000
 /** One store's turn in a night: the lines of its report, and the plans that were applied. */
 type Visit = { place: Place; lines: string[]; plans: Plan[]; mayAsk: boolean }
 /** What code made of one answer. `seen` are the files that the model saw as they are now. */
-type Reply = { store: Store; decisions: Decisions; seen: string[] }
+type Reply = { chores: Change[]; seen: string[] }
 type Budget = { tidyCalls: number }
 
-export async function consolidate(run: Run): Promise<void> {
-  const pending = observations(run).filter(({ settled }) => !settled)
-  const dirs = new Map(
-    [...new Set(pending.map(({ project }) => project))].map((project) => [project, memoryDir(run, project)]),
-  )
-  const work = allPlaces(run, run.project).map((place) => ({
-    place,
-    mine: pending.filter(({ project }) => dirs.get(project) === place.dir),
-  }))
-  if (run.yes && (work[0] || !run.project)) agree(run, run.project && work[0].place.dir)
+export async function consolidate(run: Run, lessonsOnly = false): Promise<void> {
+  const places = allPlaces(run, run.project)
+  if (run.yes && (places[0] || !run.project)) agree(run, run.project && places[0].dir)
+  const due = new Set(ledger(run).flatMap(({ due, dir }) => (due ? dir : [])))
   const budget = { tidyCalls: run.thorough ? Infinity : TIDY_CALLS }
-  for (const { place, mine } of work.sort((a, b) => b.mine.length - a.mine.length))
-    await attempt(run, `consolidate ${nameOf(place)}`, () => tend(run, place, mine, budget))
+  for (const place of places.sort((a, b) => Number(due.has(b.dir)) - Number(due.has(a.dir))))
+    if (!lessonsOnly || (due.has(place.dir) && !run.dry))
+      await attempt(run, `consolidate ${nameOf(place)}`, () =>
+        tend(run, place, due.has(place.dir), lessonsOnly ? undefined : budget),
+      )
 }
 
-async function tend(run: Run, place: Place, pending: Observation[], budget: Budget): Promise<void> {
+/** Without a `budget`, only lessons are tended. */
+async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget): Promise<void> {
   // 1. Orient.
   const name = nameOf(place)
   const store = readStore(run, place)
-  if (store.inRepo && isVanished(store)) return pending.length ? run.say(`${name} is not there; it waits.`) : undefined
+  if (store.inRepo && isVanished(store))
+    return hasLessons && budget ? run.say(`${name} is not there; it waits.`) : undefined
   if (isAutoDreaming(run, place.dir))
-    return run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
+    return budget && run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
   removeDrafts(run, path.join(place.dir, '.last-dream'), 0)
   const lines = notice(run, store).map((loss) => `Another writer: ${loss}. \`dream.ts restore FILE\` brings it back.`)
-  const visit: Visit = { place, lines, plans: [], mayAsk: isInteractive(run) }
-  const { unshown, needsChores } = dueIn(run, visit, store, pending)
+  const visit: Visit = { place, lines, plans: [], mayAsk: Boolean(budget) && isInteractive(run) }
+  const { unshown, needsChores } = dueIn(run, visit, store)
 
-  // 2. Gather: code settles what it can, and the rest is for the model.
-  const { fresh, ...sifted } = sift(run, store, pending)
-  const replies = consultations(run, visit, inBatches(fresh), unshown, budget)
+  // 2. Ask about the notes that changed, a call at a time.
+  const replies = consultations(run, visit, unshown, budget ?? { tidyCalls: 0 })
 
-  // 3. Consolidate, a call at a time. 4. Prune and index, which ends every plan.
-  // What needs no model joins the first reply, so that the person sees one diff.
+  // 3. Save, tidy and fit the index. Lessons and chores join the first reply, so that the person sees one diff.
   const { value: first } = await replies.next()
-  if (first || needsChores || pending.length > fresh.length || waitingIn(run, visit).length)
-    await conclude(run, visit, first, [sifted], needsChores)
-  for await (const reply of replies) await conclude(run, visit, reply, [], false)
+  if (first || hasLessons || needsChores || agreedChores(run, visit).length)
+    await round(run, visit, first, needsChores && Boolean(budget))
+  for await (const reply of replies) await round(run, visit, reply, false)
 
   if (!lines.length) return
   lines.push(summary(readStore(run, place), visit.plans))
   run.say(`${color.bold(name)}\n${lines.map((line) => `  ${line}`).join('\n')}`)
-  report(
-    run,
-    'consolidate',
-    name,
-    lines.map((line) => `- ${inline(line)}`),
-  )
+  const listed = lines.map((line) => `- ${inline(line)}`)
+  report(run, 'consolidate', name, listed)
 }
 
 const stampOf = (run: Run, store: Store): string =>
   hash([...store.files].sort(), isVanished(store), hasAgreed(run, store.dir))
 
 /** The files that the model should see, and whether the checks that need no model are due. */
-function dueIn(
-  run: Run,
-  { mayAsk }: Visit,
-  store: Store,
-  pending: Observation[],
-): { unshown: Set<string>; needsChores: boolean } {
+function dueIn(run: Run, visit: Visit, store: Store): { unshown: Set<string>; needsChores: boolean } {
   const { seen, tidied = '' } = snapshotOf(run, store.dir)
   const isAsLeft = tidied.endsWith(stampOf(run, store))
   const isRecent = tidied > addDays(run.day, 1 - TIDY_EVERY_DAYS) && tidied < addDays(run.today(), 1)
-  const files = run.thorough || pending.length || !isAsLeft ? [INDEX, ...notes(store)] : []
+  const files = run.thorough || !isAsLeft ? [INDEX, ...notes(store)] : []
   return {
     unshown: new Set(files.filter((file) => textOf(store, file).trim() && seen[file] !== hash(textOf(store, file)))),
-    needsChores: store.files.size > 0 && (!isAsLeft || !isRecent || (mayAsk && !hasAgreed(run, store.dir))),
+    needsChores: store.files.size > 0 && (!isAsLeft || !isRecent || (visit.mayAsk && !hasAgreed(run, store.dir))),
   }
 }
 
-/** A reply for each batch, then for as long as a call shows the model files that it has not seen. */
+/** Replies, for as long as a call shows the model files that it has not seen. */
 async function* consultations(
   run: Run,
   visit: Visit,
-  batches: Observation[][],
   unshown: Set<string>,
   budget: Budget,
 ): AsyncGenerator<Reply, undefined> {
-  while (batches.length || (unshown.size && budget.tidyCalls-- > 0)) {
-    const [batch, left] = [batches.shift() ?? [], unshown.size]
-    const reply = await consult(run, readStore(run, visit.place), batch, unshown)
-    if (!reply) return void visit.lines.push('Skipped the steps that need a model; they wait for the next run.')
-    yield reply
-    if (!batch.length && unshown.size === left) return
+  for (let left = Infinity; unshown.size && unshown.size < left && budget.tidyCalls-- > 0; ) {
+    left = unshown.size
+    const before = readStore(run, visit.place)
+    const { shown, ...question } = tidyQuestion(run, before, unshown)
+    if (run.showPrompt) return void preview(run, question, count(shown.length, 'file'))
+    const answer = await ask(run, question)
+    if (!answer) return void visit.lines.push('Skipped the tidying that needs a model; it waits for the next run.')
+    for (const file of shown) unshown.delete(file)
+    // A call takes time, so its operations are judged against the store as it is afterwards.
+    const store = readStore(run, visit.place)
+    const isIntact = (file: string): boolean => textOf(before, file) === textOf(store, file)
+    const chores = answer.operations.flatMap((operation) => {
+      try {
+        if (filesOf(operation).every(isIntact)) return tidying(store, operation)
+        visit.lines.push(`${filesOf(operation).join(', ')} changed during the call; that operation waits.`)
+      } catch (error) {
+        visit.lines.push(`Refused ${operation.op}: ${clip(oneLine(redact((error as Error).message)), 200)}`)
+      }
+      return []
+    })
+    yield { chores, seen: shown.filter(isIntact) }
   }
 }
 
-/** Carries out one round of decisions, and records how it left the store. */
-async function conclude(
-  run: Run,
-  visit: Visit,
-  reply: Reply | undefined,
-  sifted: Decisions[],
-  withChores: boolean,
-): Promise<void> {
-  const { dir } = visit.place
-  const before = reply?.store ?? readStore(run, visit.place)
-  const decisions = [...sifted, ...(reply ? [reply.decisions] : [])]
-  const mayWrite = await carryOut(run, visit, before, decisions, withChores ? housekeeping(run, before) : [])
-  const store = readStore(run, visit.place)
-  const settled = Object.assign({}, ...decisions.map((one) => one.settled))
-  if (Object.keys(settled).length)
-    saveObservations(
-      run,
-      observations(run).map((one) => ({ ...one, settled: settled[one.id] ?? one.settled })),
-    )
-  const hashes = Object.fromEntries(reply?.seen.map((file) => [file, hash(textOf(store, file))]) ?? [])
-  updateSnapshot(run, dir, {
-    seen: { ...snapshotOf(run, dir).seen, ...hashes },
-    tidied: `${run.day} ${stampOf(run, store)}`,
-  })
-  if (mayWrite && store.files.size && (reply || visit.plans.length))
-    run.save(path.join(dir, '.last-dream'), `${dayjs(run.now()).unix()}\n`)
-}
-
-/** One call. It takes time, so its operations are judged against the store as it is afterwards. */
-async function consult(
-  run: Run,
-  before: Store,
-  batch: Observation[],
-  changed: Set<string>,
-): Promise<Reply | undefined> {
-  const asked = tidyQuestion(run, before, batch, changed)
-  const answer = run.showPrompt ? void preview(run, asked, count(batch.length, 'observation')) : await ask(run, asked)
-  if (!answer) return
-  for (const file of asked.shown) changed.delete(file)
-  const store = readStore(run, before)
-  const isIntact = (file: string): boolean => textOf(before, file) === textOf(store, file)
-  const late = answer.operations.filter((op) => !filesOf(op).every(isIntact))
-  const answered = batch.filter(({ id }) => !late.some((op) => 'observations' in op && op.observations.includes(id)))
-  const decisions = decide(
-    run,
-    store,
-    answered,
-    answer.operations.filter((op) => !late.includes(op)),
-  )
-  decisions.lines.push(...late.map((op) => `${filesOf(op).join(', ')} changed during the call; that operation waits.`))
-  return { store, decisions, seen: asked.shown.filter(isIntact) }
-}
-
-/** Changes that were queued only because nobody had agreed yet, once they can be applied or asked about. */
-function waitingIn(run: Run, { place: { dir }, mayAsk }: Visit): Item[] {
-  const mayWrite = run.settings.DREAM_APPLY === 'auto' && (hasAgreed(run, dir) || mayAsk || run.dry)
-  const items = mayWrite ? openItems(run).filter((item) => item.dir === dir) : []
-  const said = items.some(({ auto }) => auto) ? [...items, ...learned(run).filter((one) => one.dir === dir)] : []
-  // They were placed without sight of each other, so one that later words may have reversed stays for review.
-  const isOvertaken = ({ text, evidence }: Item): boolean =>
-    evidence.length > 0 &&
-    said.some((other) => newest(other.evidence) > newest(evidence) && overlap(other.text, text) > 0.5)
-  return items.filter((item) => item.auto && !isOvertaken(item)).reverse()
-}
-
-/** Applies what is safe and queues the rest. Returns whether dream may write here. */
-async function carryOut(
-  run: Run,
-  visit: Visit,
-  store: Store,
-  decisions: Decisions[],
-  chores: Change[],
-): Promise<boolean> {
-  const { lines } = visit
-  const repeats = decisions
-    .flatMap(({ known }) => known)
-    .flatMap(({ fact, file, line }) => saidAgain(run, store, fact, file, line) ?? [])
-  lines.push(...decisions.flatMap((one) => one.lines), ...repeats.map(({ note }) => note))
-  const cures = repeats.flatMap(({ cure }) => cure ?? [])
+/** Applies what is safe, queues the rest, and records how that left the store. */
+async function round(run: Run, visit: Visit, reply: Reply | undefined, withChores: boolean): Promise<void> {
+  const { place, lines } = visit
+  const before = readStore(run, place)
+  const { lessons, cures } = sift(run, visit, before)
   const isCured = ({ op }: Change): boolean =>
     op.op === 'index' && cures.some((cure) => 'file' in cure.op && cure.op.file === op.file)
-  const all = unqueued(run, store.dir, [
-    ...decisions.flatMap(({ changes }) => changes),
-    ...cures,
-    ...chores.filter((one) => !isCured(one)),
-  ])
-  const safe = run.settings.DREAM_APPLY === 'auto' ? all.filter(({ doubt }) => !doubt) : []
-  const doubtful = all.filter((change) => !safe.includes(change))
-  const waiting = waitingIn(run, visit)
-  const planned = plan(run, store, [...waiting, ...safe])
-  let mayWrite = hasAgreed(run, store.dir) || Boolean(run.dry)
-  if (!mayWrite && visit.mayAsk && planned.edits.length) {
-    visit.mayAsk = false
-    mayWrite = await askToAgree(run, store.dir, colored(patch(planned.edits)))
-  }
-  if (mayWrite) {
-    if (run.dry && planned.edits.length) run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(planned.edits))}`)
-    const done = write(run, planned)
-    settle(
+  const found = withChores ? housekeeping(run, before).filter((one) => !isCured(one)) : []
+  const chores = unqueued(run, place.dir, [...(reply?.chores ?? []), ...cures, ...found])
+  const safe = run.settings.DREAM_APPLY === 'auto' ? chores.filter(({ doubt }) => !doubt) : []
+  const mayWrite = await carryOut(run, visit, plan(run, before, [...lessons, ...agreedChores(run, visit), ...safe]))
+  if (!mayWrite)
+    hold(
       run,
-      waiting.map(({ id }) => id),
+      visit,
+      lessons.map(({ id }) => [id, { due: true }]),
     )
-    if (done.length) visit.plans.push(planned)
-    run.changes += done.length
-    lines.push(...done)
-    for (const [change, doubt] of planned.unfit) {
-      if (isFact(change)) doubtful.push({ ...change, op: { op: 'add' }, doubt })
-      else lines.push(`Not applied, because ${doubt}: ${change.text}`)
-    }
-  }
-  lines.push(...offer(run, store, doubtful, mayWrite ? [] : safe))
-  return mayWrite
+  const offers = chores.flatMap((one) => (!safe.includes(one) ? one : mayWrite ? [] : { ...one, auto: true }))
+  offer(run, visit, offers)
+  if (!mayWrite && (safe.length || lines.some((line) => line.startsWith('For review'))))
+    lines.push('Only queued: run `dream.ts consolidate` in a terminal, or with --yes, to let dream write here.')
+
+  const store = readStore(run, place)
+  const hashes = Object.fromEntries(reply?.seen.map((file) => [file, hash(textOf(store, file))]) ?? [])
+  const seen = { ...snapshotOf(run, place.dir).seen, ...hashes }
+  updateSnapshot(run, place.dir, { seen, tidied: `${run.day} ${stampOf(run, store)}` })
+  if (mayWrite && store.files.size && (reply || visit.plans.length))
+    run.save(path.join(place.dir, '.last-dream'), `${dayjs(run.now()).unix()}\n`)
 }
 
-/** Settles without the model what code can: facts that are kept out, and facts that memory has word for word. */
-function sift(run: Run, store: Store, pending: Observation[]): Decisions & { fresh: Observation[] } {
-  const result: ReturnType<typeof sift> = { changes: [], known: [], lines: [], settled: {}, fresh: [] }
-  if (!pending.length) return result
-  const past = verdictsFor(run, store.dir)
-  for (const fact of pending) {
-    const [verdict, found] = [barredBy(fact, past), findFact(store, fact.text)]
-    if (found) result.known.push({ fact, file: found.file, line: found.line.raw })
-    else if (verdict) result.lines.push(`Kept out, as it was ${verdict.why}: ${fact.text}`)
-    else result.fresh.push(fact)
-    if (!result.fresh.includes(fact)) result.settled[fact.id] = true
-  }
-  return result
-}
-
-function filesOf(op: Operation): string[] {
-  if (op.op === 'merge') return op.files
-  if (op.op === 'reconcile') return [op.file, op.otherFile]
-  return 'file' in op && op.op !== 'known' ? [op.file] : []
-}
-
-/** Queues every fact, and a few pieces of housekeeping: the rest comes up again on a later night. */
-function offer(run: Run, place: Place, doubtful: Change[], unagreed: Change[]): string[] {
-  const isQueued = ({ op }: Change): boolean =>
-    op.op === 'fit' && openItems(run).some((item) => item.dir === place.dir && item.op.op === 'fit')
-  const all = [...unagreed.map((change) => ({ ...change, auto: true })), ...doubtful].filter(
-    (change) => !isQueued(change),
+/** Sends each lesson with new words where its fate says. Returns those to save, and the cures for rules that failed. */
+function sift(run: Run, visit: Visit, store: Store): { lessons: Item[]; cures: Change[] } {
+  const due = ledger(run).filter((one) => one.due && one.dir === store.dir)
+  const repeated = due.filter(({ status }) => status === 'saved').map((one) => saidAgain(run, store, one))
+  visit.lines.push(...repeated.flatMap(({ note }) => note ?? []))
+  const goes = (status: string): Lesson[] => due.filter((one) => isOpen(one) && fate(one).status === status)
+  record(run, [...repeated.map(({ lesson }) => lesson), ...goes('watching').map((one) => ({ ...one, due: undefined }))])
+  const ready = run.settings.DREAM_APPLY === 'auto' ? goes('saved') : []
+  const held = [...goes('waiting'), ...goes('saved').filter((one) => !ready.includes(one))]
+  hold(
+    run,
+    visit,
+    held.map(({ id }) => [id, { due: undefined }]),
   )
-  const chores = all.filter(({ evidence }) => !evidence.length).slice(0, OFFERS_PER_STORE)
-  const items = all.length ? enqueue(run, place, [...all.filter(({ evidence }) => evidence.length), ...chores]) : []
-  run.queued += items.length
-  const lines = items.map(({ text, doubt }) => `For review: ${text}${doubt ? ` (${doubt})` : ''}`)
-  return unagreed.length
-    ? [...lines, 'Only queued: run `dream.ts consolidate` in a terminal, or with --yes, to let dream write here.']
-    : lines
+  // One that has a box is saved as the person left it, unless they have marked it.
+  const open = ready.length ? undecided(run) : []
+  const lessons = ready.flatMap((one) =>
+    one.status === 'waiting' ? (open.find(({ id }) => id === one.id) ?? []) : itemOf(one, run.day),
+  )
+  return { lessons, cures: repeated.flatMap(({ cure }) => cure ?? []) }
+}
+
+/** Puts lessons in review. One that stays due is saved as soon as dream may write. */
+function hold(run: Run, { lines }: Visit, held: [string, Partial<Lesson>][]): void {
+  const fields = new Map(held)
+  const lessons = (held.length ? ledger(run) : []).filter(({ id }) => fields.has(id))
+  const waiting = lessons.map((one) => ({ ...one, status: 'waiting' as const, ...fields.get(one.id) }))
+  record(run, waiting)
+  for (const [n, one] of waiting.entries())
+    if (lessons[n].status !== 'waiting') lines.push(forReview({ ...one, ...fate(one) }))
+}
+
+const forReview = ({ text, doubt }: Pick<Change, 'text' | 'doubt'>): string =>
+  `For review: ${text}${doubt ? ` (${doubt})` : ''}`
+
+/** Chores that were queued only because nobody had agreed yet, once they can be applied or asked about. */
+function agreedChores(run: Run, { place: { dir }, mayAsk }: Visit): Item[] {
+  const mayWrite = run.settings.DREAM_APPLY === 'auto' && (hasAgreed(run, dir) || mayAsk || run.dry)
+  const isWaiting = (item: Item): boolean => item.dir === dir && Boolean(item.auto)
+  return mayWrite && readQueue(run).items.some(isWaiting) ? undecided(run).filter(isWaiting) : []
+}
+
+/** Returns whether dream may write here. */
+async function carryOut(run: Run, visit: Visit, planned: Plan): Promise<boolean> {
+  const { store, edits, unfit } = planned
+  let mayWrite = hasAgreed(run, store.dir) || Boolean(run.dry)
+  if (!mayWrite && visit.mayAsk && edits.length) {
+    visit.mayAsk = false
+    mayWrite = await askToAgree(run, store.dir, colored(patch(edits)))
+  }
+  if (!mayWrite) return false
+  if (run.dry && edits.length) run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
+  const done = write(run, planned)
+  if (done.length) visit.plans.push(planned)
+  run.changes += done.length
+  visit.lines.push(...done)
+  for (const [change, doubt] of unfit) {
+    if (change.lesson)
+      hold(run, visit, [[change.lesson, { doubt, due: undefined, extends: undefined, op: { op: 'add' } }]])
+    else visit.lines.push(`Not applied, because ${doubt}: ${change.text}`)
+  }
+  settle(
+    run,
+    [...unfit.keys()].flatMap((change) => ((change as Item).auto ? (change as Item).id : [])),
+  )
+  return true
+}
+
+/** Queues a few chores: the rest come up again on a later night. */
+function offer(run: Run, { place, lines }: Visit, chores: Change[]): void {
+  const isQueued = ({ op }: Change): boolean =>
+    op.op === 'fit' && readQueue(run).items.some((item) => item.dir === place.dir && item.op.op === 'fit')
+  const fresh = chores.filter((one, n) => !isQueued(one) && (one.lesson || n < OFFERS_PER_STORE))
+  if (fresh.length) lines.push(...enqueue(run, place, fresh).map(forReview))
 }
 
 /** Counts what was applied, and checks the store as it now is on disk. */
@@ -301,7 +250,7 @@ function summary(store: Store, plans: Plan[]): string {
   const dead = indexLines(store)
     .flatMap(({ text }) => targets(store, text))
     .filter(({ alive }) => !alive)
-  const counts = `${of('add')} added, ${of('update', 'reword', 'index', 'extract')} updated, ${archived} archived, ${count(of('supersede'), 'conflict')} resolved`
+  const counts = `${of('add')} added, ${of('reword', 'index', 'extract')} updated, ${archived} archived, ${count(of('supersede'), 'conflict')} resolved`
   return `${counts}. Index ${gauge(load(textOf(store, INDEX)))}, ${count(dead.length, 'dead link')}.`
 }
 

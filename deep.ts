@@ -1,30 +1,30 @@
-// Deep sleep: looks over seven days for themes, writes the diary, and queues the best themes for review.
-// Run: tsx deep.ts [DATE] [--dry-run [--show-prompt]]
+// Deep sleep: finds what one day or one project cannot show, and writes the diary. Never writes memory.
+// Run: tsx deep.ts [DATE] [--dry-run] [--show-prompt]
 import path from 'node:path'
 import { z } from 'zod'
-import { ask, BATCH_BYTES, batches, jsonLine, preview, prompts } from './helpers/claude.ts'
+import { ask, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
-import { enqueue, openItems, paragraph, writeEntry } from './helpers/dreams-md.ts'
-import {
-  barredBy,
-  type Fact,
-  isRule,
-  learned,
-  newest,
-  type Observation,
-  observations,
-  quotesOf,
-  sharesEvidence,
-  type Verdict,
-  verdictRows,
-  verdicts,
-  verdictsFor,
-} from './helpers/evidence.ts'
+import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/context.ts'
+import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { perform, report } from './helpers/frame.ts'
 import { globalClaudeMd, obstacle } from './helpers/instructions.ts'
-import { ABOUT_CLAIMS, Claim, type Source, verify } from './helpers/judge.ts'
-import { type Change, findFact } from './helpers/notes.ts'
-import { isExcluded, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import { ABOUT_CLAIMS, Claim, judge } from './helpers/judge.ts'
+import { ledger } from './helpers/ledger.ts'
+import {
+  fate,
+  isForGood,
+  isLive,
+  isOpen,
+  isRule,
+  joined,
+  type Lesson,
+  newLesson,
+  saysSame,
+  sharesEvidence,
+} from './helpers/lessons.ts'
+import { isExcluded, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
+import { record } from './helpers/queue.ts'
+import { flips, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import {
@@ -34,229 +34,197 @@ import {
   type Message,
   markCaughtUp,
   markRead,
-  promptRow,
   unread,
   WEEK,
 } from './helpers/sessions.ts'
-import { claudePath, type Place, tilde } from './helpers/state.ts'
-import { INDEX, load, readStore, textOf } from './helpers/store.ts'
-import { addDays, count, dayOf, gist, inline, keepEnds, resembles } from './helpers/text.ts'
+import { claudePath, tilde } from './helpers/state.ts'
+import { storeIfReadable } from './helpers/store.ts'
+import { addDays, count, gist, inline, keepEnds } from './helpers/text.ts'
 import { axesOf, score } from './score.ts'
 
+// A theme that scores less is only watched.
 const THRESHOLD = 0.6
-const QUEUED_PER_NIGHT = 5
 const MAX_THEMES = 10
-const CONTEXT_BYTES = 40_000
+const DIGEST_BYTES = 12_000
+const MESSAGE_BYTES = 240
+const INDEXES_BYTES = 10_000
 const DIARY_CHARS = 2000
+const ABOUT_THEMES = `Your observations are called "themes". "relevance" runs from 0 to 1: how much later sessions will go wrong without it. A message with "noted" is counted for that lesson already. Leave out what a saved, waiting or rejected lesson or an index says, unless they showed it in two or more projects: then cite it from each, and name no lesson.`
 
-const ABOUT_THEMES = `"relevance" runs from 0 to 1: how much later sessions will go wrong without it. "known" is true if memory, or a line "awaiting" their review, says it already in any words; list such themes too. Never offer a rejected or deleted line again, in any words.`
 const Answer = z.object({
-  themes: z.array(Claim.extend({ relevance: z.number(), known: z.boolean() })),
+  themes: z.array(Claim.extend({ relevance: z.number(), known: z.boolean().optional() })),
   diary: z.string(),
 })
-type Theme = z.infer<typeof Answer>['themes'][number]
-
-/** Rests on words from a project that has been excluded since. */
-const isPrivate = (run: Run, { evidence }: Pick<Fact, 'evidence'>): boolean =>
-  evidence.some(({ project }) => isExcluded(run, project))
 
 export async function deep(run: Run): Promise<void> {
   const pending = run.date ? undefined : unread(run, 'deep')
   const from = addDays(run.day, 1 - WEEK)
   const found =
     pending?.messages.length === 0 ? undefined : gatherMessages(run, { from, to: run.day, project: run.project })
-  const noted = (found ? observations(run) : []).filter(({ project, evidence }) => {
-    const day = dayOf(newest(evidence))
-    return day >= from && day <= run.day && (!run.project || project === projectOf(run, run.project))
-  })
-  const said = found?.messages.filter(isEvidence) ?? []
-  const projects = [...new Set([...noted, ...said].map(({ project }) => project))].filter(
-    (one) => !isExcluded(run, one) && memoryDir(run, one),
-  )
-  if (projects.length) {
-    rememberProjects(run, found?.roots ?? {})
-    const inScope = ({ project }: { project: string }): boolean => projects.includes(project)
-    const { prompt, sources, cut } = promptFor(
-      run,
-      projects.map((project) => placeOf(run, project)),
-      noted.filter(inScope),
-      said.filter(inScope),
-    )
-    const length = run.lang('80 to 180 words in English', '200 to 450 characters in Japanese')
-    const system = `${prompts('deep', 'keep')}\n\n"diary" is ${length}. ${ABOUT_THEMES}\n\n${ABOUT_CLAIMS}`
-    const question = { label: 'deep', system, prompt, schema: Answer }
+  const week = found?.messages.filter((one) => isEvidence(one) && memoryDir(run, one.project)) ?? []
+  if (!found) run.say('Nothing new since the last deep sleep. Give a DATE to dream again.')
+  else if (!week.length) run.say(`Nothing was typed from ${from} to ${run.day}.`)
+  else {
+    rememberProjects(run, found.roots)
+    const { sources, cut, ...question } = questionOn(run, week)
+    const what = count(week.length - cut, 'message')
     if (run.dry) {
       run.say(
-        `Sources:\n${found?.sources.map((file) => `  ${file}\n`).join('')}${count(cut, 'message')} cut to fit the prompt.`,
+        `Sources:\n${found.sources.map((file) => `  ${file}\n`).join('')}${count(cut, 'message')} cut to fit the prompt.`,
       )
-      return preview(run, question, count(said.length - cut, 'message'))
+      return preview(run, question, what)
     }
     const answer = await ask(run, question)
     if (!answer) return
-    run.messages ||= said.length - cut
-    const lines = [...judge(run, answer.themes.slice(0, MAX_THEMES), sources), ...sharedPreferences(run, from)]
-    report(run, 'deep', `${from} to ${run.day}: ${count(said.length - cut, 'message')}, ${cut} cut`, lines)
+    run.messages ||= week.length - cut
+    const lines = weigh(run, answer.themes.filter(({ known }) => !known).slice(0, MAX_THEMES), sources)
+    report(run, 'deep', `${from} to ${run.day}: ${what}, ${cut} cut`, lines)
     if (lines.length) writeEntry(run, 'deep', lines)
     const diary = paragraph(redact(answer.diary).slice(0, DIARY_CHARS))
     if (diary) writeEntry(run, 'diary', [diary])
     run.say(
-      lines.map((line) => `  ${line.replace(/^- /, '◐ ').replace(/\\(\W)/g, '$1')}`).join('\n') ||
-        'No themes this week.',
+      lines.map((line) => `  ◐ ${line.slice(2).replace(/\\(\W)/g, '$1')}`).join('\n') || 'No new themes this week.',
     )
-  } else
-    run.say(
-      found
-        ? `Nothing was typed from ${from} to ${run.day}.`
-        : 'Nothing new since the last deep sleep. Give a DATE to dream again.',
-    )
+  }
   if (pending?.messages.length) markRead(run, 'deep', pending.messages)
   if (pending) markCaughtUp(run, 'deep', pending)
 }
 
-function promptFor(
-  run: Run,
-  places: Place[],
-  noted: Observation[],
-  messages: Message[],
-): { prompt: string; sources: Map<string, Source>; cut: number } {
-  const nameOf = (project: string | null): string => path.basename(project ?? '')
-  const line = (message: Message): string => jsonLine({ project: nameOf(message.project), ...promptRow(message) })
-  const upTo = (lines: string[], bytes: number): string => batches(lines, String, bytes)[0]?.join('') ?? ''
+function questionOn(run: Run, week: Message[]): Question<z.infer<typeof Answer>> & { sources: Sources; cut: number } {
+  const places = [...new Set(week.map(({ project }) => project))].map((project) => placeOf(run, project))
+  const isSent = ({ dir, project }: Lesson): boolean =>
+    places.some((place) => place.dir === dir) ||
+    dir === claudePath() ||
+    Boolean(!run.project && project && !isExcluded(run, project) && memoryDir(run, project) === dir)
+  const lessons = ledger(run).filter(isSent)
+  const isMany = new Set([...places, ...lessons].map(({ dir }) => dir)).size > 1
+  const label = ({ project }: { project: string | null }): object =>
+    isMany ? { project: path.basename(project ?? 'all') } : {}
+  const backs = new Map(
+    lessons
+      .toSorted((a, b) => Number(isLive(a)) - Number(isLive(b)))
+      .flatMap((one) => one.evidence.map(({ id }) => [id, one])),
+  )
+  // Words that were taken back or turned down count for nothing. A rule's last quote stands in for an older message.
+  const said = week.filter(({ id }) => !backs.has(id) || isLive(backs.get(id) as Lesson))
+  const older = lessons
+    .flatMap((one) => (isMany && one.status === 'saved' && isRule(one) ? one.evidence.slice(-1) : []))
+    .filter(({ id, project }) => !isExcluded(run, project) && !week.some((message) => message.id === id))
+    .map((quote) => ({ ...quote, text: quote.quote, context: '' }))
+  const shown = ({ id, text }: Message): object => ({ text: keepEnds(text, MESSAGE_BYTES), noted: backs.get(id)?.id })
+  const line = (group: Message[]): string => jsonLine({ id: 'm100', ...shown(latestOf(group)) })
   // What does not fit is what has the fewest cues, then the oldest.
-  const kept = new Set(
-    batches(
-      messages.toReversed().sort((a, b) => cues(b) - cues(a)),
-      line,
-      BATCH_BYTES,
-    )[0],
+  const groups = grouped([...older, ...said])
+  const best = groups.toReversed().sort((a, b) => cues(latestOf(b)) - cues(latestOf(a)))
+  const kept = new Set(batches(best, line, DIGEST_BYTES)[0])
+  const { rows, sources } = transcript(
+    groups.filter((group) => kept.has(group)),
+    shown,
+    label,
   )
-  const dirs = [claudePath(), ...places.map(({ dir }) => dir)]
-  const memory = places.map((place) => ({
-    project: nameOf(place.project),
-    memory: keepEnds(redact(indexOf(run, place)), CONTEXT_BYTES / 2 / places.length),
-  }))
-  const isShown = (one: Pick<Verdict, 'dir' | 'evidence'>): boolean => dirs.includes(one.dir) && !isPrivate(run, one)
-  const awaiting = openItems(run).flatMap((one) =>
-    isShown(one) && one.evidence.length ? { awaiting: redact(one.text) } : [],
-  )
-  const context = [...memory, ...verdictRows(verdicts(run).filter(isShown)).reverse(), ...awaiting].map(jsonLine)
-  const rows = noted
-    .toReversed()
-    .map(({ text, project, evidence }) =>
-      jsonLine({ project: nameOf(project), noted: text, evidence: evidence.map(({ id, quote }) => ({ id, quote })) }),
-    )
-  // An observation's quotes stand in for messages that were cut, or whose transcript is gone.
-  const sources = new Map<string, Source>()
-  for (const quote of noted.flatMap(({ evidence }) => evidence))
-    sources.set(quote.id, { ...quote, text: `${sources.get(quote.id)?.text ?? ''}\n${quote.quote}` })
-  for (const message of messages) if (kept.has(message) || sources.has(message.id)) sources.set(message.id, message)
-  const week = messages
-    .filter((message) => kept.has(message))
-    .map(line)
-    .join('')
-  const prompt = `The week ends on ${run.day}.\nMemory:\n${upTo(context, CONTEXT_BYTES)}\nObservations:\n${upTo(rows, CONTEXT_BYTES)}\nMessages, oldest first:\n${week}`
-  return { prompt, sources, cut: messages.length - kept.size }
-}
-
-function indexOf(run: Run, place: Place): string {
-  try {
-    return load(textOf(readStore(run, place), INDEX)).loaded
-  } catch {
-    return '' // Consolidate reports a store that cannot be read; the other projects still get their dream.
+  const indexes = places.flatMap((place) => {
+    const store = storeIfReadable(run, place)
+    const index = store && indexText(store, lessons)
+    return index ? jsonLine({ ...label(place), index: keepEnds(redact(index), INDEXES_BYTES / places.length) }) : []
+  })
+  const length = run.lang('80 to 180 words in English', '200 to 450 characters in Japanese')
+  return {
+    label: 'deep',
+    system: `${prompts('deep', 'keep')}\n\n${ABOUT_CLAIMS}\n\n${ABOUT_THEMES} "diary" is ${length}.`,
+    prompt: `The week ends on ${run.day}.\nMemory:\n${indexes.join('')}\nLessons:\n${ledgerRows(run, lessons, label)}\nMessages, by session:\n${rows}`,
+    schema: Answer,
+    sources,
+    cut: groups
+      .filter((group) => !kept.has(group))
+      .flat()
+      .filter((one) => week.includes(one)).length,
   }
 }
 
-/** Scores the themes and queues the best. Returns a line for each, with what became of it. */
-function judge(run: Run, themes: Theme[], sources: Map<string, Source>): string[] {
-  const rejections: string[] = []
-  const scored = themes.flatMap((theme) => {
-    const fact = verify(theme, sources)
-    if (typeof fact === 'string') {
-      rejections.push(`- Rejected, because ${inline(fact)}.`)
-      return []
+/** Puts the themes to the judge. Returns a line for each that is news. */
+function weigh(run: Run, themes: Claim[], sources: Sources): string[] {
+  const earlier = ledger(run)
+  const lessons = new Map(earlier.map((one) => [one.id, one]))
+  const lines = themes.flatMap((theme) => {
+    const checked = verify(theme, sources)
+    if (typeof checked === 'string') {
+      run.rejected++
+      return `- Rejected, because ${inline(checked)}.`
     }
-    const axes = axesOf(theme.relevance, fact.evidence, run.day)
-    return { theme, fact, axes, score: score(axes) }
+    const all = [...lessons.values()]
+    const projects = new Set(
+      checked.evidence.filter((one) => !one.doubt && !flips(one.quote, checked.text)).map(({ project }) => project),
+    )
+    const isShared = isRule(theme) && new Set([...projects].map((project) => memoryDir(run, project))).size > 1
+    const place = isShared
+      ? { dir: claudePath(), project: null }
+      : placeOf(run, checked.evidence[checked.evidence.length - 1].project)
+    // A theme that rests on a lesson's words is that lesson.
+    const kin = all.find((one) => one.dir === place.dir && sharesEvidence(one.evidence, checked.evidence))
+    const claim = kin && !theme.lesson ? { ...theme, lesson: kin.id, relation: 'repeats' as const } : theme
+    const store = isShared ? undefined : storeIfReadable(run, place)
+    // Deep sees messages cut short and without their replies, so only a count saves a theme.
+    const { changed } = judge(
+      { ...claim, explicit: false },
+      checked,
+      { lessons: all, time: run.time(), place, store },
+      earlier,
+    )
+    const isBarred =
+      isShared &&
+      (obstacle(run, globalClaudeMd(), checked.text) || all.some((one) => isForGood(one) && saysSame(one, checked)))
+    if (!changed[0] || !isOpen(changed[0]) || changed[0].extends || kin?.status === 'superseded' || isBarred) return []
+    const [lesson] = changed
+    const points = score(axesOf(theme.relevance ?? 0, lesson.evidence, run.day))
+    if (isShared) Object.assign(lesson, offerForAll(projects.size))
+    if (isShared || theme.explicit || points >= THRESHOLD || fate(lesson).status !== 'watching')
+      lesson.status = 'waiting'
+    for (const one of changed) lessons.set(one.id, one)
+    const where = lesson.project ? tilde(lesson.project) : run.lang('several projects', '複数のプロジェクト')
+    const outcome =
+      fate(lesson).status === 'saved'
+        ? run.lang('said on several days', '複数の日に発言')
+        : lesson.status === 'waiting'
+          ? run.lang('for review', 'レビュー待ちへ')
+          : run.lang('watching', '様子見')
+    return `- ${points.toFixed(3)} ${inline(`${lesson.text} (${where}; ${outcome})`)}`
   })
-  run.rejected += rejections.length
-  let room = QUEUED_PER_NIGHT
-  const lines = scored
-    .sort((a, b) => b.score - a.score)
-    .map(({ theme, fact, axes, score }) => {
-      const projects = fact.evidence.map(({ project }) => project)
-      const place = placeOf(
-        run,
-        projects.toSorted(
-          (a, b) => projects.filter((one) => one === b).length - projects.filter((one) => one === a).length,
-        )[0],
-      )
-      const isShared = new Set(projects).size > 1 && isRule(fact)
-      let outcome = isShared ? sharedObstacle(run, fact) : obstacleTo(run, fact, place, theme.known)
-      if (!theme.explicit && score < THRESHOLD) outcome ??= run.lang(`below ${THRESHOLD}`, `${THRESHOLD} 未満`)
-      if (!theme.explicit && room <= 0) outcome ??= run.lang("not among tonight's best", '今夜の上位に入らず')
-      if (!outcome) {
-        const change = { ...fact, axes, score }
-        const items = isShared ? offerShared(run, change) : enqueue(run, place, [{ ...change, op: { op: 'add' } }])
-        room -= items.length
-        run.queued += items.length
-        outcome = items.length ? run.lang('queued', 'レビュー待ちへ') : run.lang('offered before', '提案済み')
-      }
-      return `- ${score.toFixed(3)} ${inline(fact.text)} (${isShared ? run.lang('several projects', '複数のプロジェクト') : inline(tilde(place.project ?? ''))}; ${inline(outcome)})`
-    })
-  return [...lines, ...rejections]
-}
-
-function obstacleTo(run: Run, fact: Fact, place: Place, isKnown: boolean): string | undefined {
-  const restsOnIt = ({ dir, evidence }: { dir: string; evidence: Fact['evidence'] }): boolean =>
-    dir === place.dir && sharesEvidence(evidence, fact.evidence)
-  const verdict = barredBy(fact, verdictsFor(run, place.dir))
-  if (verdict) return run.lang(`${verdict.why} before`, '却下・削除済み')
-  const leftOut = observations(run).find(
-    ({ settled, evidence }) =>
-      (settled === 'rejected' || settled === 'outdated') &&
-      sharesEvidence(evidence, fact.evidence.toSorted((a, b) => a.time.localeCompare(b.time)).slice(-1)),
-  )
-  if (leftOut) return run.lang(`left out as ${leftOut.settled}`, '却下・変更済み')
-  if (openItems(run).some(restsOnIt)) return run.lang('awaits review already', 'レビュー待ちに登録済み')
-  const isSaved = learned(run).some((one) => restsOnIt({ ...one, evidence: quotesOf(one) }))
-  if (isKnown || isSaved || (indexOf(run, place) && findFact(readStore(run, place), fact.text)))
-    return run.lang('in memory already', '記憶済み')
-}
-
-function sharedObstacle(run: Run, fact: Fact): string | undefined {
-  const offered = [...openItems(run), ...learned(run), ...verdicts(run)].filter(({ dir }) => dir === claudePath())
-  const isOffered = offered.some(
-    ({ text, evidence }) => sharesEvidence(evidence, fact.evidence) || resembles(text, fact.text),
-  )
-  if (isOffered || barredBy(fact, verdicts(run))) return run.lang('offered before', '提案済み')
-  return obstacle(run, globalClaudeMd(), fact.text)
-}
-
-function offerShared(run: Run, fact: Omit<Change, 'op'>): Change[] {
-  const doubt = `for ${tilde(globalClaudeMd())}, since you said it in ${count(new Set(fact.evidence.map(({ project }) => project)).size, 'project')}`
-  return enqueue(run, { dir: claudePath(), project: null }, [
-    { ...fact, op: { op: 'claude-md', file: globalClaudeMd() }, doubt, key: gist(fact.text) },
+  record(run, [
+    ...[...lessons.values()].filter((one) => !earlier.includes(one)),
+    ...savedTwice(run, [...lessons.values()]),
   ])
+  return lines
 }
 
-/** Preferences saved this week that another project's memory has too, perhaps from months ago. */
-function sharedPreferences(run: Run, from: string): string[] {
-  const all = learned(run).filter(
-    (one) => ['preference', 'correction'].includes(one.kind) && one.evidence.length && !isPrivate(run, one),
-  )
-  return all
-    .filter(({ evidence }) => dayOf(newest(evidence)) >= from)
-    .flatMap(({ text, kind, dir, evidence }) => {
-      const twins = all.filter((other) => other.dir !== dir && resembles(other.text, text))
-      const fact = { text, kind, evidence: [...twins.flatMap((twin) => twin.evidence), ...evidence] }
-      if (!twins.length || sharedObstacle(run, fact) || !offerShared(run, fact).length) return []
-      run.queued++
-      return `- ${inline(text)} (${run.lang('several projects; queued', '複数のプロジェクト; レビュー待ちへ')})`
+const offerForAll = (projects: number): Partial<Lesson> => ({
+  op: { op: 'claude-md', file: globalClaudeMd() },
+  doubt: `for ${tilde(globalClaudeMd())}, since you said it in ${count(projects, 'project')}`,
+  status: 'waiting',
+  due: undefined,
+})
+
+/** A rule that several projects have word for word needs no model. */
+function savedTwice(run: Run, lessons: Lesson[]): Lesson[] {
+  const byText = new Map<string, Lesson[]>()
+  for (const one of lessons.filter((one) => one.dir === claudePath() || (one.status === 'saved' && isRule(one))))
+    byText.set(gist(one.text), [...(byText.get(gist(one.text)) ?? []), one])
+  return [...byText.values()].flatMap((twins) => {
+    const [{ text, kind }] = twins
+    const evidence = joined(...twins.map((one) => one.evidence)).filter(({ project }) => !isExcluded(run, project))
+    const projects = new Set(evidence.map(({ project }) => project)).size
+    const isOffered = lessons.some(
+      (one) => one.dir === claudePath() && (saysSame(one, twins[0]) || sharesEvidence(one.evidence, evidence)),
+    )
+    if (twins.length < 2 || projects < 2 || isOffered || obstacle(run, globalClaudeMd(), text)) return []
+    return newLesson({ dir: claudePath(), project: null }, text, run.time(), {
+      kind,
+      evidence,
+      ...offerForAll(projects),
     })
+  })
 }
 
-const about =
-  'Finds the themes of the seven days that end today or on DATE, writes the diary and fills the review queue. Never writes memory.'
+const about = 'Finds the themes of the seven days that end today or on DATE, and writes the diary. Never writes memory.'
 export const command = script(import.meta.url, { about, takes: '[date]', flags: SHOW_PROMPT }, (run) =>
   perform(run, 'deep', { deep: () => deep(run) }),
 )

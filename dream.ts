@@ -9,6 +9,7 @@ const WORDS: Record<string, string[]> = {
   light: ['Note what is worth keeping in unread messages'],
   deep: ["Find the week's themes, write the diary, fill the review queue"],
   consolidate: ['Update and tidy memory'],
+  lessons: ['What dream has learned, and what it is watching'],
   review: ['Decide each item with one key'],
   promote: ['Apply the lines ticked in DREAMS.md'],
   page: ['Write the morning page', 'to-html'],
@@ -38,6 +39,8 @@ async function night(run: Run): Promise<object> {
       light: async () => (await import('./light.ts')).light(run, true),
       consolidate: async () => (await import('./consolidate.ts')).consolidate(run),
       deep: async () => (await import('./deep.ts')).deep(run),
+      // What deep has counted for the second time is loaded tomorrow too.
+      themes: async () => (await import('./consolidate.ts')).consolidate(run, true),
       page: async () => (await import('./to-html.ts')).page(run),
       async record() {
         // A night with nothing to ask has not looked for claude, and a new user should hear that it is missing.

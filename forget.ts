@@ -1,19 +1,19 @@
 // Takes a memory out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
 // Run: tsx forget.ts TEXT [--project PATH]
 import { script, usageError } from './helpers/command.ts'
-import { openItems, settle } from './helpers/dreams-md.ts'
 import { conclude } from './helpers/edit.ts'
-import { keepOut, learned, quotesOf } from './helpers/evidence.ts'
-import { isPointer } from './helpers/fit.ts'
 import { locked } from './helpers/frame.ts'
-import { claudeMdOf, globalClaudeMd } from './helpers/instructions.ts'
+import { instructionFiles } from './helpers/instructions.ts'
 import { backUp, colored, commit, notice, patch } from './helpers/journal.ts'
-import { frontmatter, type Line, passage, prose, unlinked, without, wrapped } from './helpers/markdown.ts'
+import { ledger } from './helpers/ledger.ts'
+import { isLive, type Lesson, moved, newLesson } from './helpers/lessons.ts'
+import { frontmatter, isPointer, type Line, passage, prose, unlinked, without, wrapped } from './helpers/markdown.ts'
 import { index, put, REASON } from './helpers/notes.ts'
+import { allItems, settle } from './helpers/queue.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
-import { tilde } from './helpers/state.ts'
+import { claudePath } from './helpers/state.ts'
 import {
   factsIn,
   findOne,
@@ -27,7 +27,7 @@ import {
   targets,
   textOf,
 } from './helpers/store.ts'
-import { bare, gist, resembles } from './helpers/text.ts'
+import { bare, gist } from './helpers/text.ts'
 
 // Short lines without a full stop are separate notes, not one wrapped sentence.
 const WRAP_WIDTH = 60
@@ -49,7 +49,7 @@ function forget(run: Run, words: string): { text: string; file: string; run: str
   // The index and a description may hold the same words, cut short.
   const echoes = (summary: string): boolean =>
     (gist(summary).length > 3 && gist(text).startsWith(gist(summary.replace(/…$/, '')))) ||
-    (!TOPICS.includes(file) && resembles(summary, text))
+    (!TOPICS.includes(file) && gist(summary).includes(gist(text)))
   const copies = indexLines(store).filter(
     (one) =>
       isIt(one.text) ||
@@ -61,27 +61,31 @@ function forget(run: Run, words: string): { text: string; file: string; run: str
       put(store, file, textOf(store, file).replace(/^description:.*\r?\n/m, ''))
     index(store, file)
   }
-  const { edits, moved } = conclude(store)
+  const { edits, moved: fitted } = conclude(store)
   backUp(run, store)
-  commit(run, { dir, project, notes: [`Forgot: ${text}`, ...moved], edits })
   const gone = file === words ? [...stood].map(bare) : [text]
-  const records = learned(run).filter(
-    (one) => one.dir === dir && gone.some((said) => gist(said).includes(gist(one.text))),
+  const own = ledger(run).filter(
+    (one) => one.dir === dir && isLive(one) && gone.some((said) => gist(redact(said)).includes(gist(one.text))),
   )
-  const evidence = records.flatMap(quotesOf)
-  keepOut(run, [{ why: 'forgotten', dir, text: redact(text), evidence, run: run.entry.id }])
+  const forgotten = (lesson: Lesson): Lesson => moved(lesson, 'rejected', run.time(), 'forgotten')
+  const lessons = own.length
+    ? own.map((before) => ({ before, after: forgotten(before) }))
+    : [{ after: forgotten(newLesson(store, redact(text), run.time(), { file })) }]
+  commit(run, { dir, project, notes: [`Forgot: ${text}`, ...fitted], edits, lessons })
   settle(
     run,
-    openItems(run).flatMap((item) => (item.dir === dir && isIt(item.text) ? item.id : [])),
+    allItems(run).flatMap((item) =>
+      item.dir === dir && (isIt(item.text) || own.some(({ id }) => id === item.extends)) ? item.id : [],
+    ),
   )
   run.say(
     `${colored(patch(edits))}\n${run.dry ? 'Dry run: nothing was changed.' : `Forgotten, and it stays out. To take it back: ${commandLine('undo', run.entry.id)}`}`,
   )
   if (file !== INDEX && !TOPICS.includes(file) && store.files.has(file))
     run.say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
-  for (const rules of [globalClaudeMd(), ...(project ? [claudeMdOf(project)] : [])])
-    if (factsIn(run.read(rules) ?? '').some((one) => resembles(one.text, text)))
-      run.warn(`${tilde(rules)} still says this, and Claude reads it. Remove the line there by hand.`)
+  for (const [rules, content] of instructionFiles(run, project ?? claudePath()))
+    if (gist(content).includes(gist(text)))
+      run.warn(`${rules} still says this, and Claude reads it. Remove the line there by hand.`)
   return { text, file, run: run.entry.id }
 }
 

@@ -1,13 +1,18 @@
-// Light sleep: reads the messages not yet read and keeps observations, each with a quote that code has found.
-// Run: tsx light.ts [DATE] [--dry-run [--show-prompt]]
+// Light sleep: reads the messages not yet read, and notes in the ledger what they teach. Never writes memory.
+// Run: tsx light.ts [DATE] [--dry-run] [--show-prompt]
 import { z } from 'zod'
-import { ask, BATCH_BYTES, batches, jsonLine, preview, prompts } from './helpers/claude.ts'
+import { ask, BATCH_BYTES, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
+import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
-import { type Observation, observations, overlaps, saveObservations } from './helpers/evidence.ts'
 import { perform, report } from './helpers/frame.ts'
-import { ABOUT_CLAIMS, Claim, verify } from './helpers/judge.ts'
-import { memoryDir, rememberProjects } from './helpers/projects.ts'
+import { instructionFiles } from './helpers/instructions.ts'
+import { notice } from './helpers/journal.ts'
+import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
+import { ledger } from './helpers/ledger.ts'
+import { isVanished, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
+import { record } from './helpers/queue.ts'
+import { type Sources, verify } from './helpers/quotes.ts'
 import type { Run } from './helpers/run.ts'
 import {
   cues,
@@ -17,23 +22,21 @@ import {
   markCaughtUp,
   markRead,
   nothingFound,
-  promptRow,
   unread,
 } from './helpers/sessions.ts'
 import { tilde } from './helpers/state.ts'
-import { count, dayOf, gist, hash, inline } from './helpers/text.ts'
+import { storeIfReadable } from './helpers/store.ts'
+import { count, dayOf, inline } from './helpers/text.ts'
 
 const Answer = z.object({ observations: z.array(Claim) })
-const HEADER = 'Messages, oldest first:\n'
 
-const line = (message: Message): string => jsonLine(promptRow(message))
+const shown = ({ text, context, stopped }: Message): object => ({ context: context || undefined, stopped, text })
 
 /** `forDiff` has a dry run ask the model too, since the diff of a consolidation depends on the answer. */
 export async function light(run: Run, forDiff = false): Promise<void> {
   const dry = forDiff ? run.showPrompt : run.dry
-  const { date, project: only } = run
-  const pending = date ? undefined : unread(run, 'light')
-  const range = pending?.range ?? { from: run.day, to: run.day, project: only }
+  const pending = run.date ? undefined : unread(run, 'light')
+  const range = pending?.range ?? { from: run.day, to: run.day, project: run.project }
   const found = pending ?? gatherMessages(run, range)
   const messages = found.messages.filter(isEvidence)
   rememberProjects(run, found.roots)
@@ -46,72 +49,99 @@ export async function light(run: Run, forDiff = false): Promise<void> {
     )
   }
   let left = 0
-  for (const batch of plan(run, messages)) {
-    const [{ project }] = batch
-    const system = `${prompts('light', 'keep')}\n\n${ABOUT_CLAIMS}`
-    const prompt = HEADER + batch.map(line).join('')
-    const question = { label: `light ${tilde(project)}`, system, prompt, schema: Answer }
-    const answer = dry ? void preview(run, question, count(batch.length, 'message')) : await ask(run, question)
-    if (answer) keep(run, batch, answer.observations)
-    else left += batch.length
+  for (const own of byProject(run, messages)) {
+    const size = (group: Message[]): string =>
+      jsonLine({ id: 'm1000', session: 100, date: run.day, ...shown(latestOf(group)) })
+    const todo = batches(grouped(own), size, BATCH_BYTES)
+    // A later batch may take back an earlier one, so they are read in order.
+    if (dry) for (const batch of todo) preview(run, questionOn(run, batch), count(batch.flat().length, 'message'))
+    else while (todo.length && (await read(run, todo[0]))) todo.shift()
+    left += todo.flat(2).length
   }
   if (left && !dry) run.say(`${count(left, 'message')} still unread.`)
   if (pending && !left) markCaughtUp(run, 'light', pending)
 }
 
-/** Batches by project. Those richest in cues go first, in case the day's cap stops the rest. */
-function plan(run: Run, messages: Message[]): Message[][] {
+/** The projects richest in cues go first, in case the day's cap stops the rest. */
+function byProject(run: Run, messages: Message[]): Message[][] {
   const projects = [...new Set(messages.map(({ project }) => project))].filter((project) => memoryDir(run, project))
-  const weight = (batch: Message[]): number => batch.reduce((sum, message) => sum + cues(message), 0)
+  const weight = (own: Message[]): number => own.reduce((sum, message) => sum + cues(message), 0)
   return projects
-    .flatMap((project) =>
-      batches(
-        messages.filter((one) => one.project === project),
-        line,
-        BATCH_BYTES - HEADER.length,
-      ),
-    )
+    .map((project) => messages.filter((one) => one.project === project))
     .sort((a, b) => weight(b) - weight(a))
 }
 
-function keep(run: Run, batch: Message[], claims: z.infer<typeof Claim>[]): void {
-  const [{ project }] = batch
-  const sources = new Map(batch.map((message) => [message.id, message]))
-  const earlier = observations(run)
-  const quoted = earlier.flatMap(({ evidence }) => evidence)
-  const kept: Observation[] = []
+function questionOn(
+  run: Run,
+  batch: Message[][],
+): Question<z.infer<typeof Answer>> & Pick<Bench, 'place' | 'rules'> & { sources: Sources } {
+  const [[{ project }]] = batch
+  const place = placeOf(run, project)
+  const rules = instructionFiles(run, project)
+  const lessons = ledger(run).filter(({ dir }) => dir === place.dir)
+  const { rows, sources } = transcript(batch, shown)
+  // A line that someone else wrote is shown in its file.
+  const listed = lessons.filter((one) => one.status !== 'saved' || one.run)
+  const files = memoryRows(storeIfReadable(run, place), rules, lessons, batch.map(latestOf))
+  const prompt = `Files:\n${files}\nLessons:\n${ledgerRows(run, listed)}\nMessages, by session:\n${rows}`
+  const system = `${prompts('light', 'keep')}\n\n${ABOUT_CLAIMS}`
+  return { label: `light ${tilde(project)}`, system, prompt, schema: Answer, place, rules, sources }
+}
+
+/** One call. Returns whether it was answered. */
+async function read(run: Run, batch: Message[][]): Promise<boolean> {
+  const question = questionOn(run, batch)
+  const answer = await ask(run, question)
+  if (!answer) return false
+  const { place, rules, sources } = question
+  // The call took time, so the answer is judged against memory as it is now.
+  const store = storeIfReadable(run, place)
+  if (store && !isVanished(store)) notice(run, store)
+  const earlier = ledger(run)
+  const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines: string[] = []
-  for (const claim of claims) {
-    const fact = verify(claim, sources)
-    if (typeof fact === 'string') {
+  const kept: string[] = []
+  for (const claim of answer.observations) {
+    const checked = verify(claim, sources)
+    if (typeof checked === 'string') {
       run.rejected++
-      lines.push(`- Rejected, because ${inline(fact)}.`)
-    } else if (fact.evidence.every((quote) => quoted.some((old) => overlaps(old, quote)))) {
-      lines.push(`- Noted before: ${inline(fact.text)}`)
-    } else {
-      const twin = kept.find(({ text }) => gist(text) === gist(fact.text))
-      if (twin) twin.evidence.push(...fact.evidence)
-      else
-        kept.push({ ...fact, id: hash(fact.text, fact.evidence[0].id).slice(0, 8), project, explicit: claim.explicit })
+      lines.push(`- Rejected, because ${inline(checked)}.`)
+      continue
     }
-  }
-  saveObservations(run, [...earlier, ...kept])
-  markRead(run, 'light', batch)
-  run.messages += batch.length
-  run.kept += kept.length
-  const days = [...new Set([batch[0], batch[batch.length - 1]].map(({ time }) => dayOf(time)))].join(' to ')
-  const details = kept.flatMap(({ kind, text, evidence }) => [
-    `- Kept (${kind}): ${inline(text)}`,
-    ...evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
-  ])
-  report(run, 'light', `${tilde(project)}: ${count(batch.length, 'message')}, ${days}`, [...details, ...lines])
-  for (const { text } of kept) run.say(`  ○ ${text}`)
-  if (kept.length)
-    writeEntry(
-      run,
-      'light',
-      kept.map(({ text }) => `- ${inline(`${tilde(project)}: ${text}`)}`),
+    const { note, changed } = judge(
+      claim,
+      checked,
+      { lessons: [...lessons.values()], time: run.time(), place, store, rules },
+      earlier,
     )
+    for (const lesson of changed) lessons.set(lesson.id, lesson)
+    const { text } = changed[0] ?? checked
+    if (changed.length) kept.push(text)
+    lines.push(
+      `- ${inline(`${note}: ${text}`)}`,
+      ...checked.evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
+    )
+  }
+  record(
+    run,
+    [...lessons.values()].filter((one) => !earlier.includes(one)),
+  )
+  const messages = batch.flat()
+  markRead(run, 'light', messages)
+  run.messages += messages.length
+  run.kept += kept.length
+  const name = tilde(messages[0].project)
+  const days = messages.map(({ time }) => dayOf(time)).sort()
+  report(
+    run,
+    'light',
+    `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`,
+    lines,
+  )
+  const noted = [...new Set(kept)].map((text) => `- ${inline(`${name}: ${text}`)}`)
+  for (const text of new Set(kept)) run.say(`  ○ ${text}`)
+  if (noted.length) writeEntry(run, 'light', noted)
+  return true
 }
 
 const about = 'Notes what is worth keeping in your unread messages, or in those of DATE. Never writes memory.'

@@ -1,30 +1,21 @@
 // Applies the person's decisions: ticked lines of DREAMS.md go to memory, and a memory may go on to CLAUDE.md.
 // Run: tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT [--global] [--yes]
 import { script, usageError } from './helpers/command.ts'
-import {
-  edited,
-  type Item,
-  idOf,
-  MARKS,
-  mark,
-  openItems,
-  type ReviewLine,
-  refresh,
-  reviewLines,
-  settle,
-} from './helpers/dreams-md.ts'
-import { isFact, plan } from './helpers/edit.ts'
-import { keepOut, learn } from './helpers/evidence.ts'
+import { MARKS } from './helpers/dreams-md.ts'
+import { plan } from './helpers/edit.ts'
 import { locked } from './helpers/frame.ts'
 import { failing } from './helpers/health.ts'
 import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './helpers/instructions.ts'
 import { colored, commit, patch, write } from './helpers/journal.ts'
+import { type Item, ledger, saveLessons } from './helpers/ledger.ts'
+import { type Lesson, moved } from './helpers/lessons.ts'
 import { isVanished, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import { edited, idOf, mark, openItems, type ReviewLine, refresh, reviewLines, settle } from './helpers/queue.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
 import { claudePath, expand, tilde, within } from './helpers/state.ts'
 import { findOne, readStore } from './helpers/store.ts'
-import { bare, color, count, gist } from './helpers/text.ts'
+import { bare, color, count } from './helpers/text.ts'
 
 type Outcome = { accepted: string[]; rejected: string[]; unfit: string[]; errors: string[] }
 
@@ -65,11 +56,13 @@ export function applyTicks(run: Run, only?: string[]): Outcome {
 }
 
 function reject(run: Run, item: Item, words: string, outcome: Outcome): void {
-  const { dir, text, evidence, id } = item
-  // Turning down CLAUDE.md for a rule says nothing against the project's memory of it.
-  if (evidence.length && (isFact(item) || dir === claudePath()))
-    keepOut(run, [{ why: 'rejected', dir, text, evidence }])
-  settle(run, [id])
+  // Turning down a project's CLAUDE.md for a rule is a chore, and says nothing against the lesson.
+  const own = ledger(run).filter(({ id }) => id === item.id)
+  saveLessons(
+    run,
+    own.map((lesson) => moved(lesson, 'rejected', run.time(), 'rejected')),
+  )
+  settle(run, [item.id])
   outcome.rejected.push(words)
   run.say(`${color.dim('✗')} Rejected: ${words}`)
 }
@@ -88,8 +81,6 @@ function accept(run: Run, entry: ReviewLine, outcome: Outcome): void {
     run.say(`${color.green('✓')} ${result.join('\n  ') || `In memory already: ${entry.words}`}`)
   }
   if (entry.item) settle(run, [entry.item.id])
-  else if (typeof item !== 'string' && typeof result !== 'string')
-    keepOut(run, [], ({ why, dir, text }) => why === 'rejected' && dir === item.dir && gist(text) === gist(item.text))
 }
 
 /** What was done, or the reason why it no longer fits. */
@@ -101,11 +92,10 @@ function carryOut(run: Run, item: Item): string[] | string {
     } catch (error) {
       return (error as Error).message
     }
-    commit(run, step)
-    const { text, kind = 'preference', evidence } = item
-    learn(run, [
-      { text, kind, evidence, dir: step.dir, file: step.edits[0].file, saved: run.entry.time, run: run.entry.id },
-    ])
+    const own = ledger(run).filter(({ id }) => id === item.id)
+    const { text, op } = item
+    const lessons = own.map((before) => ({ before, after: savedIn(run, { ...before, text }, op.file) }))
+    commit(run, { ...step, lessons })
     return step.notes
   }
   const store = readStore(run, item)
@@ -114,6 +104,14 @@ function carryOut(run: Run, item: Item): string[] | string {
   if (run.dry) run.say(colored(patch(planned.edits)))
   return planned.unfit.get(item) ?? write(run, planned)
 }
+
+const savedIn = (run: Run, lesson: Lesson, file: string): Lesson => ({
+  ...moved(lesson, 'saved', run.time()),
+  file,
+  saved: run.time(),
+  op: undefined,
+  doubt: undefined,
+})
 
 /** A line that the person wrote, or one whose item has left the queue. Undefined if it has to wait. */
 function ownItem(run: Run, { id, meta, words }: ReviewLine): Item | string | undefined {
@@ -164,7 +162,8 @@ async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<ob
     run.say(`Nothing was written.${isInteractive(run) || run.yes ? '' : ' Add --yes to approve.'}`)
   else
     await locked(run, 'promote', () => {
-      commit(run, step())
+      const own = ledger(run).filter(({ id }) => id === queued?.id)
+      commit(run, { ...step(), lessons: own.map((before) => ({ before, after: savedIn(run, before, file) })) })
       if (queued) settle(run, [queued.id])
       run.say(`Added to ${tilde(file)}. To take it back: ${commandLine('undo', run.entry.id)}`)
     })

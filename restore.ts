@@ -3,16 +3,19 @@
 import path from 'node:path'
 import { script, usageError } from './helpers/command.ts'
 import { conclude } from './helpers/edit.ts'
-import { keepOut } from './helpers/evidence.ts'
 import { locked } from './helpers/frame.ts'
-import { colored, commit, history, lostLines, notice, OTHERS, patch, rebase, snapshotOf } from './helpers/journal.ts'
+import { colored, commit, history, lostLines, notice, OTHERS, patch, snapshotOf } from './helpers/journal.ts'
+import { ledger } from './helpers/ledger.ts'
+import { isLive, moved } from './helpers/lessons.ts'
 import { frontmatter } from './helpers/markdown.ts'
 import { index } from './helpers/notes.ts'
 import { allPlaces, projectOf } from './helpers/projects.ts'
+import { rebase } from './helpers/rebase.ts'
+import { redact } from './helpers/redact.ts'
 import type { Edit, Run } from './helpers/run.ts'
 import { expand, tilde } from './helpers/state.ts'
 import { factsIn, INDEX, isArchive, readStore, textOf } from './helpers/store.ts'
-import { gist } from './helpers/text.ts'
+import { bare, gist } from './helpers/text.ts'
 
 function restore(run: Run, name: string): { dir: string; file: string; diff: string } {
   for (const place of allPlaces(run, run.project))
@@ -44,10 +47,23 @@ function restore(run: Run, name: string): { dir: string; file: string; diff: str
     : (edit.before ?? '')
   store.files.set(edit.file, text)
   if (edit.file !== INDEX && !isArchive(edit.file)) index(store, edit.file)
-  const { edits, moved } = conclude(store)
-  commit(run, { dir, project, notes: [`Restored ${edit.file}`, ...moved], edits })
-  const back = new Set(factsIn(text).map((line) => gist(line.text)))
-  keepOut(run, [], (verdict) => verdict.dir === dir && verdict.why !== 'rejected' && back.has(gist(verdict.text)))
+  const { edits, moved: fitted } = conclude(store)
+  const back = gist(
+    factsIn(text)
+      .map((line) => redact(bare(line.text)))
+      .join(' '),
+  )
+  const lessons = ledger(run)
+    .filter(
+      (one) =>
+        one.dir === dir &&
+        !isLive(one) &&
+        one.why !== 'rejected' &&
+        (one.file ?? edit.file) === edit.file &&
+        back.includes(gist(one.text)),
+    )
+    .map((before) => ({ before, after: { ...moved(before, 'saved', run.time()), file: edit.file } }))
+  commit(run, { dir, project, notes: [`Restored ${edit.file}`, ...fitted], edits, lessons })
   run.say(
     edits.length
       ? `${colored(patch(edits))}\nRestored ${tilde(path.join(dir, edit.file))} (run ${run.entry.id}).`

@@ -2,10 +2,11 @@
 // Run: tsx review.ts [--project PATH] [--json]
 import { once } from 'node:events'
 import { script, usageError } from './helpers/command.ts'
-import { edited, type Item, openItems } from './helpers/dreams-md.ts'
 import { locked } from './helpers/frame.ts'
 import { colored, diffOf } from './helpers/journal.ts'
+import type { Item } from './helpers/ledger.ts'
 import { nameOf } from './helpers/projects.ts'
+import { edited, openItems } from './helpers/queue.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine, typedAnswer } from './helpers/shell.ts'
 import { color, dayOf, oneLine } from './helpers/text.ts'

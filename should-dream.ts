@@ -14,7 +14,7 @@ const { script } = await import('./helpers/command.ts')
 const { holder } = await import('./helpers/lock.ts')
 const { earliestNext, endOf, HOUR, pendingPath, readNights, recordFailure, saveNotBefore, stderrPath, updateNotice } =
   await import('./helpers/nights.ts')
-const { transcriptFolders, transcriptsIn } = await import('./helpers/projects.ts')
+const { sessionFiles } = await import('./helpers/projects.ts')
 const { newRun } = await import('./helpers/run.ts')
 const { listDir, SKILL_DIR, statePath } = await import('./helpers/state.ts')
 const { count } = await import('./helpers/text.ts')
@@ -58,13 +58,7 @@ function judge(run: Run): Verdict {
 const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0
 
 function activeSince(run: Run, time: number): string[] {
-  const files = transcriptFolders(run).flatMap((folder) => {
-    try {
-      return transcriptsIn(folder).filter((file) => modified(file) > time)
-    } catch {
-      return [] // One unreadable folder must not shut the gate for good; gather reports it.
-    }
-  })
+  const files = sessionFiles(run, ({ mtimeMs }) => mtimeMs > time)
   // Older versions of Claude Code keep subagents beside their sessions.
   return [...new Set(files.map((file) => path.basename(file, '.jsonl')))].filter((id) => !id.startsWith('agent-'))
 }

@@ -1,11 +1,11 @@
 // Says how dream is doing: the last and next dream, what awaits review, failures, spending and how full each index is.
 // Run: tsx status.ts [--json]
 import { script } from './helpers/command.ts'
-import { openItems } from './helpers/dreams-md.ts'
 import { failing } from './helpers/health.ts'
 import { hasAgreed } from './helpers/journal.ts'
 import { readNights, spending } from './helpers/nights.ts'
 import { nameOf } from './helpers/projects.ts'
+import { openItems } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
 import { logPath, tilde } from './helpers/state.ts'
 import { allStores, gauge, INDEX, load, textOf } from './helpers/store.ts'

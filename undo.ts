@@ -2,10 +2,12 @@
 // Run: tsx undo.ts [RUN]
 import path from 'node:path'
 import { script } from './helpers/command.ts'
-import { keepOut, learned } from './helpers/evidence.ts'
 import { locked } from './helpers/frame.ts'
-import { colored, commit, findEntry, history, notice, OTHERS, patch, rebase, saveEntry } from './helpers/journal.ts'
+import { colored, commit, findEntry, history, notice, OTHERS, patch, saveEntry } from './helpers/journal.ts'
+import { ledger } from './helpers/ledger.ts'
+import { isOpen, moved, type Transition } from './helpers/lessons.ts'
 import { nameOf, projectOf } from './helpers/projects.ts'
+import { rebase } from './helpers/rebase.ts'
 import type { JournalEntry, Run, Step } from './helpers/run.ts'
 import { INDEX, readStore, TOPICS } from './helpers/store.ts'
 import { linesOf } from './helpers/text.ts'
@@ -30,22 +32,36 @@ function undo(run: Run, id?: string): { run: string | null; collisions: string[]
       return { file, before: now, after: text }
     })
     const edits = reverse.filter(({ before, after }) => before !== after)
-    commit(run, { ...step, done: false, notes: [`Took back run ${entry.id}`], edits })
+    commit(run, {
+      ...step,
+      done: false,
+      notes: [`Took back run ${entry.id}`],
+      edits,
+      lessons: reversed(run, entry, step),
+    })
     run.say(`${nameOf(step)}\n${colored(patch(edits))}`)
   }
-  const dirs = entry.steps.filter(inScope).map(({ dir }) => dir)
-  const facts = learned(run).filter((fact) => fact.run === entry.id && dirs.includes(fact.dir))
-  keepOut(
-    run,
-    facts.map(({ dir, text, evidence }) => ({ why: 'undone', dir, text, evidence, run: run.entry.id })),
-    (verdict) => verdict.run === entry.id && dirs.includes(verdict.dir),
-  )
   for (const step of entry.steps.filter(inScope)) step.undone = run.entry.id
   saveEntry(run, entry.steps.every(({ undone }) => undone) ? { ...entry, undone: run.entry.id } : entry)
   for (const file of collisions)
     run.warn(`${file} was edited later in the same place. That edit is kept; look it over.`)
   run.say(`${run.dry ? 'Would undo' : 'Undid'} run ${entry.id} (${entry.label}).`)
   return { run: entry.id, collisions }
+}
+
+/** A lesson goes back to what it was. One that the run saved stays out until the person says it again. */
+function reversed(run: Run, entry: JournalEntry, step: Step): Transition[] {
+  const all = ledger(run)
+  // A step of format 1 lists no lessons.
+  const own: Transition[] =
+    step.lessons ?? all.filter((one) => one.run === entry.id && one.dir === step.dir).map((after) => ({ after }))
+  return own.flatMap(({ before, after }) => {
+    const now = all.find((one) => one.id === after.id && one.status === after.status && one.text === after.text)
+    if (!now) return []
+    if (before && !isOpen(before)) return { before: now, after: { ...before, evidence: now.evidence, due: undefined } }
+    if (now.status === 'saved') return { before: now, after: moved(now, 'rejected', run.time(), 'undone') }
+    return before ? [] : { before: now, after: moved(now, 'saved', run.time()) }
+  })
 }
 
 /** A list that the run made and others have added to cannot go whole: its headings stay, and the run's entries go. */

@@ -1,8 +1,10 @@
 // Shows what stands behind a memory: the person's words, when and where they said them, and each change to it.
 // Run: tsx why.ts TEXT [--project PATH]
 import { script, usageError } from './helpers/command.ts'
-import { learned, type Quote, verdicts } from './helpers/evidence.ts'
 import { history } from './helpers/journal.ts'
+import { ledger } from './helpers/ledger.ts'
+import { type Quote, repeatsOf } from './helpers/lessons.ts'
+import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { findMemories, hasAll, where } from './helpers/store.ts'
 import { bare, color, count, gist, oneLine, timeOf } from './helpers/text.ts'
@@ -16,8 +18,11 @@ function why(run: Run, words: string): object[] {
   const matches = findMemories(run, words)
   const found = matches.slice(0, SHOWN).map((match) => {
     const { store, file, line } = match
-    const records = learned(run).filter(({ dir, text }) => dir === store.dir && gist(line).includes(gist(text)))
-    const [evidence, repeats] = [records.flatMap((one) => one.evidence), records.flatMap((one) => one.repeats ?? [])]
+    const records = ledger(run).filter(
+      (one) => one.dir === store.dir && one.saved && gist(redact(line)).includes(gist(one.text)),
+    )
+    const repeats = records.flatMap(repeatsOf)
+    const evidence = records.flatMap((one) => one.evidence).filter((quote) => !repeats.includes(quote))
     const cause = records.find((one) => one.cause)?.cause ?? null
     const touches = (text: string | null): boolean => Boolean(text?.includes(bare(line)))
     const changes = runs.flatMap(({ id, time, label, steps }) => {
@@ -41,7 +46,7 @@ function why(run: Run, words: string): object[] {
   })
   if (matches.length > SHOWN) run.say(`${matches.length - SHOWN} more; give more words.`)
   if (!found.length) run.say(`No memory holds "${words}".`)
-  for (const { text, why, time } of found.length ? [] : verdicts(run))
+  for (const { text, status, why = status, time } of found.length ? [] : ledger(run))
     if (hasAll(text, words)) run.say(`  ${why} ${timeOf(time)}: ${text}`)
   return found
 }

@@ -1,13 +1,13 @@
 // Housekeeping that needs no model. A change that loses no text is applied; one with a doubt goes to review.
 import { absolute } from './dates.ts'
-import { idOf, settledIds } from './dreams-md.ts'
 import { stampOf } from './edit.ts'
-import { learned, newest, quotesOf } from './evidence.ts'
-import { inlineParts, isOver, isPointer } from './fit.ts'
+import { inlineParts, isOver } from './fit.ts'
 import { type Health, health } from './health.ts'
-import { unlinked } from './markdown.ts'
-import type { Change, Op } from './notes.ts'
+import { ledger } from './ledger.ts'
+import { type Change, newest, type Op } from './lessons.ts'
+import { isPointer, unlinked } from './markdown.ts'
 import { isVanished } from './projects.ts'
+import { idOf, settledIds } from './queue.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { tilde } from './state.ts'
@@ -153,9 +153,9 @@ function retirements(run: Run, store: Store): Change[] {
       ),
     ]
   }
-  const records = expiring.length ? learned(run).filter(({ dir }) => dir === store.dir) : []
+  const records = expiring.length ? ledger(run).filter(({ dir }) => dir === store.dir) : []
   return expiring.flatMap((file) => {
-    const said = newest(records.filter((one) => one.file === file).flatMap(quotesOf))
+    const said = newest(records.filter((one) => one.file === file).flatMap(({ evidence }) => evidence))
     const last = [dateOf(store, file).day ?? run.day, writtenOn(store, file), said && dayOf(said)].sort()[2]
     return last < addDays(run.day, -QUIET_DAYS)
       ? archive([file], `Archive ${file}: ${quoted(summaryOf(store, file))}`, `not mentioned since ${last}`)

@@ -1,17 +1,17 @@
 // The operations on a store. Each changes the working copy whole, or throws the reason why it does not fit.
-import { learned, newest } from './evidence.ts'
 import { archiveNote, extract, fit, inlineParts, merge, retire, shelveMany } from './fit.ts'
+import { ledger } from './ledger.ts'
+import { type Change, isFact, newest, type Op } from './lessons.ts'
 import { prose, splice } from './markdown.ts'
-import { add, type Change, current, findFact, index, type Op, put, supersede, update } from './notes.ts'
+import { add, current, findFact, index, put, supersede } from './notes.ts'
 import type { Edit, Run } from './run.ts'
-import { factsIn, INDEX, indexLines, notes, type Store, textOf } from './store.ts'
+import { factsIn, INDEX, indexLines, type Store, textOf } from './store.ts'
 import { clip, gist, hash } from './text.ts'
 
 /** `note` is empty when memory said it already. */
 export type Applied = { change: Change; note: string; file?: string; op: Op['op'] }
 
 export const stampOf = (store: Store, files: string[]): string => hash(files.map((file) => textOf(store, file)))
-export const isFact = ({ op }: Change): boolean => ['add', 'update', 'supersede'].includes(op.op)
 
 /** `promoted` is for a change that the person accepted. */
 export function edit(run: Run, store: Store, change: Change, promoted = false): Applied {
@@ -25,7 +25,7 @@ export function edit(run: Run, store: Store, change: Change, promoted = false): 
 
 function state(run: Run, store: Store, change: Change, promoted: boolean): Applied {
   const { text } = change
-  const op = promoted ? retargeted(run, store, change) : change.op
+  const op = retargeted(run, store, change)
   const done = (op: Op['op'], verb: string, file: string): Applied => ({
     change,
     op,
@@ -45,8 +45,6 @@ function state(run: Run, store: Store, change: Change, promoted: boolean): Appli
     if (known.file !== INDEX) index(store, known.file)
     return { change, op: op.op, file: known.file, note: '' }
   }
-  if (op.op === 'update' && notes(store).includes(op.file) && !store.readOnly.has(op.file))
-    return done('update', 'Added to', update(store, { ...change, op }))
   // A fact whose note has gone is still a fact.
   return done('add', 'Saved in', add(store, { ...change, op: op.op === 'add' ? op : { op: 'add' } }, promoted))
 }
@@ -56,7 +54,9 @@ function retargeted(run: Run, store: Store, { op, text, evidence }: Change): Op 
   if (op.op !== 'supersede' || !evidence.length) return op
   const lines = factsIn(textOf(store, op.file)).filter(({ raw }) => raw.includes(op.old))
   if (!lines.length || lines.some(({ raw }) => current(raw).includes(op.old))) return op
-  const rival = learned(run).findLast((one) => one.dir === store.dir && current(lines[0].raw).includes(one.text))
+  const rival = ledger(run).findLast(
+    (one) => one.dir === store.dir && one.status === 'saved' && current(lines[0].raw).includes(one.text),
+  )
   if (!rival || gist(rival.text) === gist(text)) return op
   if (newest(rival.evidence) >= newest(evidence)) throw new Error(`you said "${clip(rival.text, 60)}" later`)
   return { ...op, old: rival.text }

@@ -5,6 +5,7 @@ import {
   appendBlock,
   frontmatter,
   HEADING,
+  isPointer,
   type Line,
   linksIn,
   linkTo,
@@ -14,7 +15,18 @@ import {
   without,
   wrapped,
 } from './markdown.ts'
-import { addLine, freeName, header, index, pointer, put, QUICK_ITEMS, quickReference, slugOf } from './notes.ts'
+import {
+  addLine,
+  freeName,
+  header,
+  index,
+  isOurNote,
+  pointer,
+  put,
+  QUICK_ITEMS,
+  quickReference,
+  slugOf,
+} from './notes.ts'
 import {
   dateOf,
   factsIn,
@@ -51,8 +63,6 @@ function excess(store: Store): { lines: number; chars: number } {
 }
 
 export const isOver = (store: Store): boolean => Object.values(excess(store)).some((over) => over > 0)
-export const isPointer = (line: string): boolean =>
-  /^\s*([-*+|]|\d+\.)?[\s*_]*\[/.test(line) && linksIn(line).length === 1
 
 /** Returns what it moved, for the report. */
 export function fit(store: Store): string[] {
@@ -134,7 +144,8 @@ function shortenHooks(store: Store): string[] {
   for (const { n, raw } of over > LONG_POINTER ? long.sort((a, b) => b.raw.length - a.raw.length) : []) {
     const [{ source }] = linksIn(raw)
     const short = clip(raw, Math.max(raw.indexOf(source) + source.length + 30, 120))
-    if (over <= 0 || short === raw || store.pinned.has(raw)) continue
+    const isLesson = pointsAt(store, raw).some((file) => isOurNote(store, file))
+    if (over <= 0 || short === raw || isLesson || store.pinned.has(raw)) continue
     put(store, INDEX, splice(textOf(store, INDEX), n, 1, short))
     originals.push(raw)
     over -= raw.length - short.length

@@ -1,8 +1,9 @@
 // The frame around every run that writes: the lock, recovery, phase reports and the closing summary.
-import { openItems } from './dreams-md.ts'
 import { begin } from './journal.ts'
+import { upgrade } from './ledger.ts'
 import { withLock } from './lock.ts'
 import { updateNotice } from './nights.ts'
+import { allItems, openItems } from './queue.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import { listDir, statePath } from './state.ts'
@@ -16,6 +17,7 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
   run.logs = true
   async function framed(): Promise<T> {
     run.log(`--- ${label}`)
+    upgrade(run)
     begin(run, label)
     const result = await work()
     if (!run.dry) updateNotice(run, openItems(run).length)
@@ -27,7 +29,12 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
 /** Runs the phases in order. One that fails does not stop the next. */
 export async function perform(run: Run, label: string, phases: Record<string, () => unknown>): Promise<object> {
   await locked(run, label, async () => {
-    for (const [name, phase] of Object.entries(phases)) await attempt(run, name, phase)
+    const waited = new Set(allItems(run).map(({ id }) => id))
+    for (const [name, phase] of Object.entries(phases))
+      await attempt(run, name, async () => {
+        await phase()
+        run.queued = allItems(run).filter(({ id }) => !waited.has(id)).length
+      })
     for (const error of run.errors) run.warn(`dream: ${error}`)
   })
   const { day, messages, kept, rejected, changes, queued, calls, usd, errors } = run

@@ -1,19 +1,18 @@
 // What is wrong in a store: text that does not load, dead links, stale references, and rules that had to be repeated.
 import fs from 'node:fs'
 import path from 'node:path'
-import dayjs from 'dayjs'
 import { relativeDates } from './dates.ts'
-import { type Cause, type Fact, isRule, type Learned, learn, learned, newest, quotesOf } from './evidence.ts'
 import { CHECKLIST, claudeMdOf, obstacle } from './instructions.ts'
+import { ledger } from './ledger.ts'
+import { type Cause, type Change, type Lesson, newest, type Quote, repeatsOf } from './lessons.ts'
 import { prose } from './markdown.ts'
-import { type Change, current } from './notes.ts'
+import { current, isOurNote } from './notes.ts'
 import { memoryDir, projectOf } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { shell } from './shell.ts'
 import type { Place } from './state.ts'
 import {
-  dateOf,
   factsIn,
   INDEX,
   indexLines,
@@ -154,77 +153,63 @@ export function staleReferences(store: Store): Stale[] {
   return [...paths, ...symbols.filter(({ reference }) => gone.has(reference))]
 }
 
-/** Records that a fact was said again. If it was a repeat of a saved rule, returns a note and the change that may cure it. */
-export function saidAgain(
-  run: Run,
-  store: Store,
-  fact: Fact,
-  file: string,
-  line: string,
-): { note: string; cure?: Change } | undefined {
-  const { dir, project } = store
-  const text = redact(bare(line))
-  const record = learned(run).find((one) => one.dir === dir && gist(one.text) === gist(text))
-  const { day, sure } = dateOf(store, file, line)
-  // Claude Code often saves a note in the session where the rule was given, and that is no repeat.
-  const saved = record?.saved ?? (sure ? dayjs(day).endOf('day') : dayjs(store.times.get(file))).toISOString()
-  const counted = new Set(quotesOf(record).map(({ id }) => id))
-  const fresh = [...new Map(fact.evidence.map((quote) => [quote.id, quote])).values()].filter(
-    ({ id }) => !counted.has(id),
-  )
-  const repeats = isRule(fact) ? fresh.filter(({ time }) => time > saved) : []
-  const cause = repeats.length ? causeOf(store, file, line) : undefined
-  learn(run, [
-    {
-      text,
-      kind: fact.kind,
-      dir,
-      file,
-      saved,
-      cause,
-      repeats,
-      evidence: fresh.filter((quote) => !repeats.includes(quote)),
-    },
-  ])
-  if (!cause) return
-  const times = count(repeats.length + (record?.repeats?.length ?? 0), 'time')
-  const note = `Failing (${cause}), repeated ${times}: ${text}`
+/** A saved rule was said again: the lesson with its likely cause, a note, and the change that may cure it. */
+export function saidAgain(run: Run, store: Store, lesson: Lesson): { lesson: Lesson; note?: string; cure?: Change } {
+  const { id, text, kind, file = INDEX } = lesson
+  const repeats = repeatsOf(lesson)
+  const line = factsIn(textOf(store, file)).find(({ raw }) => gist(redact(raw)).includes(gist(text)))?.raw
+  if (!repeats.length) return { lesson: { ...lesson, due: undefined } }
+  const cause = line ? causeOf(store, file, line) : 'loaded and ignored'
+  const note = `Failing (${cause}), repeated ${count(repeats.length, 'time')}: ${text}`
+  const failed = { ...lesson, due: undefined, cause }
   if (cause !== 'loaded and ignored') {
     const op = { op: 'index', file, line } as const
     return {
+      lesson: failed,
       note,
-      cure: { op, text: `Make ${file} load: it was ${cause}`, evidence: [], key: hash(op, repeats[0].id) },
+      cure: { op, text: `Make ${file} load: it was ${cause}`, evidence: [], key: hash(op, newest(repeats)) },
     }
   }
-  if (!project || obstacle(run, claudeMdOf(project), text, false)) return { note }
+  const rules = store.project && claudeMdOf(store.project)
+  if (!line || !rules || lesson.offered || obstacle(run, rules, text, false)) return { lesson: failed, note }
   const doubt = `for CLAUDE.md, since memory was loaded and you still repeated it. Accept if it is ${CHECKLIST.slice(0, 3).join(', ')}`
-  return {
-    note,
-    cure: {
-      op: { op: 'claude-md', file: claudeMdOf(project) },
-      text,
-      kind: fact.kind,
-      evidence: repeats,
-      doubt,
-      key: gist(text),
-    },
+  const cure = {
+    op: { op: 'claude-md', file: rules } as const,
+    lesson: id,
+    text,
+    kind,
+    evidence: repeats,
+    doubt,
+    key: gist(text),
   }
+  return { lesson: { ...failed, offered: true }, note, cure }
 }
 
 function causeOf(store: Store, file: string, line: string): Cause {
   const leads = ({ text }: { text: string }): boolean =>
     file === INDEX ? text === line.trim() : pointsAt(store, text).includes(file)
-  if (prose(load(textOf(store, INDEX)).loaded).some(leads)) return 'loaded and ignored'
+  const loaded = prose(load(textOf(store, INDEX)).loaded).find(leads)
+  if (loaded && !(loaded.text.endsWith('…') && isOurNote(store, file))) return 'loaded and ignored'
   return indexLines(store).some(leads) ? 'cut from the index' : 'not indexed'
 }
 
+export type Failing = Pick<Lesson, 'text' | 'kind' | 'evidence' | 'dir' | 'saved' | 'run' | 'cause'> & {
+  file: string
+  repeats: Quote[]
+}
+
 /** The failing memories that are still in memory, latest repeat first. */
-export function failing(run: Run, project?: string): (Learned & { repeats: NonNullable<Learned['repeats']> })[] {
-  const isHeld = ({ dir, file, text }: Learned): boolean =>
-    factsIn(run.read(`${dir}/${file}`) ?? '').some((line) => gist(redact(line.text)) === gist(text))
+export function failing(run: Run, project?: string): Failing[] {
   const only = project && memoryDir(run, projectOf(run, project))
-  const all = learned(run)
-    .filter(({ dir }) => !project || dir === only)
-    .flatMap((one) => (one.repeats?.length && isHeld(one) ? { ...one, repeats: one.repeats } : []))
+  const all = ledger(run).flatMap((lesson) => {
+    const { status, dir, file = INDEX, text, kind, saved, run: id, cause } = lesson
+    const repeats = repeatsOf(lesson)
+    if (status !== 'saved' || !repeats.length || (project && dir !== only)) return []
+    const isHeld = factsIn(run.read(path.resolve(dir, file)) ?? '').some((line) =>
+      gist(redact(line.text)).includes(gist(text)),
+    )
+    const evidence = lesson.evidence.filter((quote) => !repeats.includes(quote))
+    return isHeld ? { text, kind, evidence, dir, file, saved, run: id, repeats, cause } : []
+  })
   return all.sort((a, b) => newest(b.repeats).localeCompare(newest(a.repeats)))
 }

@@ -1,12 +1,13 @@
-// Adds a rule to a CLAUDE.md, which only the person's approval does.
+// The instruction files that Claude Code loads, and adding a rule to a CLAUDE.md, which only the person's approval does.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { addUnder } from './markdown.ts'
+import { addUnder, frontmatter, prose } from './markdown.ts'
+import { ancestors, claudeSettings, isExcluded } from './projects.ts'
 import { holdsSecret } from './redact.ts'
 import type { Run, Step } from './run.ts'
-import { claudePath, tilde } from './state.ts'
-import { factsIn } from './store.ts'
+import { claudePath, expand, realPath, tilde, within } from './state.ts'
+import { factsIn, walk, withoutComments } from './store.ts'
 import { gist, oneLine } from './text.ts'
 
 export const CHECKLIST = [
@@ -18,6 +19,58 @@ export const CHECKLIST = [
 const RULES_HEADING = 'Standing rules'
 // Claude Code reads `@path` in a CLAUDE.md as an import, except in a code span.
 const IMPORT = /`[^`]+`|(?<=^|\s)@[!-_a-~]*[\w/]|<!--/g
+
+// Claude Code follows an import this many hops, and skips a file over this size.
+const IMPORT_HOPS = 4
+const MAX_BYTES = 4 << 20
+
+/** What Claude Code loads at the start of a session in a project, in its order: each file's name, and its text. */
+export function instructionFiles(run: Run, project: string): Map<string, string> {
+  const files = new Map<string, string>()
+  const read = new Set<string>()
+  const skipped = [claudeSettings(project).claudeMdExcludes ?? []].flat().map((glob) => globOf(String(glob)))
+  function add(file: string, isUsers: boolean, hops = 0): void {
+    try {
+      const stat = fs.statSync(file, { throwIfNoEntry: false })
+      if (!stat?.isFile() || stat.size > MAX_BYTES || read.has(realPath(file))) return
+      if (isExcluded(run, realPath(file)) || skipped.some((glob) => glob.test(file))) return
+      read.add(realPath(file))
+      const { head, body } = frontmatter(run.read(file) ?? '')
+      // A rule for certain paths arrives only once Claude has read one of them.
+      if (/^paths:/m.test(head) && !/(^|[\s"'[,])\*\*(\/\*)?(?![\w/*.])/.test(head)) return
+      files.set(tilde(file), withoutComments(body))
+      const words = hops < IMPORT_HOPS ? prose(body).flatMap(({ text }) => text.match(IMPORT) ?? []) : []
+      // Claude loads an import of any kind. Source files are never sent, so only prose is followed.
+      for (const word of words.filter((one) => /^@.*\.(md|markdown|txt)$/i.test(one))) {
+        const target = path.resolve(path.dirname(file), expand(word.slice(1)))
+        if (isUsers || within(project, target)) add(target, isUsers, hops + 1)
+      }
+    } catch (error) {
+      run.warn(`Left out: ${(error as Error).message}`)
+    }
+  }
+  const rulesIn = (dir: string): string[] =>
+    walk(dir).flatMap((name) => (name.endsWith('.md') ? path.join(dir, name) : []))
+  const [folders, users] = [ancestors(project).reverse(), [globalClaudeMd(), ...rulesIn(claudePath('rules'))]]
+  const own = folders.flatMap((dir) => [
+    ...['CLAUDE.md', '.claude/CLAUDE.md'].map((name) => path.join(dir, name)),
+    ...rulesIn(path.join(dir, '.claude/rules')),
+    path.join(dir, 'CLAUDE.local.md'),
+  ])
+  const hasOwn = own.some(
+    (file) => /\/CLAUDE(\.local)?\.md$/.test(file) && !users.includes(file) && fs.existsSync(file),
+  )
+  const agents = hasOwn
+    ? []
+    : folders.flatMap((dir) => ['AGENTS.md', '.claude/AGENTS.md'].map((name) => path.join(dir, name)))
+  for (const file of [...users, ...own, ...agents]) add(file, users.includes(file))
+  return files
+}
+
+const globOf = (glob: string): RegExp =>
+  new RegExp(
+    `^${expand(glob).replace(/\*\*\/?|[*?]|[.+^${}()|[\]\\]/g, (part) => (part.startsWith('**') ? '.*' : ({ '*': '[^/]*', '?': '[^/]' }[part] ?? `\\${part}`)))}$`,
+  )
 
 export const globalClaudeMd = (): string => claudePath('CLAUDE.md')
 

@@ -1,17 +1,21 @@
-// The only writer of memory. A change is recorded before it is applied, so it can be finished after a kill, or undone.
+// The only writer of memory, with its lessons. A change is recorded before it is applied, so it can be finished after a kill, or undone.
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
-import { createTwoFilesPatch, diffArrays } from 'diff'
-import { type Item, idOf, isSame, openItems, settle } from './dreams-md.ts'
-import { isFact, type Plan, plan } from './edit.ts'
-import { keepOut, learn, learned } from './evidence.ts'
+import { createTwoFilesPatch } from 'diff'
+import { type Applied, type Plan, plan } from './edit.ts'
 import { claudeMdStep } from './instructions.ts'
+import { type Item, ledger, saveLessons } from './ledger.ts'
+import { isFact, isLive, isOpen, joined, type Lesson, moved, newLesson, saysSame, type Transition } from './lessons.ts'
+import { isPointer } from './markdown.ts'
+import { allItems, idOf, record, refresh, settle } from './queue.ts'
+import { MAX_TEXT_CHARS } from './quotes.ts'
+import { rebase } from './rebase.ts'
 import { redact } from './redact.ts'
 import type { Edit, JournalEntry, Run, Step } from './run.ts'
 import { listDir, type Place, statePath, tilde } from './state.ts'
-import { factsIn, readStore, type Store } from './store.ts'
-import { bare, clip, color, count, gist, hash, linesOf } from './text.ts'
+import { factsIn, INDEX, isArchive, readStore, type Store } from './store.ts'
+import { bare, color, count, gist, hash, linesOf } from './text.ts'
 
 const KEEP_RUNS = 200
 export const OTHERS = 'other writers'
@@ -92,7 +96,7 @@ export function commit(run: Run, step: Step): void {
     throw new Error(
       `${path.join(step.dir, moved.file)} changed while dream was working. The change waits for the next run.`,
     )
-  if (!step.edits.length) return
+  if (!step.edits.length) return void record(run, step.lessons?.map(({ after }) => after) ?? [])
   // Text arrives in its new place before it leaves the old one.
   const growth = ({ before, after }: Edit): number =>
     before === null ? 1e9 : after === null ? -1e9 : after.length - before.length
@@ -101,8 +105,10 @@ export function commit(run: Run, step: Step): void {
   run.saveState('journal/open.json', { open: [...run.readState('journal/open.json', { open: [] }).open, run.entry.id] })
   saveEntry(run, { ...run.entry, steps: [...run.entry.steps, step] })
   run.entry.steps.push(step)
+  const before = allItems(run)
   finish(run, run.entry, step)
   if (run.entry.steps.every(({ done }) => done)) run.saveState('journal/open.json', null)
+  if (step.lessons?.length) refresh(run, before)
 }
 
 /** Goes forward, or if a file cannot be written, back. */
@@ -131,6 +137,7 @@ function finish(run: Run, entry: JournalEntry, step: Step): void {
     }
     updateSnapshot(run, step.dir, { files, seen })
   }
+  saveLessons(run, step.lessons?.map(({ after }) => ({ ...after, run: entry.id })) ?? [])
   step.done = true
   saveEntry(run, entry)
 }
@@ -175,34 +182,79 @@ export const colored = (diff: string): string =>
       (head ? color.dim : plus ? color.green : color.red)(line),
     )
 
-/** Returns what was done, a line each. Memory is written first: the records after it can be made again. */
-export function write(run: Run, { store, applied, edits, moved }: Plan): string[] {
+/** Returns what was done, a line each. */
+export function write(run: Run, { store, applied, edits, moved: fitted }: Plan): string[] {
   const { dir, project } = store
-  const notes = edits.length ? [...applied.map(({ note }) => note).filter(Boolean), ...moved] : []
+  const notes = edits.length ? [...applied.map(({ note }) => note).filter(Boolean), ...fitted] : []
   if (edits.length) {
     notice(run, store)
     backUp(run, store)
-    commit(run, { dir, project, notes, edits })
   }
-  const saved = new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
-  const facts = applied.filter(({ change }) => isFact(change))
-  learn(
+  commit(run, { dir, project, notes, edits, lessons: transitions(run, store, applied) })
+  settle(
     run,
-    facts.map(({ change: { text, kind = 'fact', evidence }, file = '', note }) => ({
-      ...{ text, kind, evidence, dir, file, saved },
-      run: note ? run.entry.id : undefined,
-    })),
+    applied.flatMap(({ change }) => (change.lesson ? [] : ((change as Item).id ?? idOf(dir, change)))),
   )
-  const answered = facts.length
-    ? openItems(run).filter(
-        (item) => item.dir === dir && item.op.op === 'add' && facts.some(({ change }) => isSame(change, item)),
-      )
-    : []
-  settle(run, [
-    ...answered.map(({ id }) => id),
-    ...applied.map(({ change }) => (change as Item).id ?? idOf(dir, change)),
-  ])
   return notes
+}
+
+/** What a plan does to the ledger: its lessons are saved, and those that memory no longer holds are superseded. */
+function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
+  const all = applied.length ? ledger(run).filter(({ dir }) => dir === store.dir) : []
+  const time = run.time()
+  const saved = new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
+  const changed = new Map<string, Lesson>()
+  const isHeld = holding(run, store)
+  for (const one of all) if (one.status === 'saved' && !isHeld(one)) changed.set(one.id, moved(one, 'superseded', time))
+  for (const { change, file } of applied.filter(({ change }) => isFact(change))) {
+    const { text, kind = 'fact' } = change
+    const own = all.filter(
+      (one) => one.id === change.lesson || (saysSame(one, change) && (!one.file || one.file === file || !isLive(one))),
+    )
+    const heir =
+      all.find((one) => one.id === change.extends && one.status === 'saved') ??
+      own.find((one) => one.status === 'saved') ??
+      own.find(({ id }) => id === change.lesson) ??
+      own[0]
+    for (const one of own.filter(isOpen)) changed.set(one.id, moved(one, 'superseded', time))
+    const lesson = moved(heir ?? newLesson(store, text, time, { kind }), 'saved', time)
+    const evidence = joined(lesson.evidence, ...own.map((one) => one.evidence))
+    const kept = heir?.status === 'saved' ? { run: heir.run, due: heir.due } : { saved, cause: undefined }
+    changed.set(lesson.id, {
+      ...lesson,
+      ...kept,
+      text,
+      file,
+      evidence,
+      op: undefined,
+      doubt: undefined,
+      extends: undefined,
+    })
+  }
+  return [...changed.values()].map((after) => ({ before: all.find(({ id }) => id === after.id), after }))
+}
+
+/** Tells whether a saved lesson still stands as a whole line or sentence. A pointer only repeats its note. */
+export function holding(run: Run, store: Store, files = store.files): (lesson: Lesson) => boolean {
+  const cache = new Map<string, string[]>()
+  function linesIn(file: string): string[] {
+    const text = cache.has(file) ? '' : ((path.isAbsolute(file) ? run.read(file) : files.get(file)) ?? '')
+    if (!cache.has(file))
+      cache.set(
+        file,
+        factsIn(text).map((line) => redact(bare(line.text))),
+      )
+    return cache.get(file) ?? []
+  }
+  const says = (line: string, text: string): boolean =>
+    gist(line) === gist(text) ||
+    (gist(line).includes(gist(text)) &&
+      (/[.。]$/.test(text) || !gist(line).startsWith(gist(text)) || text.length >= MAX_TEXT_CHARS))
+  return ({ file = INDEX, text }) =>
+    (store.readOnly.has(file) && !files.has(file)) ||
+    [file, ...[...files.keys()].filter((name) => name !== INDEX && !isArchive(name))].some((name) =>
+      linesIn(name).some((line) => says(line, text)),
+    )
 }
 
 /** What accepting an item would do now, or why it cannot be done. */
@@ -225,7 +277,8 @@ export function lostLines({ before, after }: Edit): string[] {
 }
 
 /** Compares a store with how dream left it. What is missing is journalled, and is not learned again from old words. */
-export function notice(run: Run, { dir, project, original, readOnly }: Store): string[] {
+export function notice(run: Run, store: Store): string[] {
+  const { dir, project, original, readOnly } = store
   const { files } = snapshotOf(run, dir)
   const changed = Object.keys(files).filter(
     (file) => files[file] !== original.get(file) && !(readOnly.has(file) && !original.has(file)),
@@ -237,72 +290,36 @@ export function notice(run: Run, { dir, project, original, readOnly }: Store): s
   )
   if (edits.length) {
     const present = new Set([...original.values()].flatMap((text) => factsIn(text).map((line) => gist(line.text))))
-    const known = new Map(
-      learned(run).flatMap((one) => (one.dir === dir ? [[gist(one.text), one.evidence] as const] : [])),
-    )
-    const removed: Parameters<typeof keepOut>[1] = []
-    for (const { file, before } of edits) {
+    const known = ledger(run).filter((one) => one.dir === dir && one.saved)
+    const isHeld = holding(run, store, original)
+    const lessons = edits.flatMap(({ file, before }) => {
       // Words typed after the removal are a change of mind, so it is dated as closely as the disk allows.
       const stat = [path.join(dir, file), dir].map((name) => fs.statSync(name, { throwIfNoEntry: false })).find(Boolean)
-      const texts = factsIn(before)
-        .map(({ text }) => bare(text))
-        .filter((text) => !present.has(gist(text)))
-        .filter((text, n) => n < LINES_KEPT_OUT || known.has(gist(text)))
-      const time = stat?.mtime.toISOString()
-      for (const text of texts)
-        removed.push({
-          why: 'deleted',
-          dir,
-          time,
-          text: clip(redact(text), 600),
-          evidence: known.get(gist(text)) ?? [],
-        })
-    }
-    keepOut(run, removed)
-    recordOthers(run, { dir, project, notes, edits, done: true })
+      const time = stat?.mtime.toISOString() ?? run.time()
+      const lost = factsIn(before).filter(
+        ({ text }) => !present.has(gist(text)) && !(file === INDEX && isPointer(text)),
+      )
+      const texts = lost.map(({ text }) => redact(bare(text)).slice(0, MAX_TEXT_CHARS))
+      const ours = known.filter(
+        (one) => one.status !== 'rejected' && texts.some((text) => gist(text).includes(gist(one.text))) && !isHeld(one),
+      )
+      const others = texts.slice(0, LINES_KEPT_OUT).filter((text) => !known.some((one) => saysSame(one, { text })))
+      return [
+        ...ours.map((before) => ({ before, after: moved(before, 'rejected', time, 'deleted') })),
+        ...others.map((text) => ({
+          after: newLesson(store, text, time, { status: 'rejected', why: 'deleted', file }),
+        })),
+      ]
+    })
+    record(
+      run,
+      lessons.map(({ after }) => after),
+    )
+    recordOthers(run, { dir, project, notes, edits, lessons, done: true })
   }
   if (changed.length || [...original.keys()].some((file) => !(file in files)))
     updateSnapshot(run, dir, { files: Object.fromEntries(original) })
   return notes
-}
-
-/** Null is a file that does not exist. */
-type Text = string | null
-
-const diffOfLines = (a: string[], b: string[]) =>
-  diffArrays(
-    a.map((line) => line.trim()),
-    b.map((line) => line.trim()),
-  )
-
-/** With `keepAll`, the change's new lines are added and none is taken away. */
-export function rebase(before: Text, after: Text, current: Text, keepAll = false): { text: Text; collided: boolean } {
-  if (current === after || (current === before && !keepAll)) return { text: after, collided: false }
-  if (current === null || after === null) return { text: current, collided: true }
-  const [base, ours, theirs] = [before ?? '', after, current].map((text) => linesOf(text.replace(/^\uFEFF/, '')))
-  // Where each line of the base is now; undefined if they changed or removed it.
-  const now: (number | undefined)[] = []
-  let at = 0
-  for (const { added, removed, count } of diffOfLines(base, theirs))
-    for (let n = 0; n < count; n++, at += removed ? 0 : 1) if (!added) now.push(removed ? undefined : at)
-  const theirOwn = new Set(theirs.filter((_, n) => !now.includes(n)).map((line) => line.trim()))
-  const slots = ['', ...theirs]
-  const eol = current.match(/\r?\n/)?.[0] ?? '\n'
-  let [from, to, collided] = [0, 0, false]
-  for (const { added, removed, count } of diffOfLines(base, ours)) {
-    if (added) {
-      const slot = (now.slice(0, from).findLast((n) => n !== undefined) ?? -1) + 1
-      const lines = ours.slice(to, to + count).filter((line) => !theirOwn.has(line.trim()))
-      slots[slot] = [slots[slot], ...lines].map((line) => line.replace(/(?<=[^\n])$/, eol)).join('')
-    }
-    for (const n of removed && !keepAll ? now.slice(from, from + count) : []) {
-      if (n === undefined) collided = true
-      else slots[n + 1] = ''
-    }
-    from += added ? 0 : count
-    to += removed ? 0 : count
-  }
-  return { text: (current.match(/^\uFEFF/)?.[0] ?? '') + slots.join(''), collided }
 }
 
 const consent = (run: Run): { all: boolean; dirs: string[] } => run.readState('consent.json', { all: false, dirs: [] })

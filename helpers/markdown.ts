@@ -127,3 +127,6 @@ export function addUnder(text: string, heading: string, line: string): string {
   const section = linesOf(text).slice(0, end)
   return splice(text, section.findLastIndex((raw) => raw.trim()) + 1, 0, line)
 }
+
+export const isPointer = (line: string): boolean =>
+  /^\s*([-*+|]|\d+\.)?[\s*_]*\[/.test(line) && linksIn(line).length === 1

@@ -1,5 +1,6 @@
 // The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
 import fs from 'node:fs'
+import { sessionFiles } from './projects.ts'
 import type { Run, Tally } from './run.ts'
 import { claudePath, statePath } from './state.ts'
 import { clip, count, oneLine } from './text.ts'
@@ -71,13 +72,17 @@ export function saveNotBefore(run: Run, time: number, sessions: string[] = []): 
   run.save(statePath('not-before'), `${[Math.floor(at / 1000), ...ids].join(' ')}\n`)
 }
 
-/** Writes what the SessionStart hook prints, or removes it. Without `waiting`, the last count stands. */
-export function updateNotice(run: Run, waiting: number = run.readState('waiting.json', { waiting: 0 }).waiting): void {
-  run.saveState('waiting.json', { waiting })
+/** Writes what the SessionStart hook prints, or removes it. Without `open`, the last count stands. */
+export function updateNotice(run: Run, open?: number): void {
+  const state = run.readState<{ waiting: number; upgraded?: number }>('waiting.json', { waiting: 0 })
+  const waiting = open ?? state.waiting
+  const upgraded = state.upgraded && !hasSessionStarted(run, state.upgraded) ? state.upgraded : undefined
+  run.saveState('waiting.json', { waiting, upgraded })
   const nights = readNights(run)
   const failures = failuresInARow(nights)
   const cause = clip(nights.at(-1)?.errors[0] ?? '', 160)
   const parts = [
+    upgraded && upgradeNotice(run),
     waiting &&
       run.lang(`${count(waiting, 'item')} to review: /dream review`, `レビュー待ち ${waiting} 件: /dream review`),
     failures &&
@@ -98,3 +103,15 @@ export function updateNotice(run: Run, waiting: number = run.readState('waiting.
 
 export const spending = (run: Run): Record<string, Pick<Tally, 'calls' | 'usd'>> =>
   run.readState('spend.json', { days: {} }).days
+
+export const upgradeNotice = (run: Run): string =>
+  run.lang(
+    'Upgraded: a rule, correction or fact that you state, or keep asking for, is now saved unattended (`/dream lessons`; DREAM_APPLY=review turns that off). Every CLAUDE.md, AGENTS.md and rules file that Claude loads is now sent with your messages',
+    '更新: 伝えた規則・訂正・事実や、繰り返し頼んだことは、レビューなしで保存されます (`/dream lessons`。DREAM_APPLY=review で無効)。Claude が読み込む CLAUDE.md、AGENTS.md、rules ファイルも発言と一緒に送信されます',
+  )
+
+/** Then its SessionStart hook has shown the notice. */
+function hasSessionStarted(run: Run, since: number): boolean {
+  const born = ({ birthtimeMs, mtimeMs }: fs.Stats): number => birthtimeMs || mtimeMs
+  return sessionFiles(run, (stat) => born(stat) > since).length > 0
+}

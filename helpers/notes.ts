@@ -1,14 +1,14 @@
 // Edits the notes of a store's working copy: adds a fact, supersedes one, or moves text to the archive.
 import fs from 'node:fs'
 import path from 'node:path'
-import type { Axes } from '../score.ts'
-import { type Fact, newest } from './evidence.ts'
+import { type Change, newest, type Op } from './lessons.ts'
 import {
   addUnder,
   append,
   appendBlock,
   frontmatter,
   HEADING,
+  isPointer,
   type Line,
   linksIn,
   linkTo,
@@ -28,26 +28,6 @@ import {
   typeOf,
 } from './store.ts'
 import { bare, clip, dayOf, gist, hash, inline, shared, terms } from './text.ts'
-
-export type Op =
-  | { op: 'add'; type?: string; topic?: string; title?: string; why?: string; how?: string }
-  | { op: 'update'; file: string }
-  | { op: 'supersede'; file: string; old: string; title?: string; day?: string }
-  | { op: 'merge'; files: string[]; drop: string[] }
-  | { op: 'archive'; files: string[]; stamp: string }
-  | { op: 'retire'; file: string; line: string }
-  | { op: 'shelve'; lines: string[]; files: string[] }
-  | { op: 'reword'; file: string; line: string; to: string }
-  | { op: 'index'; file: string; line?: string }
-  | { op: 'extract' }
-  | { op: 'fit' }
-  | { op: 'claude-md'; file: string }
-/**
- * For add, update, supersede and claude-md, `text` is the fact; for the others it describes the change.
- * One with a `doubt` goes to review. `key` tells it from other changes, where the operation does not.
- */
-export type Change = Omit<Fact, 'kind'> &
-  Partial<Pick<Fact, 'kind'>> & { op: Op; key?: string; axes?: Axes; score?: number }
 
 const PROMOTED = 'Dreams Promoted'
 const QUICK = 'Quick Reference'
@@ -107,19 +87,20 @@ export const slugOf = (text: string): string =>
 export const header = (file: string, description: string, type?: string): string =>
   `---\nname: ${file.replace(/\.md$/, '')}\ndescription: ${JSON.stringify(clip(description, 200))}\nmetadata:\n${type ? `  type: ${type}\n` : ''}  source: dream\n---\n\n`
 
-export function pointer(file: string, title: string, hook: string): string {
+export function pointer(file: string, title: string, hook: string, isWhole = false): string {
   const link = `- [${inline(clip(title, 50))}](${linkTo(file)})`
-  return hook ? `${link} — ${inline(clip(hook, Math.max(90, POINTER_CHARS - link.length)))}` : link
+  return hook ? `${link} — ${inline(isWhole ? hook : clip(hook, Math.max(90, POINTER_CHARS - link.length)))}` : link
 }
 
-export const titleOf = (text: string): string =>
-  clip(
-    text
-      .match(/^(?:\S+ ){0,4}\S+/)?.[0]
-      .split(/[、。]/)[0]
-      .replace(/[.,;:]$/, '') || text,
-    40,
-  )
+/** Only the index loads, so a lesson's line holds all of it. Its title names the subject, and never says it again. */
+function lessonLine(file: string, { op, text, kind = 'fact' }: Change): string {
+  const given = 'title' in op ? (op.title ?? '') : ''
+  const isEcho = gist(text).startsWith(gist(given)) && gist(given).length > gist(text).length / 3
+  return pointer(file, given && !isEcho ? given : capital(kind), text, true)
+}
+
+export const isOurNote = (store: Store, file: string): boolean =>
+  /^(?!notes_|archive)/.test(file) && frontmatter(textOf(store, file)).fields.source === 'dream'
 
 /** Where memory already says this. */
 export function findFact(store: Store, text: string): { file: string; line: Line } | undefined {
@@ -152,15 +133,24 @@ export function index(store: Store, file: string): void {
     /\[\[|%/.test(text) || text.normalize().toLowerCase().includes(file.normalize().toLowerCase())
   const line = indexLines(store).find(({ text }) => mayPoint(text) && pointsAt(store, text).includes(file))
   const title = frontmatter(textOf(store, file)).fields.name || file.replace(/\.md$/, '')
-  if (line) store.pinned.add(line.raw)
-  else addLine(store, pointer(file, title, summaryOf(store, file)), headingFor(typeOf(store, file)))
+  const [summary, isWhole] = isOurNote(store, file)
+    ? [bare(factsIn(textOf(store, file))[0]?.text ?? ''), true]
+    : [summaryOf(store, file), false]
+  const whole = pointer(file, title, summary, isWhole)
+  // Format 1 cut a long lesson short.
+  const isCut = line && isWhole && line.raw.endsWith('…') && isPointer(line.raw)
+  if (isCut) put(store, INDEX, splice(textOf(store, INDEX), line.n, 1, whole))
+  if (line) store.pinned.add(isCut ? whole : line.raw)
+  else addLine(store, whole, headingFor(typeOf(store, file)))
 }
 
 export function add(store: Store, change: Of<'add'>, promoted: boolean): string {
   const { op, text, kind = 'fact' } = change
   const type = op.type ?? TYPES[kind]
   const isTyped = store.style === 'typed'
-  const file = isTyped ? freeName(store, `${type}_${slugOf(op.topic ?? text)}`) : `${kind}s.md`
+  const file = isTyped
+    ? freeName(store, `${type}_${slugOf(op.topic ?? (/[a-z]{3}/i.test(op.title ?? '') ? `${op.title}` : text))}`)
+    : `${kind}s.md`
   if (isTyped) {
     const more = [op.why && `**Why:** ${op.why}`, op.how && `**How to apply:** ${op.how}`].filter(Boolean)
     put(store, file, `${header(file, text, type)}${[entry(store, file, change), ...more].join('\n\n')}\n`)
@@ -168,15 +158,16 @@ export function add(store: Store, change: Of<'add'>, promoted: boolean): string 
     put(store, file, withEntry(store, store.files.get(file) ?? `# ${capital(kind)}s\n\n`, file, change))
     listTopic(store, file, saidOn(store, change))
   }
-  if (isTyped || promoted)
-    addLine(store, pointer(file, op.title ?? titleOf(text), text), promoted ? PROMOTED : headingFor(type))
+  if (isTyped || promoted) addLine(store, lessonLine(file, change), promoted ? PROMOTED : headingFor(type))
   else if (quickReference(store).length < QUICK_ITEMS) addLine(store, `- ${inline(text)}`, QUICK)
   return file
 }
 
 function entry(store: Store, file: string, change: Change): string {
+  const earlier = [...new Set(change.evidence.map(({ time }) => dayOf(time)))].slice(0, -1)
+  const also = earlier.length ? `; also said ${earlier.join(', ')}` : ''
   if (!TOPICS.includes(file))
-    return `${change.text.replace(/^(#|```|~~~|<!--)/, '\\$1')} (from session ${saidOn(store, change)})`
+    return `${change.text.replace(/^(#|```|~~~|<!--)/, '\\$1')} (from session ${saidOn(store, change)}${also})`
   return `- [${saidOn(store, change)}] ${change.text} (source: session, confidence: ${change.doubt ? 'medium' : 'high'})`
 }
 
@@ -216,17 +207,8 @@ export function listTopic(store: Store, file: string, day: string): void {
   store.pinned.add(row)
 }
 
-export function update(store: Store, change: Of<'update'>): string {
-  const { file } = change.op
-  put(store, file, withEntry(store, textOf(store, file), file, change))
-  if (TOPICS.includes(file) && store.style === 'topics') listTopic(store, file, saidOn(store, change))
-  else index(store, file)
-  return file
-}
-
 // A description or hook speaks of the old line when it shares more than this much of its words with it.
-const ECHO = { onlyFact: 0, firstFact: 0.34, otherFact: 0.6 }
-const HOOK_CHARS = 110
+const ECHO = { onlyFact: -1, firstFact: 0.34, otherFact: 0.6 }
 
 export function supersede(store: Store, change: Of<'supersede'>): string {
   const { file, old, day = saidOn(store, change) } = change.op
@@ -254,7 +236,7 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
       ? gist(summary) !== '' && isExcerpt(summary)
       : shared(terms(summary), terms(old)) > terms(summary).size * ECHO[place]
   const replaced: string[] = []
-  for (const { n, raw } of place === 'onlyFact' && old === bare(line.raw) ? reasons : [])
+  for (const { n, raw } of place === 'onlyFact' && old === bare(line.raw) && !change.extends ? reasons : [])
     if (n !== line.n) text = splice(text, n, 1, previously(raw))
   const { description = '' } = frontmatter(text).fields
   if (echoes(description)) {
@@ -276,16 +258,18 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
   for (const summary of new Set(replaced)) if (!isExcerpt(summary)) text = appendBlock(text, previously(summary))
   put(store, file, text)
   if (isTopic && store.style === 'topics') listTopic(store, file, day)
-  else index(store, file)
+  else if (isTopic || indexLines(store).some(({ raw }) => gist(raw).includes(gist(change.text)))) index(store, file)
+  else addLine(store, lessonLine(file, change), headingFor(typeOf(store, file)))
   return file
 }
 
 /** A list item or table row with its hook brought up to date, and its title if that is outdated too. */
 function repointed(
   raw: string,
-  { op, text }: Of<'supersede'>,
+  change: Of<'supersede'>,
   echoes: (summary: string) => boolean,
 ): { line: string; was: string[] } | undefined {
+  const { op, text, kind = 'fact' } = change
   const link = linksIn(raw)[0]?.source ?? op.file
   const at = raw.indexOf(link)
   if (at < 0 || /\p{L}/u.test(raw.slice(0, at))) return
@@ -297,10 +281,11 @@ function repointed(
   const own = [...terms(title)]
   const isOutdated =
     title &&
+    !change.extends &&
     (op.title || own.every((term) => before.has(term)) || own.some((term) => before.has(term) && !after.has(term)))
-  const named = isOutdated ? link.replace(title, () => inline(clip(op.title ?? titleOf(text), 50))) : link
+  const named = isOutdated ? link.replace(title, () => inline(clip(op.title ?? capital(kind), 50))) : link
   return {
-    line: `${raw.slice(0, at)}${named}${hook ? gap : ' — '}${inline(clip(text, HOOK_CHARS))}${rest}`,
+    line: `${raw.slice(0, at)}${named}${hook ? gap : ' — '}${inline(text)}${rest}`,
     was: [hook || title],
   }
 }

@@ -4,12 +4,14 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
-import { type Item, latest, openItems, type ReviewLine, readDiary, reviewLines } from './dreams-md.ts'
-import type { Learned, Quote } from './evidence.ts'
-import { failing } from './health.ts'
+import { latest, readDiary } from './dreams-md.ts'
+import { type Failing, failing } from './health.ts'
 import { diffOf, history, OTHERS, patch } from './journal.ts'
+import type { Item } from './ledger.ts'
+import type { Quote } from './lessons.ts'
 import { allNights, type NightRecord } from './nights.ts'
 import { allPlaces, memoryDir, nameOf, projectOf } from './projects.ts'
+import { openItems, type ReviewLine, reviewLines } from './queue.ts'
 import type { JournalEntry, Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'
 import { type Place, SKILL_DIR, tilde } from './state.ts'
@@ -31,7 +33,7 @@ export type Morning = {
   /** Review lines that the page cannot decide: those the person wrote, and those ticked already. */
   lines: ReviewLine[]
   /** `repaired` says that a memory which did not load does now. */
-  failing: (ReturnType<typeof failing>[number] & { repaired: boolean })[]
+  failing: (Failing & { repaired: boolean })[]
   runs: (Omit<JournalEntry, 'steps'> & { steps: (Place & { notes: string[]; diff?: string })[] })[]
   /** Fullest first. */
   indexes: (Place & { lines: number; chars: number; cut: number })[]
@@ -80,7 +82,7 @@ export function morning(run: Run, project?: string, tonight: NightRecord[] = [])
 
 const loadIn = (run: Run, dir: string): ReturnType<typeof load> => load(run.read(path.join(dir, INDEX)) ?? '')
 
-const isRepaired = (run: Run, { cause, dir, file, text }: Learned): boolean =>
+const isRepaired = (run: Run, { cause, dir, file, text }: Failing): boolean =>
   cause !== 'loaded and ignored' && loadIn(run, dir).loaded.includes(file === INDEX ? text : file)
 
 function indexOf(run: Run, place: Place): Morning['indexes'] {

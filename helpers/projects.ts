@@ -51,7 +51,7 @@ function goneRoot(dir: string): string {
   return gone.find((one) => has(one, 'memory/MEMORY.md')) ?? gone.findLast((one) => has(one)) ?? dir
 }
 
-const ancestors = (dir: string): string[] => (dir === '/' ? [dir] : [dir, ...ancestors(path.dirname(dir))])
+export const ancestors = (dir: string): string[] => (dir === '/' ? [dir] : [dir, ...ancestors(path.dirname(dir))])
 
 function repositoryOf(dir: string): string | undefined {
   const top = ancestors(dir).find((parent) => fs.existsSync(path.join(parent, '.git')))
@@ -82,7 +82,11 @@ export function memoryDir(run: Run, project: string): string | null {
   return type === 'openclaw' && !hasIndex(dir) && hasIndex(path.dirname(dir)) ? path.dirname(dir) : dir
 }
 
-function claudeSettings(project: string): { autoMemoryEnabled?: boolean; autoMemoryDirectory?: string } {
+export function claudeSettings(project: string): {
+  autoMemoryEnabled?: boolean
+  autoMemoryDirectory?: string
+  claudeMdExcludes?: unknown
+} {
   const own = ['settings.json', 'settings.local.json'].map((name) => path.join(project, '.claude', name))
   const layers = [claudePath('settings.json'), ...own].map((file) => {
     try {
@@ -179,3 +183,14 @@ export function allPlaces(run: Run, only?: string): Place[] {
 }
 
 export const isVanished = ({ project }: Place): boolean => project !== null && !fs.existsSync(project)
+
+/** The transcripts whose file passes a test. One unreadable folder is left out; gather reports it. */
+export function sessionFiles(run: Run, passes: (stat: fs.Stats) => boolean): string[] {
+  return transcriptFolders(run).flatMap((folder) => {
+    try {
+      return transcriptsIn(folder).filter((file) => fs.existsSync(file) && passes(fs.statSync(file)))
+    } catch {
+      return []
+    }
+  })
+}

@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
+import type { Transition } from './lessons.ts'
 import {
   type Disk,
   dryDisk,
@@ -17,7 +18,7 @@ import {
 } from './state.ts'
 import { color, dayOf } from './text.ts'
 
-const FORMAT_VERSION = 1
+export const FORMAT_VERSION = 2
 const LOG_BYTES = 500_000
 
 /** How `claude` ended. */
@@ -41,8 +42,15 @@ export type Tally = Record<'messages' | 'kept' | 'rejected' | 'changes' | 'queue
 }
 /** `file` is relative to the step's folder. Null is a file that does not exist. */
 export type Edit = { file: string; before: string | null; after: string | null }
-/** What a run did in one folder. `outside` marks a folder that is not a memory store: that of a CLAUDE.md. */
-export type Step = Place & { notes: string[]; edits: Edit[]; outside?: boolean; done?: boolean; undone?: string }
+/** What a run did in one folder, and to its lessons. `outside` marks a folder that is not a memory store: that of a CLAUDE.md. */
+export type Step = Place & {
+  notes: string[]
+  edits: Edit[]
+  lessons?: Transition[]
+  outside?: boolean
+  done?: boolean
+  undone?: string
+}
 export type JournalEntry = { id: string; time: string; label: string; steps: Step[]; undone?: string }
 
 type State = {
@@ -120,25 +128,27 @@ function stateOn(disk: Disk, warn: Run['warn']): State {
       let state: Record<string, unknown> | undefined
       try {
         const text = disk.read(file)
-        if (text === null) return empty
-        state = JSON.parse(text)
+        if (text === null && disk.read(statePath(`${name}.bak`)) === null) return empty
+        state = JSON.parse(text ?? '')
       } catch {
         // Reported below, together with JSON of the wrong shape.
       }
       if (Number(state?.version) > FORMAT_VERSION) throw new Error(`${file} is from a newer dream. Update dream.`)
       // A key that a later release added is missing from an older file, and takes its empty value.
-      const held = Object.entries(empty).filter(([key]) => state?.[key] !== undefined)
-      const fits = held.length > 0 && held.every(([key, value]) => state?.[key]?.constructor === value.constructor)
+      const held = Object.entries(empty).filter(([key]) => key !== 'version' && state?.[key] !== undefined)
+      const fits =
+        held.length >= Math.min(1, Object.keys(empty).length) &&
+        held.every(([key, value]) => state?.[key]?.constructor === value.constructor)
       if (state?.version && fits) return { ...empty, ...state }
       warn(
-        `${file} is damaged; ${file.endsWith('.bak') ? 'starting it afresh' : 'using its copy'}. Memory is not affected.`,
+        `${file} is damaged or missing; ${file.endsWith('.bak') ? 'starting it afresh' : 'using its copy'}. Memory is not affected.`,
       )
     }
     return empty
   }
 
   function saveState(name: string, state: object | null): void {
-    const text = state && `${JSON.stringify({ version: FORMAT_VERSION, ...state }, null, 1)}\n`
+    const text = state && `${JSON.stringify({ ...state, version: FORMAT_VERSION }, null, 1)}\n`
     for (const file of [statePath(`${name}.bak`), statePath(name)]) disk.save(file, text)
   }
 

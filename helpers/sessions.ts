@@ -112,7 +112,6 @@ const copy = (text: string): string => Buffer.from(text).toString()
 const guessCwd = (folder: string): string => folder.replaceAll('-', '/')
 
 export const cues = (message: Message): number => message.text.match(CUES)?.length ?? 0
-export const isFromLog = ({ id }: { id: string }): boolean => id.startsWith('log-')
 
 /** Why there are no messages, and what to do about it. */
 export function nothingFound(run: Run, { files }: Gathered, { from, to, project }: Range): string {
@@ -163,14 +162,6 @@ export function markCaughtUp(run: Run, phase: Reader, { range, stamps }: Unread)
   const read = Object.fromEntries(Object.entries(state.read).filter(([, day]) => day >= from))
   run.saveState(`read-${phase}.json`, { from, stamps, read })
 }
-
-/** A message as the model sees it. */
-export const promptRow = ({ id, time, text, context }: Message): object => ({
-  id,
-  date: dayjs(time).format('YYYY-MM-DD dddd'),
-  text,
-  context,
-})
 
 // Markdown logs: OpenClaw's daily logs, and the conversations in DREAM_LOG_DIR.
 

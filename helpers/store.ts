@@ -78,7 +78,7 @@ export function readStore(run: Run, { dir, project }: Place): Store {
   return store
 }
 
-function walk(dir: string, prefix = ''): string[] {
+export function walk(dir: string, prefix = ''): string[] {
   const entries = fs.existsSync(dir) ? fs.readdirSync(dir, { withFileTypes: true }) : []
   return entries
     .filter(({ name }) => !/^(\.|node_modules$|memory-backup-)/.test(name))
@@ -156,11 +156,11 @@ export function pointsAt(store: Store, line: string, from = INDEX): string[] {
   return [...new Set(files)].filter((file) => file !== from && store.files.has(file))
 }
 
+export const withoutComments = (text: string): string => text.replace(COMMENT, (part, fence) => (fence ? part : ''))
+
 /** An index as Claude Code counts and cuts it. */
 export function load(index: string): { lines: number; chars: number; loaded: string; unloaded: string[] } {
-  const text = frontmatter(index)
-    .body.replace(COMMENT, (part, fence) => (fence ? part : ''))
-    .trim()
+  const text = withoutComments(frontmatter(index).body).trim()
   const lines = text ? text.split('\n') : []
   let chars = -1
   const cut = lines.findIndex((line, n) => {
@@ -243,4 +243,13 @@ export function findOne(run: Run, words: string): Match {
   if (rivals.length)
     throw new Error(`${rivals.length + 1} memories hold "${words}". Give more words, or --project:\n${list.join('\n')}`)
   return one
+}
+
+/** Consolidate reports a store that cannot be read; the other phases go on without it. */
+export function storeIfReadable(run: Run, place: Place): Store | undefined {
+  try {
+    return readStore(run, place)
+  } catch {
+    return undefined
+  }
 }

@@ -33,14 +33,13 @@ export function keepEnds(text: string, maxBytes: number): string {
 
 // What dream adds around a fact: a bullet, a date, a source, the text that it replaced.
 const BEFORE_FACT = /^\s*(?:[-*+] |\d+\. )?\s*(?:\[\d{4}-\d\d-\d\d\] )?/
-const AFTER_FACT = /\s*\((?:Updated \d{4}-\d\d-\d\d, previously: .*|from session \d{4}-\d\d-\d\d|source: [^()]*)\)/g
+const AFTER_FACT =
+  /\s*\((?:Updated \d{4}-\d\d-\d\d, previously: .*|from session \d{4}-\d\d-\d\d[^()]*|source: [^()]*)\)/g
 const FILLER = new Set(
   'a an the to of in on for and or is are be it this that with as at by i we you user please'.split(' '),
 )
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}ー]/u
 const WORD = new RegExp(`${UNSPACED.source}+|(?:(?!${UNSPACED.source})[\\p{L}\\p{N}])+`, 'gu')
-const RULE_WORDS = /\b(always|never|from now on|prefers?|don'?t|do not)\b|今後は?|必ず|常に|してください|すること/gi
-const ALIKE = 0.6
 
 /** A memory line without dream's annotations. */
 export const bare = (line: string): string => line.replace(BEFORE_FACT, '').replace(AFTER_FACT, '').trim()
@@ -62,18 +61,3 @@ export function terms(text: string): Set<string> {
 }
 
 export const shared = (a: Set<string>, b: Set<string>): number => [...a].filter((term) => b.has(term)).length
-
-/** The terms of a text, less the words that any rule may hold. */
-export const subject = (text: string): Set<string> => terms(text.replace(RULE_WORDS, ' '))
-
-/** The share of the shorter text's subject that the other has too. */
-export function overlap(a: string, b: string): number {
-  const [one, two] = [subject(a), subject(b)]
-  return shared(one, two) / (Math.min(one.size, two.size) || 1)
-}
-
-/** Close enough to deserve a person's look. Never enough to merge two facts unattended. */
-export function resembles(a: string, b: string): boolean {
-  const [one, two] = [terms(bare(a)), terms(bare(b))]
-  return gist(a) === gist(b) || (2 * shared(one, two)) / (one.size + two.size) >= ALIKE
-}

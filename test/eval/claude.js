@@ -9,9 +9,12 @@ import path from 'node:path'
 const args = process.argv.slice(2)
 const { EVAL_ANSWERS, EVAL_OUTER, HOME } = process.env
 
+const [system, schema] = ['--system-prompt', '--json-schema'].map((flag) => args[args.indexOf(flag) + 1])
+const prompt = fs.readFileSync(0, 'utf8')
+fs.appendFileSync(path.join(HOME, 'bytes'), `${Buffer.byteLength(system + schema + prompt)}\n`)
+
 function fromFiles() {
-  const [system, schema] = ['--system-prompt', '--json-schema'].map((flag) => args[args.indexOf(flag) + 1])
-  const text = `--- system prompt ---\n${system}\n--- JSON schema ---\n${schema}\n--- prompt ---\n${fs.readFileSync(0, 'utf8')}`
+  const text = `--- system prompt ---\n${system}\n--- JSON schema ---\n${schema}\n--- prompt ---\n${prompt}`
   const stem = path.join(EVAL_ANSWERS, createHash('sha256').update(text).digest('hex').slice(0, 16))
   const file = `${stem}.answer.json`
   fs.appendFileSync(path.join(HOME, 'asked'), `${file}\n`)
@@ -31,7 +34,8 @@ else {
   const { claude, env } = JSON.parse(EVAL_OUTER)
   const fromDream = Object.entries(process.env).filter(([key]) => /^(CLAUDE_CODE_|DREAM_CHILD$)/.test(key))
   const { status, error } = spawnSync(claude, args, {
-    stdio: 'inherit',
+    input: prompt,
+    stdio: ['pipe', 'inherit', 'inherit'],
     env: { ...env, ...Object.fromEntries(fromDream) },
   })
   if (error) console.error(error.message)

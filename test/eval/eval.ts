@@ -9,10 +9,12 @@ import { realPath } from '../../helpers/state.ts'
 import { count } from '../../helpers/text.ts'
 import { OUTER_CWD, OUTER_ENV, ROOT } from '../home.ts'
 import { type Share, total } from './grade.ts'
+import { replay } from './history.ts'
 import { type Outcome, play, scenarios } from './play.ts'
 
 const USAGE = `Plays the scenarios whose name contains NAME (tune, held) in scratch homes, and grades their memory.
-It calls your own claude, about three times for each day of a scenario, unless --answers is given.
+With --history, replays a folder of real transcripts with nobody reviewing, and has a model grade the memory.
+It calls your own claude, about twice for each day, unless --answers is given.
 With --answers, answer each DIR/HASH.prompt.txt in DIR/HASH.answer.json and run it again, one run at a time.`
 const AT_ONCE = 2
 const SETS = { tune: 'Tuning', held: 'Held out' }
@@ -23,6 +25,13 @@ const SHARES = {
   updates: 'updates right',
   dates: 'dates right',
   once: 'stated once',
+}
+const ON_HISTORY = {
+  must: 'must lessons loaded at the end',
+  inFiles: '  stated in an instruction file from the start',
+  repeats: 'their repeats that came after loading',
+  nice: 'nice lessons loaded at the end',
+  precision: 'saved lines that are true and worth keeping',
 }
 const FINDINGS = ['misses', 'unmatched', 'noise', 'invented']
 
@@ -77,6 +86,19 @@ function printSummary(run: Run, title: string, set: ReturnType<typeof summary>, 
   for (const [name, value] of rows) run.say(`  ${name.padEnd(25)}${value}`)
 }
 
+async function onHistory(run: Run, dir: string, checkout: string | undefined, { label, env }: Model): Promise<object> {
+  const result = await replay(dir, env, checkout)
+  if (result.error) throw new Error(result.error)
+  if (result.waiting) run.say(`Awaiting an answer, in HASH.answer.json:\n${result.waiting}`)
+  else
+    run.say(`${count(result.nights, 'night')}, ${count(result.calls, 'call')}, ${result.bytes} bytes sent (${label})`)
+  for (const [key, name] of result.must ? Object.entries(ON_HISTORY) : [])
+    run.say(`  ${name.padEnd(45)}${percent(result[key])}`)
+  for (const kind of ['traps', 'wrong', 'misses', 'late'])
+    for (const line of result[kind] ?? []) run.say(`  ${kind}: ${line}`)
+  return { label, ...result }
+}
+
 // Importing home.ts left the folder that the command line's paths are relative to.
 process.chdir(OUTER_CWD)
 
@@ -86,14 +108,27 @@ script(
     about: USAGE,
     takes: '[name..]',
     flags: {
+      history: {
+        type: 'string',
+        requiresArg: true,
+        describe: 'A folder of transcripts, or one with sessions/, lessons.jsonl and traps.jsonl',
+      },
+      dream: {
+        type: 'string',
+        requiresArg: true,
+        describe: 'With --history: count the calls and bytes of this checkout',
+      },
       answers: { type: 'string', requiresArg: true, describe: 'Write prompts to this folder and read answers from it' },
     },
   },
-  async (run, { words, answers }) => {
+  async (run, { words, answers, history, dream }) => {
+    const model = (): Model => (answers ? answersIn(path.resolve(answers)) : ownClaude())
+    if (history)
+      return run.dry ? run.say(history) : onHistory(run, path.resolve(history), dream && path.resolve(dream), model())
     const queue = scenarios().filter(([name]) => !words.length || words.some((word) => name.includes(word)))
     if (!queue.length) throw usageError(`No scenario's name contains "${words.join('" or "')}".`)
     if (run.dry) return void run.say(queue.map(([name]) => name).join('\n'))
-    const { label, env } = answers ? answersIn(path.resolve(answers)) : ownClaude()
+    const { label, env } = model()
 
     const results: Result[] = []
     async function work(): Promise<void> {

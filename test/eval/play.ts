@@ -1,4 +1,4 @@
-// Plays a scenario in a scratch home: each day's transcript, a whole night, then a yes to all that awaits review.
+// Plays days in a scratch home, a whole night for each. In a made-up scenario, all that awaits review is then accepted.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
@@ -19,9 +19,11 @@ const CODE = hash(
   read(path.join(ROOT, 'prompts'), '.md'),
 )
 
-type Home = ReturnType<typeof scratch>
-type Progress = { days: number; calls: number; usd: number; unattended: Share }
-export type Outcome = Partial<Progress & ReturnType<typeof grade>> & { waiting?: string; error?: string }
+export type Home = ReturnType<typeof scratch>
+/** `bytes` are those of every system prompt, schema and prompt. */
+export type Progress = { played: number; calls: number; usd: number; bytes: number }
+type Stop = { waiting?: string; error?: string }
+export type Outcome = Partial<Progress & ReturnType<typeof grade> & { unattended: Share }> & Stop
 
 function read(dir: string, extension: string): [string, string][] {
   const names = listDir(dir).filter((name) => name.endsWith(extension))
@@ -41,72 +43,104 @@ function copy(from: string, to: string): void {
 }
 
 /** Dates what was written after `time` back to it, so that the real clock reaches no prompt. */
-function backdate(dir: string, time: Date): void {
+export function backdate(dir: string, time: Date): void {
   for (const file of Object.keys(tree(dir)).map((name) => path.join(dir, name)))
     if (fs.statSync(file).mtime > time) fs.utimesSync(file, time, time)
 }
 
-async function playDay(home: Home, scenario: Scenario, progress: Progress): Promise<Outcome | undefined> {
-  const { day, messages } = scenario.days[progress.days]
-  const at = (time: string): Date => dayjs.tz(`${day} ${time}`, scenario.timezone).toDate()
-  const rows = messages.flatMap(({ time, assistant, user }, n) =>
-    [...(assistant ? [reply(assistant)] : []), typed(user)].map((row) => ({
-      ...row,
-      uuid: uuid(day, n, row.type),
-      timestamp: at(time).toISOString(),
-    })),
-  )
-  backdate(path.dirname(home.session(rows, { id: uuid(day) })), at('23:59'))
+/** The prompt that a home is waiting on. */
+export const unanswered = (home: Home): string | undefined =>
+  asked(home.dir)
+    .find((file) => !fs.existsSync(file))
+    ?.replace(/answer\.json$/, 'prompt.txt')
 
-  const before = home.notes()
-  const night = await home.run(['dream.ts', day, '--yes', '--json'])
-  if (!night.stdout.trim()) throw new Error(night.stderr.trim())
-  const { calls, usd, errors } = JSON.parse(night.stdout)
-  const faults = errors.filter((error: string) => !error.includes('awaiting an answer'))
-  if (faults.length) throw new Error([...faults, ...asked(home.dir).slice(progress.calls)].join('\n'))
-  const unanswered = asked(home.dir).find((file) => !fs.existsSync(file))
-  if (unanswered) return { waiting: unanswered.replace(/answer\.json$/, 'prompt.txt') }
-  if (night.code !== 0 || errors.length) throw new Error(night.stderr.trim())
-
-  progress.unattended = total([progress.unattended, stepPrecision(scenario, before, home.notes())])
-  const queue: { id: string }[] = JSON.parse((await home.ok('dream.ts review --json')).stdout)
-  if (queue.length) await home.ok(['promote.ts', '--accept', ...queue.map(({ id }) => id)])
-  backdate(home.memory(), at('23:59'))
-  Object.assign(progress, { days: progress.days + 1, calls: progress.calls + calls, usd: progress.usd + usd })
+/** Throws if the night fails or waits for an answer. */
+export async function night(home: Home, day: string, progress: Progress, checkout = ROOT): Promise<void> {
+  const { stdout, stderr, code } = await home.run([
+    path.relative(ROOT, path.join(checkout, 'dream.ts')),
+    day,
+    '--yes',
+    '--json',
+  ])
+  if (!stdout.trim()) throw new Error(stderr.trim())
+  const { calls, usd, errors } = JSON.parse(stdout)
+  if (errors.length) throw new Error([...errors, ...asked(home.dir).slice(progress.calls)].join('\n'))
+  if (code !== 0) throw new Error(stderr.trim())
+  const bytes = home
+    .read(home.path('bytes'))
+    .split('\n')
+    .reduce((sum, line) => sum + Number(line), 0)
+  Object.assign(progress, { calls: progress.calls + calls, usd: progress.usd + usd, bytes })
 }
 
 /**
  * With EVAL_ANSWERS in `env`, the home has the same path on every run, because prompts may name it, and is copied
- * after each day. A later run starts from that copy unless the code, the scenario or an answer has changed.
+ * after each day. A later run starts from that copy unless the code, the input or an answer has changed.
  */
-export async function play(name: string, scenario: Scenario, env: Record<string, string>): Promise<Outcome> {
+export async function playDays<T extends { days: string[] }>(
+  name: string,
+  input: unknown,
+  env: Record<string, string>,
+  steps: { start: (home: Home) => T; day: (home: Home, day: string, progress: Progress & T) => Promise<void> },
+): Promise<(Progress & T & { home: Home }) | Stop> {
   const base = env.EVAL_ANSWERS && path.join(os.tmpdir(), `dream-eval-${hash(process.getuid?.(), name)}`)
   const [dir, kept] = base ? [path.join(base, 'home'), path.join(base, 'kept')] : []
-  const key = (from: string): string => hash(CODE, scenario, env, asked(from).map(readText))
+  const key = (from: string): string => hash(CODE, input, env, asked(from).map(readText))
   if (dir) fs.rmSync(dir, { recursive: true, force: true })
-  const settings = { TZ: scenario.timezone, DREAM_LANG: scenario.lang }
-  const home = scratch({ ...env, ...settings, DREAM_CLAUDE: path.join(ROOT, 'test/eval/claude.js') }, dir)
-
+  const caps = { DREAM_MAX_CALLS: '10000', DREAM_MAX_USD: '10000' }
+  const home = scratch({ ...env, ...caps, DREAM_CLAUDE: path.join(ROOT, 'test/eval/claude.js') }, dir)
   const saved = kept && JSON.parse(readText(path.join(kept, 'progress.json')) ?? 'null')
   const resumes = kept && saved?.key === key(kept)
-  const progress: Progress = resumes ? saved.progress : { days: 0, calls: 0, usd: 0, unattended: [0, 0] }
   if (resumes) copy(kept, home.dir)
-  else {
-    for (const [file, text] of Object.entries(scenario.files ?? {})) write(path.join(home.app, file), text)
-    home.remember(scenario.memory ?? {})
-    backdate(home.dir, dayjs.tz(`${addDays(scenario.days[0].day, -7)} 12:00`, scenario.timezone).toDate())
-  }
-
-  try {
-    while (progress.days < scenario.days.length) {
-      const stop = await playDay(home, scenario, progress)
-      if (stop) return stop
-      if (!kept) continue
-      copy(home.dir, kept)
-      write(path.join(kept, 'progress.json'), JSON.stringify({ key: key(kept), progress }))
+  const progress: Progress & T = resumes
+    ? saved.progress
+    : { played: 0, calls: 0, usd: 0, bytes: 0, ...steps.start(home) }
+  for (const day of progress.days.slice(progress.played)) {
+    try {
+      await steps.day(home, day, progress)
+    } catch (error) {
+      return unanswered(home) ? { waiting: unanswered(home) } : { error: `${day}: ${(error as Error).message}` }
     }
-  } catch (error) {
-    return { error: `${scenario.days[progress.days].day}: ${(error as Error).message}` }
+    progress.played++
+    if (!kept) continue
+    copy(home.dir, kept)
+    write(path.join(kept, 'progress.json'), JSON.stringify({ key: key(kept), progress }))
   }
+  return { ...progress, home }
+}
+
+export async function play(name: string, scenario: Scenario, env: Record<string, string>): Promise<Outcome> {
+  const at = (day: string, time: string): Date => dayjs.tz(`${day} ${time}`, scenario.timezone).toDate()
+  const result = await playDays(
+    name,
+    scenario,
+    { ...env, TZ: scenario.timezone, DREAM_LANG: scenario.lang },
+    {
+      start(home) {
+        for (const [file, text] of Object.entries(scenario.files ?? {})) write(path.join(home.app, file), text)
+        home.remember(scenario.memory ?? {})
+        backdate(home.dir, at(addDays(scenario.days[0].day, -7), '12:00'))
+        return { days: scenario.days.map(({ day }) => day), unattended: [0, 0] as Share }
+      },
+      async day(home, day, progress) {
+        const rows = scenario.days[progress.played].messages.flatMap(({ time, assistant, user }, n) =>
+          [...(assistant ? [reply(assistant)] : []), typed(user)].map((row) => ({
+            ...row,
+            uuid: uuid(day, n, row.type),
+            timestamp: at(day, time).toISOString(),
+          })),
+        )
+        backdate(path.dirname(home.session(rows, { id: uuid(day) })), at(day, '23:59'))
+        const before = home.notes()
+        await night(home, day, progress)
+        progress.unattended = total([progress.unattended, stepPrecision(scenario, before, home.notes())])
+        const queue: { id: string }[] = JSON.parse((await home.ok('dream.ts review --json')).stdout)
+        if (queue.length) await home.ok(['promote.ts', '--accept', ...queue.map(({ id }) => id)])
+        backdate(home.memory(), at(day, '23:59'))
+      },
+    },
+  )
+  if (!('home' in result)) return result
+  const { home, days: _, ...progress } = result
   return { ...progress, ...grade(scenario, home.notes()) }
 }

@@ -1,0 +1,128 @@
+// A lesson, and the table that says where it goes. Plain functions of data: ledger.ts reads and saves them.
+import type { Place } from './state.ts'
+import { dayOf, gist, hash } from './text.ts'
+
+// A lesson that was never stated as one is saved once it is asked for in this many sessions, on as many days.
+const TIMES = 2
+const KEEP_QUOTES = 20
+export const KINDS = ['correction', 'preference', 'decision', 'pattern', 'fact'] as const
+
+/**
+ * `quote` is the whole sentence, and `part` the stretch that the model cited, where that is less.
+ * `doubt` says why these may not be the person's own, standing words.
+ */
+export type Quote = Record<'id' | 'quote' | 'time' | 'session' | 'project', string> & { part?: string; doubt?: string }
+export type Op =
+  | { op: 'add'; type?: string; topic?: string; title?: string; why?: string; how?: string }
+  | { op: 'supersede'; file: string; old: string; title?: string; day?: string }
+  | { op: 'merge'; files: string[]; drop: string[] }
+  | { op: 'archive'; files: string[]; stamp: string }
+  | { op: 'retire'; file: string; line: string }
+  | { op: 'shelve'; lines: string[]; files: string[] }
+  | { op: 'reword'; file: string; line: string; to: string }
+  | { op: 'index'; file: string; line?: string }
+  | { op: 'extract' }
+  | { op: 'fit' }
+  | { op: 'claude-md'; file: string }
+export type Cause = 'cut from the index' | 'not indexed' | 'loaded and ignored'
+/** A lesson for all projects has no project, and the Claude folder as its `dir`. */
+export type Lesson = Place & {
+  id: string
+  text: string
+  kind: (typeof KINDS)[number]
+  status: 'watching' | 'waiting' | 'saved' | 'rejected' | 'superseded'
+  /** Every time that it was said, oldest first. */
+  evidence: Quote[]
+  /** When it got its status, and by which run of the journal. */
+  time: string
+  run?: string
+  /** Rejected and forgotten are for good. Deleted and undone last until the person says it again. */
+  why?: 'rejected' | 'forgotten' | 'deleted' | 'undone'
+  /** It has new words, which consolidate has not acted on. */
+  due?: boolean
+  /** The model's judgements: it was stated and outlasts the task; it lets Claude do more unasked; how much it matters. */
+  explicit?: boolean
+  widens?: boolean
+  relevance?: number
+  /** What code found in its text that a person should look at. */
+  doubt?: string
+  /** How it would be written. */
+  op?: Op
+  /** The saved lesson that this is a fuller wording of. Once saved, the two are one. */
+  extends?: string
+  /** Where and since when it is saved: a file of its store, or the full path of an instruction file. */
+  file?: string
+  saved?: string
+  /** Why it had to be repeated, and whether it was offered for CLAUDE.md. */
+  cause?: Cause
+  offered?: boolean
+}
+/** A change to a store. For add, supersede and claude-md, `text` is the lesson; for a chore it describes the change. */
+export type Change = Pick<Lesson, 'text' | 'evidence' | 'doubt' | 'extends'> & {
+  op: Op
+  kind?: Lesson['kind']
+  /** The lesson that it saves, or that it offers for CLAUDE.md. */
+  lesson?: string
+  /** Tells a chore from others, where its operation does not. */
+  key?: string
+}
+export type Transition = { before?: Lesson; after: Lesson }
+
+/** Where a lesson that is not saved yet goes. What is no lesson at all, the model has left out. */
+export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'; doubt?: string } {
+  const { explicit, widens, doubt, evidence, op, status } = lesson
+  const own = evidence.filter((quote) => !quote.doubt)
+  const review = (doubt?: string): ReturnType<typeof fate> => ({ status: 'waiting', doubt })
+  // An open box stays open, and a line that may be outdated is not left in peace.
+  if (!explicit && !recurs(evidence) && status !== 'waiting' && op?.op !== 'supersede') return { status: 'watching' }
+  if (doubt) return review(doubt)
+  if (widens) return review('it lets Claude do more without asking')
+  if (!own.length) return review(evidence[0]?.doubt)
+  if (!explicit && !recurs(own)) return review('inferred, not stated as a lasting rule')
+  return { status: 'saved' }
+}
+
+function recurs(evidence: Quote[]): boolean {
+  const distinct = (of: (quote: Quote) => string): number => new Set(evidence.map(of)).size
+  return distinct(({ session }) => session) >= TIMES && distinct(({ time }) => dayOf(time)) >= TIMES
+}
+
+export const isOpen = ({ status }: Lesson): boolean => status === 'watching' || status === 'waiting'
+export const isLive = (lesson: Lesson): boolean => isOpen(lesson) || lesson.status === 'saved'
+export const isForGood = ({ why }: Lesson): boolean => why === 'rejected' || why === 'forgotten'
+export const isRule = ({ kind }: Pick<Lesson, 'kind'>): boolean => kind !== 'fact' && kind !== 'decision'
+export const isFact = ({ op }: Change): boolean => op.op === 'add' || op.op === 'supersede'
+export const saysSame = (a: { text: string }, b: { text: string }): boolean => gist(a.text) === gist(b.text)
+export const newest = (evidence: Quote[]): string => evidence.reduce((last, { time }) => [last, time].sort()[1], '')
+/** The times that a rule was said again after it was saved. */
+export const repeatsOf = (lesson: Lesson): Quote[] =>
+  lesson.evidence.filter(({ time }) => isRule(lesson) && lesson.saved && time > lesson.saved)
+
+export function newLesson({ dir, project }: Place, text: string, time: string, more: Partial<Lesson> = {}): Lesson {
+  const id = hash(dir, text, more.evidence?.[0]?.id ?? time, more.op).slice(0, 8)
+  return { id, dir, project, text, kind: 'preference', status: 'watching', evidence: [], time, ...more }
+}
+
+export function moved(lesson: Lesson, status: Lesson['status'], time: string, why?: Lesson['why']): Lesson {
+  return { ...lesson, status, time, why, due: undefined, run: undefined }
+}
+
+/** One quote a message. The first is kept, with the latest. */
+export function joined(...lists: Quote[][]): Quote[] {
+  const all = [...new Map(lists.flat().map((quote) => [quote.id, quote])).values()]
+  return all.sort((a, b) => a.time.localeCompare(b.time)).filter((_, n) => n === 0 || n > all.length - KEEP_QUOTES)
+}
+
+export const partOf = ({ quote, part = quote }: Quote): string => part
+
+/** Whether two quotes are the same words of the same message. One message can hold several lessons. */
+export function overlaps(a: Quote, b: Quote): boolean {
+  if (a.id !== b.id) return false
+  const [short, long] = [gist(partOf(a)), gist(partOf(b))].sort((one, two) => one.length - two.length)
+  // Stretches of one text overlap when one holds the other, or ends as the other begins.
+  for (let n = short.length; n > short.length / 2; n--)
+    if (long.endsWith(short.slice(0, n)) || long.startsWith(short.slice(-n))) return true
+  return long.includes(short)
+}
+
+export const sharesEvidence = (a: Quote[], b: Quote[]): boolean => a.some((one) => b.some((two) => overlaps(one, two)))

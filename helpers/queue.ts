@@ -1,0 +1,210 @@
+// The review list: waiting lessons and chores, each a checkbox line in DREAMS.md. The rest wait unseen, best first.
+import { axesOf, score } from '../score.ts'
+import { addTo, archiveBlock, type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
+import { type Item, ledger, readQueue, saveLessons } from './ledger.ts'
+import { type Change, fate, isOpen, type Lesson, moved } from './lessons.ts'
+import { splice } from './markdown.ts'
+import { memoryDir, nameOf, projectOf } from './projects.ts'
+import type { Run } from './run.ts'
+import type { Place } from './state.ts'
+import { clip, dayOf, hash, inline, oneLine } from './text.ts'
+
+const OPEN_LESSONS = 5
+const OPEN_CHORES = 3
+const KEEP_DECIDED_LINES = 20
+const KEEP_SETTLED_IDS = 10_000
+const META = /\s*\(id: ?([0-9a-f]{8})\b(.*)$/
+
+/** A checkbox line and, if it is still in the queue, its item. */
+export type ReviewLine = Box & { id?: string; meta: string; words: string; item?: Item }
+
+const escaped = (text: string): string => inline(text).replaceAll('(id:', '(id\\:')
+
+export const idOf = (dir: string, { op, text, evidence, key }: Change): string =>
+  hash(dir, key ?? (evidence.length ? [op, text, evidence[0].id] : op)).slice(0, 8)
+
+function lineOf({ id, text, project, dir, score, evidence, doubt }: Item): string {
+  const quote = evidence.length > 0 && `quote: "${clip(evidence[evidence.length - 1].quote, 120)}"`
+  const meta = [
+    `project: ${nameOf({ project, dir })}`,
+    score !== undefined && `score: ${score.toFixed(3)}`,
+    quote,
+    doubt,
+  ]
+  return `- [ ] ${escaped(text)} (id: ${id} | ${meta.flatMap((part) => (part ? escaped(part) : [])).join(' | ')})`
+}
+
+/** An offer for a project's CLAUDE.md names a lesson, but is a chore. */
+export const isLesson = ({ id, lesson }: Item): boolean => id === lesson
+
+export function itemOf(lesson: Lesson, day: string): Item {
+  const { id, dir, project, text, kind, evidence, op = { op: 'add' }, relevance = 0.5, time } = lesson
+  const axes = axesOf(relevance, evidence, day)
+  return {
+    id,
+    lesson: id,
+    dir,
+    project,
+    text,
+    kind,
+    evidence,
+    op,
+    extends: lesson.extends,
+    doubt: fate(lesson).doubt,
+    day: dayOf(time),
+    axes,
+    score: score(axes),
+  }
+}
+
+/** All that waits, seen or not: lessons, best first, then chores, oldest first. */
+export function allItems(run: Run): Item[] {
+  const lessons = ledger(run)
+  const waiting = lessons.filter(({ status }) => status === 'waiting').map((lesson) => itemOf(lesson, run.day))
+  // An offer follows its lesson's wording, and goes with it.
+  const chores = readQueue(run).items.flatMap((item) => {
+    const lesson = item.lesson ? lessons.find(({ id }) => id === item.lesson) : undefined
+    return item.lesson && lesson?.status !== 'saved' ? [] : { ...item, text: lesson?.text ?? item.text }
+  })
+  return [...waiting.sort((a, b) => (b.score ?? 0) - (a.score ?? 0)), ...chores]
+}
+
+/** The diary's checkbox lines: those of the review section, and ours wherever they were moved. */
+export function reviewLines(run: Run, diary = readDiary(run)): ReviewLine[] {
+  const items = new Map(allItems(run).map((item) => [item.id, item]))
+  return boxes(diary).flatMap((box) => {
+    const [, id, meta = ''] = box.rest.match(META) ?? []
+    const typed = oneLine(box.rest.replace(META, ''))
+    const item = items.get(id)
+    const isIntact = item && unformatted(typed) === unformatted(item.text)
+    const words = isIntact ? item.text : typed.replace(/(`[^`]+`)|\\([<>|[\]:*_])/g, '$1$2')
+    return id || box.listed ? { ...box, id, meta, words, item } : []
+  })
+}
+
+/** The items that are not ticked, seen or not, each with its text as the person left it. */
+export function undecided(run: Run): (Item & { isShown: boolean })[] {
+  const lines = new Map(reviewLines(run).map((line) => [line.id, line]))
+  const open = allItems(run).filter(({ id }) => (lines.get(id)?.mark ?? 'open') === 'open')
+  return open.map((item) => ({ ...edited(item, lines.get(item.id)?.words), isShown: lines.has(item.id) }))
+}
+
+/** The review list: an open box stays, and the best of the rest take the room that is left. */
+export function openItems(run: Run, project?: string): Item[] {
+  const only = project && memoryDir(run, projectOf(run, project))
+  const all = undecided(run).filter(({ dir }) => !project || dir === only)
+  const taken = new Map<string, number>()
+  function take(item: Item): boolean {
+    const key = `${isLesson(item)} ${item.dir}`
+    taken.set(key, (taken.get(key) ?? 0) + 1)
+    return (taken.get(key) ?? 0) <= (isLesson(item) ? OPEN_LESSONS : OPEN_CHORES)
+  }
+  for (const item of all) if (item.isShown) take(item)
+  return all.filter((item) => item.isShown || take(item)).map(({ isShown: _, ...item }) => item)
+}
+
+/** The item in the person's own wording. What the model wrote around the old wording goes with it. */
+export function edited(item: Item, words?: string): Item {
+  const { op } = item
+  if (!words || words === item.text || !['add', 'supersede', 'claude-md'].includes(op.op)) return item
+  return { ...item, text: words, op: { ...op, title: undefined, why: undefined, how: undefined } as Change['op'] }
+}
+
+export const settledIds = (run: Run): Set<string> => new Set(readQueue(run).settled)
+
+/** Those changes that are not queued or settled already. */
+export function unqueued(run: Run, dir: string, changes: Change[]): Change[] {
+  const { items, settled } = readQueue(run)
+  const known = new Set([...settled, ...items.map(({ id }) => id)])
+  return changes.filter((change) => !known.has(idOf(dir, change)) && known.add(idOf(dir, change)))
+}
+
+/** Queues chores, and returns those that were new. */
+export function enqueue(run: Run, { dir, project }: Place, changes: (Change & { auto?: boolean })[]): Item[] {
+  const queue = readQueue(run)
+  const added = unqueued(run, dir, changes).map((change) => ({
+    ...change,
+    dir,
+    project,
+    day: run.day,
+    id: idOf(dir, change),
+  }))
+  if (added.length) run.saveState('queue.json', { ...queue, items: [...queue.items, ...added] })
+  refresh(run)
+  return added
+}
+
+/** Saves lessons, and brings the review list up to date with them. */
+export function record(run: Run, lessons: Lesson[]): void {
+  if (!lessons.length) return
+  const before = allItems(run)
+  saveLessons(run, lessons)
+  refresh(run, before)
+}
+
+/** Takes ids out of review for good. A line that is still open goes too. */
+export function settle(run: Run, ids: string[]): void {
+  const lessons = ids.length ? ledger(run).filter(({ id }) => ids.includes(id)) : []
+  saveLessons(
+    run,
+    lessons.filter(isOpen).map((lesson) => moved(lesson, 'superseded', run.time())),
+  )
+  const chores = ids.filter((id) => !lessons.some((lesson) => lesson.id === id))
+  if (chores.length) {
+    const { items, settled } = readQueue(run)
+    const left = items.filter(({ id }) => !ids.includes(id))
+    run.saveState('queue.json', {
+      items: left,
+      settled: [...new Set([...settled, ...chores])].slice(-KEEP_SETTLED_IDS),
+    })
+  }
+  if (ids.length) refresh(run)
+}
+
+/** Rewrites an entry's box, and with `words` its text. The diary is read again, since the person may be editing it. */
+export function mark(
+  run: Run,
+  entry: ReviewLine,
+  sign: string,
+  { words, note = '' }: { words?: string; note?: string } = {},
+): void {
+  const diary = readDiary(run)
+  const line = reviewLines(run, diary).find(({ raw, rest }) => raw === entry.raw && rest === entry.rest)
+  const rest = words ? escaped(words) + (entry.rest.match(META)?.[0] ?? '') : entry.rest
+  if (line)
+    saveDiary(
+      run,
+      splice(diary, line.n, line.numbers.length, `${entry.bullet}[${sign}] ${rest}${note && ` ⚠ ${escaped(note)}`}`),
+    )
+}
+
+/**
+ * Gives each open item its line, takes away the open lines of those that are gone, and archives the oldest decided ones.
+ * A line that still reads as its item did `before` is rewritten; one that the person touched is theirs.
+ */
+export function refresh(run: Run, before: Item[] = []): void {
+  let diary = readDiary(run)
+  const all = reviewLines(run, diary)
+  const { items, settled } = readQueue(run)
+  const ours = new Set([...settled, ...[...ledger(run), ...items, ...before].map(({ id }) => id)])
+  const old = all
+    .filter(({ id, item, mark }) => id && !item && !['open', 'accept'].includes(mark))
+    .slice(KEEP_DECIDED_LINES)
+  const decided = old.map(({ sign, rest }) => `- [${sign}] ${rest}\n`).join('')
+  if (decided) archiveBlock(run, run.today(), `## ${run.today()} Reviewed\n${decided}`)
+  const reads = (line: string): string => unformatted(line).replace(/^-\[\]|\|score:[\d.]+/g, '')
+  for (const line of all.toReversed()) {
+    const { id = '', item, mark, rest, n, numbers } = line
+    const was = mark === 'open' && before.find((one) => one.id === id)
+    if (old.includes(line) || (mark === 'open' && !item && ours.has(id))) diary = splice(diary, n, numbers.length)
+    else if (item && was && reads(rest) === reads(lineOf(was)) && reads(rest) !== reads(lineOf(item)))
+      diary = splice(diary, n, numbers.length, lineOf(item))
+  }
+  const missing = openItems(run).filter(({ id }) => !all.some((line) => line.id === id))
+  const [lessons, chores] = [true, false].map((kind) => missing.filter((item) => isLesson(item) === kind).map(lineOf))
+  if (lessons.length) diary = addTo(run, diary, 'review', ...lessons)
+  const last = boxes(diary).findLast(({ listed, mark }) => listed && mark === 'open')
+  if (chores.length)
+    diary = last ? splice(diary, last.n + last.numbers.length, 0, ...chores) : addTo(run, diary, 'review', ...chores)
+  saveDiary(run, diary)
+}
