@@ -9,8 +9,8 @@ import { exitOf } from './model.js'
 fs.fsyncSync = () => {}
 
 /** A scratch home with `call('consolidate --yes')`, and `must`, which also expects exit 0. `world` replaces the clock or the disk. */
-export function inProcess(settings = {}) {
-  const home = scratch({ DREAM_MAX_CALLS: '1000', DREAM_MAX_USD: '100', ...settings })
+export function inProcess(settings = {}, dir?) {
+  const home = scratch({ DREAM_MAX_CALLS: '1000', DREAM_MAX_USD: '100', ...settings }, dir)
   const world = { now: () => Date.now(), disk: { read: readText, save: saveText } }
   async function call(line) {
     const { exitCode } = process
