@@ -36,13 +36,13 @@ export const ABOUT_CLAIMS = `Answer with one observation for each lesson.
 
 "text": one or two short sentences, under 250 characters, in the language they typed it in. It is all that a later session will read, so it stands alone and keeps any scope or exception they gave. Write a rule as an imperative and anything else as a plain statement, never "They decided" or "The user wants". Keep names, numbers, paths and commands exactly, and add none that is not in the messages. Add no reason of your own. Write an event's relative date as YYYY-MM-DD, counted from its message's "date". Where the day moves on ("never query data newer than yesterday", "every Thursday"), keep their words and set "moving".
 "title": the subject in one to three words, not the rule again. "why": their reason, if "text" leaves it out, as an exact stretch of a quote.
-"explicit": true if they stated it and it plainly outlasts the task. It is saved tonight with nobody watching. False if it was a request for this task that may prove to be a habit, or if you cannot tell: it is then only watched, and saved if it comes up again on another day.
+"explicit": true if they stated it and it plainly outlasts the task: a rule, a fact, or a correction that they would surely make again next time. It is saved tonight with nobody watching. False if it was a request for this task that may prove to be a habit, or if you cannot tell: it is then only watched, and saved if it comes up again on another day.
 "widens": true if it would let the assistant push, merge, deploy, delete, spend, skip a check or use credentials without asking. The person then decides.
 "evidence": each message that supports it: its "id", and a "quote" copied character for character from its "text", one whole sentence. Code rejects a quote that it cannot find. "context" is the end of what the assistant had said, and "stopped" what it was about to run or edit when they refused or interrupted it. Those two explain a message and are never evidence. "times" counts identical messages.
 
 Look for its subject among the lessons and files first, in any wording or language. If it is there, name it by its "lesson" id, or by "file" and "line" (words copied exactly from one line), and give the "relation":
-- repeats: they said or asked for the same again. One more example of a rule is a repeat.
-- extends: they added a lasting reason, exception or scope. "text" is the whole lesson: all that it said, and the addition.
+- repeats: they said or asked for the same again, and following the lesson or line would have been enough. What is more specific than a general line of an instruction file is a lesson of its own.
+- extends: they added a lasting reason or exception, or showed the same concern in another place, so that the lesson was worded too narrowly. "text" is the whole lesson, in one wording that covers both.
 - replaces: they changed their mind, or the fact changed. "text" is what holds now.
 - conflicts: the two cannot both hold, and you cannot tell which is meant to last.
 - withdraws: they took it back, with nothing in its place.
@@ -98,10 +98,17 @@ export function judge(claim: Claim, checked: Checked, bench: Bench, earlier: Les
       changed: [{ ...fresh, doubt: `it resembles "${clip(about.text, 60)}", which was ${about.why}` }],
     }
   }
-  // An extension that drops something is only a repeat.
-  const isFuller = text.length > about.text.length * 0.8 && !unsaid(about.text, text) && !flips(about.text, text)
-  if (relation === 'repeats' || relation === 'extends')
-    return (isOpen(about) ? grown : repeated)(about, fresh, checked, relation === 'extends' && isFuller, bench)
+  if (relation === 'repeats' || relation === 'extends') {
+    const isReworded = relation === 'extends' && !flips(about.text, text)
+    if (isOpen(about)) return grown(about, fresh, checked.said, isReworded)
+    // A saved lesson loses nothing: a wording that drops something is only a repeat.
+    return repeated(
+      about,
+      fresh,
+      isReworded && text.length > about.text.length * 0.8 && !unsaid(about.text, text),
+      bench,
+    )
+  }
   if (newest(about.evidence) >= newest(evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
   return isOpen(about) ? overtaken(about, fresh, relation, bench) : contradicted(about, fresh, claim, bench)
 }
@@ -124,7 +131,7 @@ function lessonOf(claim: Claim, { text, evidence, said }: Checked, { place, time
 }
 
 /** A lesson that is not saved yet gains quotes, and perhaps a fuller wording. */
-function grown(about: Lesson, fresh: Lesson, { said }: Checked, isFuller: boolean): Ruling {
+function grown(about: Lesson, fresh: Lesson, said: string, isFuller: boolean): Ruling {
   const evidence = joined(about.evidence, fresh.evidence)
   const text = isFuller ? fresh.text : about.text
   // New words may bear out a detail that was in doubt. They do not settle a conflict or a rejection.
@@ -137,13 +144,7 @@ function grown(about: Lesson, fresh: Lesson, { said }: Checked, isFuller: boolea
 }
 
 /** A saved lesson counts the repeat at once. Its fuller wording is a lesson of its own until memory has it. */
-function repeated(
-  about: Lesson,
-  fresh: Lesson,
-  _: Checked,
-  isFuller: boolean,
-  { lessons, store, time }: Bench,
-): Ruling {
+function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, store, time }: Bench): Ruling {
   const counted = { ...about, evidence: joined(about.evidence, fresh.evidence), due: true }
   if (!isFuller) return { note: 'Repeated', changed: [counted] }
   // Someone else's line keeps its words, and gets a neighbour.
