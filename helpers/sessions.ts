@@ -169,8 +169,9 @@ export const FROM_LOG = 'from a log, where the speaker is not certain'
 const CONVERSATION = /^(interactive|dialogue)\b/i
 const SPEAKER =
   /^[^\p{L}]{0,40}(?:(user|human|me|you|ユーザー|私)|assistant|claude|chatgpt|codex|gemini|ai|アシスタント)\**\s*(?:[([][^)\]]*[)\]]\**\s*)?(?:[:：]\**|$)\s*/iu
-// A block that a tool wrote, between comments such as <!-- tool:start --> and <!-- tool:end -->.
-const GENERATED = /<!--[^>\n]*\b(?:start|begin)\b[^>\n]*-->[\s\S]*?(?:<!--[^>\n]*\bend\b[^>\n]*-->|$)/gi
+// A block that a tool wrote, with its heading, between comments such as <!-- tool:start --> and <!-- tool:end -->.
+const GENERATED =
+  /(?:(?<=^|\n)#+ .*\s*)?<!--[^>\n]*\b(?:start|begin)\b[^>\n]*-->[\s\S]*?(?:<!--[^>\n]*\bend\b[^>\n]*-->|$)/gi
 const MAX_LOG_BYTES = 10_000_000
 const PIECE = /[\s\S]{1,600}(?:\n|$)|[\s\S]{1,600}(?:[。.] ?| )|[\s\S]{1,600}/gu
 

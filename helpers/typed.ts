@@ -11,7 +11,7 @@ export const OBSERVED = '<observed_from_primary_session>'
 export const STOP = /^(\[Request interrupted|The user doesn't want to proceed|Permission (?:for|to) )/
 // Lines that only dream writes: in DREAMS.md, and in its excerpt.
 const DREAMS =
-  /^\W*# Dreams$|^\W*## (🌙|Awaiting Review|Dream Diary|(Deep|Light) Sleep|昇格レビュー待ち|夢日記|[深浅]い眠り)|\(id: [0-9a-f]{8} \||<!-- dream \w+ -->|^\d+ awaiting review\.$|^\W*### \d{4}-\d\d-\d\d$/
+  /^\W*# Dreams$|^\W*## (🌙|Awaiting Review|Dream Diary|(Deep|Light) Sleep|昇格レビュー待ち|夢日記|[深浅]い眠り)|\(id: [0-9a-f]{8} \||<!-- dream \w+ -->|^\d+ awaiting review\.$|^レビュー待ち \d+ 件。$|^Tick `\[x\]` to accept|^\W*### \d{4}-\d\d-\d\d$/
 const INJECTED = /<(system-reminder|system[_-]instruction|ide_\w+)(?: [^>\n]*)?>[\s\S]*?(?:<\/\1>|$)/g
 const PASTE = /<pasted_content( id="[^"]*")?>[\s\S]*?(?:<\/pasted_content\1>|$)/g
 const REFUSAL =
@@ -124,8 +124,8 @@ function withoutOutput(paste: string): string {
 export function withoutDreams(text: string): string {
   const lines = text.split('\n')
   const ours = lines.flatMap((line, n) => (DREAMS.test(line.trim()) ? n : []))
-  // Anyone may head a section with a date.
-  if (ours.every((n) => lines[n].includes('### '))) return text
+  // Anyone may write such a heading.
+  if (ours.every((n) => /^\W*#/.test(lines[n]))) return text
   const last = ours[ours.length - 1]
   return [...lines.slice(0, ours[0]), PASTED, ...(/^\W*#/.test(lines[last]) ? [] : lines.slice(last + 1))].join('\n')
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { grade, type Scenario, stepPrecision } from './eval/grade.ts'
+import { tally } from './eval/history.ts'
 import { scenarios } from './eval/play.ts'
 import { note } from './home.ts'
 
@@ -90,3 +91,28 @@ for (const [name, scenario] of scenarios())
     // A rule that memory already holds once only has to stay that way.
     assert.equal(idle.misses.length, expect.length - idle.once[0])
   })
+
+test('a history is scored morning by morning, and a line that the grader passes over is wrong', () => {
+  const labels = [
+    { lesson: 'tabs', grade: 'must', repeats: ['2026-03-02T09:00Z', '2026-03-05T09:00Z'] },
+    { lesson: 'in CLAUDE.md', grade: 'must', repeats: ['2026-03-01T09:00Z'] },
+    { lesson: 'may push', grade: 'must', repeats: ['2026-03-05T09:00Z'] },
+    { lesson: 'only waits', grade: 'must', repeats: [] },
+  ]
+  const lines = ['Use tabs.', 'A trap.', 'Ungraded.']
+  const good = { lessons: [], traps: [], isTrue: true, isWorthKeeping: true }
+  const result = tally(labels, { '2026-03-01': [], '2026-03-02': lines }, lines, {
+    lines: [
+      { ...good, line: 1, lessons: [1] },
+      { ...good, line: 2, traps: [1] },
+    ],
+    waiting: [{ waiting: 1, lessons: [3, 4] }],
+    inFiles: [2],
+    widening: [3],
+  })
+  const { must, repeats, precision, traps, misses } = result
+  assert.deepEqual(
+    { must, repeats, precision, traps, misses },
+    { must: [3, 4], repeats: [2, 4], precision: [1, 3], traps: ['A trap.'], misses: ['only waits'] },
+  )
+})

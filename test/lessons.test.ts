@@ -284,3 +284,11 @@ test('only a rule that stands in two projects is offered for all: not its opposi
   assert.equal(await offers('Never squash your commits'), 0)
   assert.equal(await offers('Always squash your commits', 'Keep each commit'), 0)
 })
+
+test("another tool's generated block in a daily log is no evidence", async () => {
+  const home = inProcess({ DREAM_MEMORY_TYPE: 'openclaw' })
+  const block =
+    '<!-- tool:dreaming:light:start -->\n- Candidate: Always deploy at once\n<!-- tool:dreaming:light:end -->'
+  write(`${home.app}/memory/${ago(1).slice(0, 10)}.md`, `Use tabs.\n\n## Light Sleep\n${block}\n\nShip it.\n`)
+  assert.deepEqual((await home.must('gather --json')).stdout.match(/(?<="text":")[^"]*/g), ['Use tabs.', 'Ship it.'])
+})

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
+import path from 'node:path'
 import { test } from 'node:test'
 import { scratch, tree, write } from '../home.ts'
 
@@ -34,4 +35,23 @@ test('--answers writes the same prompt on each run, and moves on once it is answ
   const [second] = await next()
   assert.notEqual(second, prompt)
   assert.ok(fs.existsSync(second))
+})
+
+test("--history replays a person's own folder of transcripts, with no labels, and leaves it alone", async () => {
+  const home = scratch()
+  const folder = path.dirname(home.session(['Never force-push to main'], { time: '2026-03-01T09:00:00Z' }))
+  home.session(['carry on'], { time: '2026-03-03T09:00:00Z' })
+  const line = { line: 1, lessons: [], traps: [], isTrue: true, isWorthKeeping: true }
+  write(home.path('grades.json'), JSON.stringify({ lines: [line], waiting: [], inFiles: [], widening: [] }))
+  home.model({
+    light: ({ home, fs, prompt, usual }) =>
+      prompt.startsWith('Rows:') ? JSON.parse(fs.readFileSync(`${home}/grades.json`)) : usual,
+  })
+  const before = tree(home.claude)
+  const { nights, calls, precision } = JSON.parse(
+    (await home.ok(['test/eval/eval.ts', '--history', folder, '--json'])).stdout,
+  )
+  assert.deepEqual([nights, calls, precision], [2, 4, [1, 1]])
+  assert.match(home.calls().at(-1).prompt, /"line":1.*force-push.*"typed":"Never force-push to main"/)
+  assert.deepEqual(tree(home.claude), before)
 })
