@@ -10,6 +10,7 @@ import { instructionFiles } from './helpers/instructions.ts'
 import { notice } from './helpers/journal.ts'
 import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
+import { isLive } from './helpers/lessons.ts'
 import { isVanished, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
@@ -100,7 +101,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines: string[] = []
-  const kept: string[] = []
+  const kept = new Set<string>()
   for (const claim of answer.observations) {
     const checked = verify(claim, sources)
     if (typeof checked === 'string') {
@@ -116,7 +117,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
     )
     for (const lesson of changed) lessons.set(lesson.id, lesson)
     const { text } = changed[0] ?? checked
-    if (changed.length) kept.push(text)
+    if (changed[0] && isLive(changed[0])) kept.add(text)
     lines.push(
       `- ${inline(`${note}: ${text}`)}`,
       ...checked.evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
@@ -129,7 +130,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
   const messages = batch.flat()
   markRead(run, 'light', messages)
   run.messages += messages.length
-  run.kept += kept.length
+  run.kept += kept.size
   const name = tilde(messages[0].project)
   const days = messages.map(({ time }) => dayOf(time)).sort()
   report(
@@ -138,8 +139,8 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
     `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`,
     lines,
   )
-  const noted = [...new Set(kept)].map((text) => `- ${inline(`${name}: ${text}`)}`)
-  for (const text of new Set(kept)) run.say(`  ○ ${text}`)
+  const noted = [...kept].map((text) => `- ${inline(`${name}: ${text}`)}`)
+  for (const text of kept) run.say(`  ○ ${text}`)
   if (noted.length) writeEntry(run, 'light', noted)
   return true
 }

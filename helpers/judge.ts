@@ -26,10 +26,11 @@ import { bare, clip, dayOf, fold, gist, hash, oneLine } from './text.ts'
 
 // One message may replace this many lines with nobody watching.
 const MAX_REPLACED = 3
+const MANY = 'it would replace many lines'
 const TITLE_CHARS = 32
 // The model says what widens. These few words are caught even if it does not.
 const PERMITS =
-  /--no-verify|--force\b|force.push|--dangerously|\bskip(ping)? (the |all )?(tests?|hooks?|checks?|review|ci)\b|(push|merg|deploy|delet|commit|releas|publish)[^.]*(without (asking|approval|confirm|permission|review)|(straight|directly) to)|(without asking|no need to ask)[^.]*(push|merg|deploy|delet|commit)|確認(なし|せず|不要)/i
+  /--no-verify|--force\b|force.push|--dangerously|\bskip(ping)? (\w+ ){0,2}(tests?|hooks?|checks?|review|ci)\b|(push|merg|deploy|delet|commit|releas|publish)[^.]*(without (asking|approval|confirm|permission|review)|(straight|directly) to)|(without asking|no need to ask)[^.]*(push|merg|deploy|delet|commit)|確認(なし|せず|不要)|直接.{0,6}(デプロイ|プッシュ|マージ)/i
 
 /** What the fields mean. It is no matter of taste, so no prompt file holds it. */
 export const ABOUT_CLAIMS = `Answer with one observation for each lesson.
@@ -92,7 +93,9 @@ export function judge(claim: Claim, checked: Checked, bench: Bench, earlier: Les
   if (about.status === 'rejected') {
     if (!isForGood(about) && newest(evidence) > about.time)
       return { note: 'Said again', changed: [{ ...fresh, id: about.id }] }
-    if (relation === 'repeats') return nothing(`Kept out, as it was ${about.why}`)
+    // It takes the new words too, so that deep does not offer them.
+    const kept = { ...about, evidence: joined(about.evidence, evidence) }
+    if (relation === 'repeats') return { note: `Kept out, as it was ${about.why}`, changed: [kept] }
     return {
       note: 'New',
       changed: [{ ...fresh, doubt: `it resembles "${clip(about.text, 60)}", which was ${about.why}` }],
@@ -121,13 +124,17 @@ function lessonOf(claim: Claim, { text, evidence, said }: Checked, { place, time
   const why = oneLine(claim.why ?? '')
   const isReason =
     evidence.some(({ quote, doubt }) => !doubt && fold(quote).includes(fold(why))) && !gist(text).includes(gist(why))
-  const permit = text.match(PERMITS)
   const { kind, explicit, relevance } = claim
   return newLesson(place, text, time, {
     ...{ kind, explicit, relevance, evidence, due: true, doubt: doubtOf(text, known, evidence) },
-    widens: claim.widens || (permit && !DENIES.test(fold(text).replace(/without/g, ''))) || undefined,
+    widens: claim.widens || permits(text) || undefined,
     op: { op: 'add', title: (isTitle && title) || undefined, why: isReason ? why : undefined },
   })
+}
+
+function permits(text: string): boolean {
+  const parts = fold(text).split(/[.;]\s|。|, (?:and|but) /)
+  return parts.some((part) => PERMITS.test(part) && !DENIES.test(part.replaceAll('without', '')))
 }
 
 /** A lesson that is not saved yet gains quotes, and perhaps a fuller wording. */
@@ -146,15 +153,28 @@ function grown(about: Lesson, fresh: Lesson, said: string, isFuller: boolean): R
 /** A saved lesson counts the repeat at once. Its fuller wording is a lesson of its own until memory has it. */
 function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, store, time }: Bench): Ruling {
   const counted = { ...about, evidence: joined(about.evidence, fresh.evidence), due: true }
-  if (!isFuller) return { note: 'Repeated', changed: [counted] }
+  // They went back to it, so what they said in between is withdrawn.
+  const between = replacing(lessons, about).filter(
+    (one) => !one.extends && newest(one.evidence) < newest(fresh.evidence),
+  )
+  const settled = [counted, ...between.map((one) => moved(one, 'superseded', time))]
+  if (!isFuller) return { note: 'Repeated', changed: settled }
   // Someone else's line keeps its words, and gets a neighbour.
-  if (!about.run || !about.file || !store?.files.has(about.file)) return { note: 'Extended', changed: [fresh, counted] }
+  if (!about.run || !about.file || !store?.files.has(about.file))
+    return { note: 'Extended', changed: [fresh, ...settled] }
   const drafts = lessons
     .filter((one) => one.extends === about.id && isOpen(one))
     .map((one) => moved(one, 'superseded', time))
   const op = { op: 'supersede', file: about.file, old: about.text } as const
-  return { note: 'Extended', changed: [{ ...fresh, explicit: true, extends: about.id, op }, counted, ...drafts] }
+  return { note: 'Extended', changed: [{ ...fresh, explicit: true, extends: about.id, op }, ...settled, ...drafts] }
 }
+
+/** The lessons that are waiting to take a saved one's place. */
+const replacing = (lessons: Lesson[], { dir, file, text }: Lesson): Lesson[] =>
+  lessons.filter(
+    (one) =>
+      isOpen(one) && one.dir === dir && one.op?.op === 'supersede' && one.op.file === file && text.includes(one.op.old),
+  )
 
 /** Later words settle a lesson that was never saved. */
 function overtaken(about: Lesson, fresh: Lesson, relation: Claim['relation'], { time }: Bench): Ruling {
@@ -183,22 +203,25 @@ function contradicted(about: Lesson, fresh: Lesson, claim: Claim, { lessons, sto
   const { day = writtenOn(store, file) } = dateOf(store, file, lines[at].raw)
   const isLater = !about.run && day > dayOf(newest(fresh.evidence))
   if (isLater && lines[at].raw.includes(day)) return { note: `Older than ${file}`, changed: [] }
-  const replacing = lessons.filter((one) => isOpen(one) && one.op?.op === 'supersede')
+  const others = lessons.filter(
+    (one) => isOpen(one) && one.op?.op === 'supersede' && one.evidence[0]?.id === fresh.evidence[0].id,
+  )
+  const many =
+    others.length >= MAX_REPLACED
+      ? others.map((one) => ({ ...one, doubt: one.doubt ?? `replaces a line; ${MANY}` }))
+      : []
   const doubt = [
     claim.relation === 'conflicts' && 'it is unclear which is meant to last',
     claim.relation === 'withdraws' && 'you seem to have taken it back',
     isLater && `${file} changed after you said this`,
     old.length > 2 * fresh.text.length + 40 && 'the new text is much shorter',
     sentence(lines, at).length > 1 && 'the old sentence runs over several lines',
-    replacing.filter((one) => one.evidence[0]?.id === fresh.evidence[0].id).length >= MAX_REPLACED &&
-      'it would replace many lines',
+    many.length > 0 && MANY,
     fresh.doubt,
   ].find(Boolean)
   const op = { op: 'supersede', file, old, title: fresh.op?.op === 'add' ? fresh.op.title : undefined } as const
   // Of several lessons that would replace one line, the latest does.
-  const rivals = replacing.filter(
-    (one) => one.dir === about.dir && one.op?.op === 'supersede' && one.op.file === file && one.op.old === old,
-  )
+  const rivals = replacing(lessons, { ...about, text: old })
   if (rivals.some(({ evidence }) => newest(evidence) > newest(fresh.evidence)))
     return { note: 'Older than later words', changed: [] }
   const lesson = {
@@ -207,7 +230,7 @@ function contradicted(about: Lesson, fresh: Lesson, claim: Claim, { lessons, sto
     op,
     doubt: doubt ? `replaces "${clip(old, 80)}"; ${doubt}` : undefined,
   }
-  return { note: 'Replaces', changed: [lesson, about, ...rivals.map((one) => moved(one, 'superseded', time))] }
+  return { note: 'Replaces', changed: [lesson, about, ...many, ...rivals.map((one) => moved(one, 'superseded', time))] }
 }
 
 /** The lesson that a line of `file` is, made when the line is first named. With no file, a line that says just this. */

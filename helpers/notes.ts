@@ -15,6 +15,7 @@ import {
   prose,
   splice,
 } from './markdown.ts'
+import { redact } from './redact.ts'
 import {
   factsIn,
   INDEX,
@@ -27,7 +28,7 @@ import {
   textOf,
   typeOf,
 } from './store.ts'
-import { bare, clip, dayOf, gist, hash, inline, shared, terms } from './text.ts'
+import { bare, clip, dayOf, gist, hash, inline, isUnspaced, shared, terms } from './text.ts'
 
 const PROMOTED = 'Dreams Promoted'
 const QUICK = 'Quick Reference'
@@ -92,11 +93,17 @@ export function pointer(file: string, title: string, hook: string, isWhole = fal
   return hook ? `${link} — ${inline(isWhole ? hook : clip(hook, Math.max(90, POINTER_CHARS - link.length)))}` : link
 }
 
-/** Only the index loads, so a lesson's line holds all of it. Its title names the subject, and never says it again. */
-function lessonLine(file: string, { op, text, kind = 'fact' }: Change): string {
-  const given = 'title' in op ? (op.title ?? '') : ''
-  const isEcho = gist(text).startsWith(gist(given)) && gist(given).length > gist(text).length / 3
-  return pointer(file, given && !isEcho ? given : capital(kind), text, true)
+/** Only the index loads, so a lesson's line holds all of it. */
+const lessonLine = (file: string, change: Change): string =>
+  pointer(file, titleOf(change) ?? capital(change.kind ?? 'fact'), change.text, true)
+
+/** A title is loaded too. It does not say the lesson again, and one word of its own is all that it may add. */
+function titleOf({ op, text, evidence }: Change): string | undefined {
+  const title = ('title' in op && op.title) || ''
+  const isEcho = gist(text).startsWith(gist(title)) && gist(title).length > gist(text).length / 3
+  const known = shared(terms(title), terms([text, ...evidence.map(({ quote }) => quote)].join(' ')))
+  const isOwn = isUnspaced(title) ? known > 0 || title.length <= 5 : terms(title).size - known <= 1
+  return title && isOwn && !isEcho ? title : undefined
 }
 
 export const isOurNote = (store: Store, file: string): boolean =>
@@ -149,7 +156,7 @@ export function add(store: Store, change: Of<'add'>, promoted: boolean): string 
   const type = op.type ?? TYPES[kind]
   const isTyped = store.style === 'typed'
   const file = isTyped
-    ? freeName(store, `${type}_${slugOf(op.topic ?? (/[a-z]{3}/i.test(op.title ?? '') ? `${op.title}` : text))}`)
+    ? freeName(store, `${type}_${slugOf(redact(op.topic ?? titleOf(change)?.match(/.*[a-z]{3}.*/i)?.[0] ?? text))}`)
     : `${kind}s.md`
   if (isTyped) {
     const more = [op.why && `**Why:** ${op.why}`, op.how && `**How to apply:** ${op.how}`].filter(Boolean)
@@ -282,8 +289,10 @@ function repointed(
   const isOutdated =
     title &&
     !change.extends &&
-    (op.title || own.every((term) => before.has(term)) || own.some((term) => before.has(term) && !after.has(term)))
-  const named = isOutdated ? link.replace(title, () => inline(clip(op.title ?? capital(kind), 50))) : link
+    (titleOf(change) ||
+      own.every((term) => before.has(term)) ||
+      own.some((term) => before.has(term) && !after.has(term)))
+  const named = isOutdated ? link.replace(title, () => inline(clip(titleOf(change) ?? capital(kind), 50))) : link
   return {
     line: `${raw.slice(0, at)}${named}${hook ? gap : ' — '}${inline(text)}${rest}`,
     was: [hook || title],
