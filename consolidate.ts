@@ -13,6 +13,7 @@ import {
   agree,
   colored,
   hasAgreed,
+  lossLine,
   notice,
   patch,
   removeDrafts,
@@ -68,7 +69,7 @@ async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget
   if (isAutoDreaming(run, place.dir))
     return budget && run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
   removeDrafts(run, path.join(place.dir, '.last-dream'), 0)
-  const lines = notice(run, store).map((loss) => `Another writer: ${loss}. \`dream.ts restore FILE\` brings it back.`)
+  const lines = notice(run, store).map(lossLine)
   const visit: Visit = { place, lines, plans: [], mayAsk: Boolean(budget) && isInteractive(run) }
   const { unshown, needsChores } = dueIn(run, visit, store)
 

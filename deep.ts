@@ -8,7 +8,7 @@ import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { perform, report } from './helpers/frame.ts'
 import { globalClaudeMd, obstacle } from './helpers/instructions.ts'
-import { ABOUT_CLAIMS, Claim, judge } from './helpers/judge.ts'
+import { ABOUT_CLAIMS, Claim, type Claimed, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
 import {
   fate,
@@ -142,7 +142,7 @@ function questionOn(run: Run, week: Message[]): Question<z.infer<typeof Answer>>
 }
 
 /** Puts the themes to the judge. Returns a line for each that is news. */
-function weigh(run: Run, themes: Claim[], sources: Sources): string[] {
+function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines = themes.flatMap((theme) => {

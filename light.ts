@@ -7,7 +7,7 @@ import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers
 import { writeEntry } from './helpers/dreams-md.ts'
 import { perform, report } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
-import { notice } from './helpers/journal.ts'
+import { lossLine, notice } from './helpers/journal.ts'
 import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
 import { isLive } from './helpers/lessons.ts'
@@ -97,10 +97,11 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
   const { place, rules, sources } = question
   // The call took time, so the answer is judged against memory as it is now.
   const store = storeIfReadable(run, place)
-  if (store && !isVanished(store)) notice(run, store)
+  const losses = store && !isVanished(store) ? notice(run, store).map(lossLine) : []
+  losses.forEach(run.say)
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
-  const lines: string[] = []
+  const lines = losses.map((line) => `- ${inline(line)}`)
   const kept = new Set<string>()
   for (const claim of answer.observations) {
     const checked = verify(claim, sources)

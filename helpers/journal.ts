@@ -5,7 +5,7 @@ import dayjs from 'dayjs'
 import { createTwoFilesPatch } from 'diff'
 import { type Applied, type Plan, plan } from './edit.ts'
 import { claudeMdStep } from './instructions.ts'
-import { type Item, ledger, saveLessons } from './ledger.ts'
+import { type Item, ledger, saveLessons, unlessUnreadable } from './ledger.ts'
 import { isFact, isLive, isOpen, joined, type Lesson, moved, newLesson, saysSame, type Transition } from './lessons.ts'
 import { isPointer } from './markdown.ts'
 import { allItems, idOf, record, refresh, settle } from './queue.ts'
@@ -236,25 +236,21 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
 
 /** Tells whether a saved lesson still stands as a whole line or sentence. A pointer only repeats its note. */
 export function holding(run: Run, store: Store, files = store.files): (lesson: Lesson) => boolean {
-  const cache = new Map<string, string[]>()
-  function linesIn(file: string): string[] {
-    const text = cache.has(file) ? '' : ((path.isAbsolute(file) ? run.read(file) : files.get(file)) ?? '')
-    if (!cache.has(file))
-      cache.set(
-        file,
-        factsIn(text).map((line) => redact(bare(line.text))),
-      )
-    return cache.get(file) ?? []
+  const cache = new Map<string, string[] | undefined>()
+  /** Undefined for a file that cannot be read, which has lost nothing. */
+  function linesIn(file: string): string[] | undefined {
+    if (cache.has(file)) return cache.get(file)
+    const isUnread = store.readOnly.has(file) && !files.has(file)
+    const text = path.isAbsolute(file) ? unlessUnreadable(run, file) : isUnread ? undefined : (files.get(file) ?? '')
+    return cache.set(file, text === undefined ? text : factsIn(text).map((line) => gist(redact(line.text)))).get(file)
   }
-  const says = (line: string, text: string): boolean =>
-    gist(line) === gist(text) ||
-    (gist(line).includes(gist(text)) &&
-      (/[.。]$/.test(text) || !gist(line).startsWith(gist(text)) || text.length >= MAX_TEXT_CHARS))
-  return ({ file = INDEX, text }) =>
-    (store.readOnly.has(file) && !files.has(file)) ||
-    [file, ...[...files.keys()].filter((name) => name !== INDEX && !isArchive(name))].some((name) =>
-      linesIn(name).some((line) => says(line, text)),
-    )
+  const others = [...files.keys()].filter((name) => name !== INDEX && !isArchive(name))
+  return ({ file = INDEX, text }) => {
+    // "Use npm" does not stand in "Use npm only in CI".
+    const [wanted, mayLead] = [gist(text), /[.。]$/.test(text) || text.length >= MAX_TEXT_CHARS]
+    const says = (line: string): boolean => line === wanted || line.indexOf(wanted) >= (mayLead ? 0 : 1)
+    return (linesIn(file)?.some(says) ?? true) || others.some((name) => linesIn(name)?.some(says))
+  }
 }
 
 /** What accepting an item would do now, or why it cannot be done. */
@@ -275,6 +271,8 @@ export function lostLines({ before, after }: Edit): string[] {
   const left = new Set(linesOf(after ?? '').map((line) => line.trim()))
   return linesOf(before ?? '').filter((line) => line.trim() && !left.has(line.trim()))
 }
+
+export const lossLine = (loss: string): string => `Another writer: ${loss}. \`dream.ts restore FILE\` brings it back.`
 
 /** Compares a store with how dream left it. What is missing is journalled, and is not learned again from old words. */
 export function notice(run: Run, store: Store): string[] {

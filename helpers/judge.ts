@@ -60,14 +60,14 @@ export const Claim = z.object({
   relation: z.enum(['new', 'repeats', 'extends', 'replaces', 'conflicts', 'withdraws']).optional(),
   ...{ lesson: words, file: words, line: words, title: words, why: words, widens: flag, moving: flag },
 })
-export type Claim = z.infer<typeof Claim> & { relevance?: number }
+export type Claimed = z.infer<typeof Claim> & { relevance?: number }
 
 /** What one answer is judged against. `rules` are the instruction files that Claude loads there, by the name shown. */
 export type Bench = { lessons: Lesson[]; time: string; place: Place; store?: Store; rules?: Map<string, string> }
 /** `changed` go into the ledger, the lesson that the claim is about first. `note` is for the report. */
 export type Ruling = { note: string; changed: Lesson[] }
 
-export function judge(claim: Claim, checked: Checked, bench: Bench, earlier: Lesson[]): Ruling {
+export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: Lesson[]): Ruling {
   const { text, evidence } = checked
   const mine = bench.lessons.filter(({ dir }) => dir === bench.place.dir)
   const before = earlier.filter(({ dir }) => dir === bench.place.dir)
@@ -116,7 +116,7 @@ export function judge(claim: Claim, checked: Checked, bench: Bench, earlier: Les
   return isOpen(about) ? overtaken(about, fresh, relation, bench) : contradicted(about, fresh, claim, bench)
 }
 
-function lessonOf(claim: Claim, { text, evidence, said }: Checked, { place, time }: Bench, about?: Lesson): Lesson {
+function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, time }: Bench, about?: Lesson): Lesson {
   const known = `${said}\n${about?.text ?? ''}`
   // A title is loaded in every session, so it may only name the subject.
   const title = oneLine(claim.title ?? '')
@@ -177,7 +177,7 @@ const replacing = (lessons: Lesson[], { dir, file, text }: Lesson): Lesson[] =>
   )
 
 /** Later words settle a lesson that was never saved. */
-function overtaken(about: Lesson, fresh: Lesson, relation: Claim['relation'], { time }: Bench): Ruling {
+function overtaken(about: Lesson, fresh: Lesson, relation: Claimed['relation'], { time }: Bench): Ruling {
   const isSure = relation !== 'conflicts' && fresh.evidence.some(({ doubt }) => !doubt)
   if (!isSure)
     return { note: 'Conflicts', changed: [{ ...fresh, doubt: `it conflicts with "${clip(about.text, 80)}"` }] }
@@ -190,7 +190,7 @@ function overtaken(about: Lesson, fresh: Lesson, relation: Claim['relation'], { 
 }
 
 /** Nothing leaves memory unattended unless the person's later words take its place. */
-function contradicted(about: Lesson, fresh: Lesson, claim: Claim, { lessons, store, time }: Bench): Ruling {
+function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, store, time }: Bench): Ruling {
   const { file = '' } = about
   const lines = store && !store.readOnly.has(file) ? factsIn(textOf(store, file)) : []
   const at = lines.findIndex(({ raw }) => gist(redact(raw)).includes(gist(about.text)))

@@ -21,7 +21,7 @@ import { redact } from './redact.ts'
 import { FORMAT_VERSION, type Run } from './run.ts'
 import { FROM_LOG } from './sessions.ts'
 import { claudePath, listDir, type Place, statePath } from './state.ts'
-import { addDays, bare, gist } from './text.ts'
+import { addDays, gist, linesOf } from './text.ts'
 
 const WATCH_DAYS = 60
 const KEEP_PAST = 500
@@ -85,9 +85,8 @@ function imported(run: Run): Lesson[] {
   const rejected = verdicts.map((one) => from(one, one.time, { status: 'rejected', why: one.why, run: one.run }))
   const saved = learned.flatMap((one) => {
     const { dir, file, saved, cause, repeats = [] } = one
-    const isHeld =
-      !fs.existsSync(dir) ||
-      gist(redact(unlessUnreadable(run, path.join(dir, file)) ?? one.text)).includes(gist(one.text))
+    const lines = linesOf(unlessUnreadable(run, path.join(dir, file)) ?? one.text)
+    const isHeld = !fs.existsSync(dir) || lines.some((line) => gist(redact(line)).includes(gist(one.text)))
     const lesson = from({ ...one, evidence: [...one.evidence, ...repeats] }, saved, {
       file,
       saved,
@@ -118,12 +117,12 @@ function imported(run: Run): Lesson[] {
   return [...known, ...noted]
 }
 
-function unlessUnreadable(run: Run, file: string): string | undefined {
+/** A file's text: empty if it is gone, and undefined if it cannot be read. */
+export function unlessUnreadable(run: Run, file: string): string | undefined {
   try {
-    // Without dream's annotations, which keep what was superseded.
-    return (run.read(file) ?? '').split('\n').map(bare).join('\n')
+    return run.read(file) ?? ''
   } catch {
-    return undefined // Consolidate names the file.
+    return undefined // Whoever loads it names it.
   }
 }
 

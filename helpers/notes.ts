@@ -79,6 +79,7 @@ export const slugOf = (text: string): string =>
     .normalize('NFKD')
     .replace(/\p{M}/gu, '')
     .toLowerCase()
+    .replace(/^(?!.*[a-z]{3}).*/s, '')
     .match(/[a-z0-9]+/g)
     ?.slice(0, 5)
     .join('_')

@@ -67,14 +67,14 @@ export function morning(run: Run, project?: string, tonight: NightRecord[] = [])
       .filter(inScope)
       .map((item, n) => ({ ...item, diff: n < DIFFS ? diffOf(run, item) : undefined })),
     lines: reviewLines(run, diary).filter(isLeft),
-    failing: unlessUnreadable(run, () =>
+    failing: orLeftOff(run, () =>
       failing(run)
         .filter(inScope)
         .map((one) => ({ ...one, repaired: isRepaired(run, one) })),
     ),
     runs: runs.filter(({ steps }) => steps.length),
     indexes: allPlaces(run, project)
-      .flatMap((place) => unlessUnreadable(run, () => indexOf(run, place)))
+      .flatMap((place) => orLeftOff(run, () => indexOf(run, place)))
       .sort((a, b) => fullness(b) - fullness(a)),
     nights: [...allNights(run), ...tonight].slice(-NIGHTS),
   }
@@ -90,7 +90,7 @@ function indexOf(run: Run, place: Place): Morning['indexes'] {
   return lines ? [{ ...place, lines, chars, cut: unloaded.length }] : []
 }
 
-function unlessUnreadable<T>(run: Run, read: () => T[]): T[] {
+function orLeftOff<T>(run: Run, read: () => T[]): T[] {
   try {
     return read()
   } catch (error) {

@@ -29,13 +29,13 @@ const FORBIDDEN =
 export type Sources = Map<string, Message[]>
 /** A claim's text with its verified quotes. `said` is all that the person typed in those messages, and what they were answering. */
 export type Checked = { text: string; evidence: Quote[]; said: string }
-type Claimed = Pick<Lesson, 'text' | 'kind' | 'explicit'> & {
+type Cited = Pick<Lesson, 'text' | 'kind' | 'explicit'> & {
   moving?: boolean
   evidence: { id: string; quote: string }[]
 }
 
 /** The claim with its verified quotes, or the reason for rejecting it. */
-export function verify(claim: Claimed, sources: Sources): Checked | string {
+export function verify(claim: Cited, sources: Sources): Checked | string {
   const text = oneLine(claim.text)
   if (text.length < MIN_CHARS || text.length > MAX_TEXT_CHARS)
     return `its text is not ${MIN_CHARS} to ${MAX_TEXT_CHARS} characters`
