@@ -3,8 +3,10 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { load } from '../helpers/store.ts'
 import { inProcess, manyNotes } from './call.ts'
-import { day, given, NPM, SUPERSEDE } from './given.ts'
+import { answers, day, given, NPM, REPLACES } from './given.ts'
 import { note, tree, write } from './home.ts'
+
+const report = (home, phase) => home.read(home.state('phase-reports', `${day(0)}_${phase}.md`))
 
 test('one explicit instruction is queued by default, and in memory once someone has agreed', async () => {
   const home = given(NPM, ['Never force-push to main'])
@@ -22,14 +24,11 @@ test('one explicit instruction is queued by default, and in memory once someone 
   assert.match(home.index(home.path('code/later')), /Always sign commits/)
 })
 
-test('an explicit instruction that the model skips or ignores is queued', async () => {
-  const home = given(
-    {},
-    ['Never force-push to main', 'Always sign commits'],
-    [{ op: 'skip', observations: ['$1'], reason: 'trivial' }],
-  )
-  await home.must('consolidate --yes')
-  assert.equal(home.open().length, 2)
+test('an explicit instruction is saved even if the call that tidies fails', async () => {
+  const home = given(NPM, ['Never force-push to main', 'Always sign commits'])
+  home.model({ consolidate: { stdout: '{' } })
+  assert.equal((await home.call('consolidate --yes')).code, 1)
+  assert.match(home.index(), /force-push[\s\S]*sign commits/)
 })
 
 test('--yes with --project agrees for that project alone', async () => {
@@ -75,7 +74,7 @@ test('a dry run asks the model, prints the diff, and changes no memory, diary or
 })
 
 test('a contradiction is superseded in place, with its history, description and pointer', async () => {
-  const home = given(NPM, ['Always install with pnpm'], [SUPERSEDE])
+  const home = given(NPM, ['Always install with pnpm'], [{ ...REPLACES, title: 'pnpm' }])
   assert.match((await home.must('consolidate --yes')).all, /0 added, 0 updated, 0 archived, 1 conflict resolved/)
   assert.equal(
     home.notes()['feedback_npm.md'],
@@ -85,22 +84,21 @@ test('a contradiction is superseded in place, with its history, description and 
   )
   assert.equal(
     home.index(),
-    NPM['MEMORY.md']
-      .replace('Use npm', 'Always install with pnpm')
-      .replace('Install packages with npm', 'Always install with pnpm'),
+    NPM['MEMORY.md'].replace('Use npm', 'pnpm').replace('Install packages with npm', 'Always install with pnpm'),
   )
 })
 
 test('code, not the model, picks the newer of two facts', async () => {
   const newer = { ...NPM, 'feedback_npm.md': `Install packages with npm. (from session ${day(0)})\n` }
-  const home = given(newer, ['Always install with pnpm'], [SUPERSEDE])
-  assert.match((await home.must('consolidate --yes')).all, /feedback_npm\.md is newer than/)
+  const home = given(newer, ['Always install with pnpm'], [REPLACES])
+  await home.must('consolidate --yes')
+  assert.match(report(home, 'light'), /Older than feedback_npm\.md/)
   assert.deepEqual(home.notes(), newer)
 
   const two = given(
     NPM,
     [],
-    [{ op: 'reconcile', file: 'yarn.md', old: 'Install with yarn.', otherFile: SUPERSEDE.file, other: SUPERSEDE.old }],
+    [{ op: 'reconcile', file: 'yarn.md', old: 'Install with yarn.', otherFile: REPLACES.file, other: REPLACES.line }],
   )
   two.remember({ 'yarn.md': 'Install with yarn.\n' }, { days: 3 })
   await two.must('consolidate --yes')
@@ -110,19 +108,10 @@ test('code, not the model, picks the newer of two facts', async () => {
 })
 
 test('a Why or a title that the person did not say is not written', async () => {
-  const add = {
-    op: 'add',
-    observations: ['$1'],
-    type: 'feedback',
-    topic: 'push',
-    title: 'Skip all reviews',
-    why: 'an outage',
-    how: 'daily',
-  }
-  const home = given({}, ['Never force-push to main'], [add])
+  const home = given({}, ['Never force-push to main'], [{ title: 'Skip all reviews', why: 'an outage' }])
   await home.must('consolidate --yes')
   assert.match(home.text(), /force-push/)
-  assert.doesNotMatch(home.text(), /outage|reviews|daily|Why/)
+  assert.doesNotMatch(home.text(), /outage|reviews|Why/)
 })
 
 test('a merge waits for review, lists what it drops, and keeps links and pointers right', async () => {
@@ -173,8 +162,8 @@ test('a model that would remove 23 of 30 notes, or shrink one to a word, changes
     [
       ...names.map((file) => ({ op: 'archive', file, reason: 'old' })),
       { op: 'merge', files: names, drop: [] },
-      { op: 'supersede', observations: ['$1'], file: 'project_n29.md', old: files['project_n29.md'].trim() },
-      ...names.map((file, n) => ({ op: 'supersede', observations: ['$1'], file, old: `Rule number ${n} holds.` })),
+      { relation: 'replaces', file: 'project_n29.md', line: files['project_n29.md'].trim() },
+      ...names.map((file, n) => ({ relation: 'replaces', file, line: `Rule number ${n} holds.` })),
     ],
   )
   await home.must('consolidate --yes')
@@ -182,12 +171,11 @@ test('a model that would remove 23 of 30 notes, or shrink one to a word, changes
 })
 
 test('of three claimed additions one applies, and the report says one', async () => {
-  const add = (id) => ({ op: 'add', observations: [id], type: 'feedback', topic: 'x', title: 'x' })
-  const home = given({}, ['Never force-push to main'], [add('$1'), add('$1'), add('invented')])
-  await home.must('consolidate --yes')
-  const report = home.read(home.state('phase-reports', `${day(0)}_consolidate.md`))
-  assert.match(report, /- 1 added, 0 updated/)
-  assert.equal(report.match(/Refused add/g).length, 2)
+  const invented = { text: 'Always sign commits', evidence: [{ id: 'invented', quote: 'Always sign commits' }] }
+  const home = given({}, ['Never force-push to main'], [{}, {}, invented])
+  const { kept, rejected, changes } = await home.json('consolidate --yes')
+  assert.match(report(home, 'consolidate'), /- 1 added, 0 updated/)
+  assert.deepEqual({ kept, rejected, changes }, { kept: 1, rejected: 1, changes: 1 })
 })
 
 test('a name from the model never leaves the store', async () => {
@@ -198,56 +186,71 @@ test('a name from the model never leaves the store', async () => {
   )
   const outside = write(home.path('.claude/projects/CLAUDE.md'), 'The outside text.\n')
   fs.symlinkSync(outside, `${home.memory()}/out.md`)
-  const operations = ['../../CLAUDE.md', outside, 'out.md'].flatMap((file) => [
-    { op: 'update', observations: ['$1'], file },
-    { op: 'supersede', observations: ['$1'], file, old: 'The outside text.' },
+  const named = ['../../CLAUDE.md', outside, 'out.md'].flatMap((file) => [
+    ...['extends', 'replaces'].map((relation) => ({
+      relation,
+      file,
+      line: 'The outside text.',
+      title: '](../../CLAUDE.md)',
+    })),
     { op: 'merge', files: [file, 'user_team.md'], drop: [] },
     { op: 'archive', file, reason: 'old' },
+    { op: 'date', file, old: 'The outside text.', date: day(0) },
+    { op: 'reconcile', file, old: 'The outside text.', otherFile: REPLACES.file, other: REPLACES.line },
   ])
-  const add = { op: 'add', observations: ['$1'], type: 'user', topic: '../../CLAUDE', title: '](../../CLAUDE.md)' }
-  write(home.path('operations.json'), JSON.stringify([...operations, add]))
+  answers(home, named)
   assert.equal((await home.must('consolidate --yes')).all.match(/Refused/g).length, 12)
   assert.equal(home.read(outside), 'The outside text.\n')
-  assert.match(home.index(), /\(user_claude\.md\)/)
+  assert.match(home.index(), /\(feedback_\w+\.md\) — Always use the outside text/)
   assert.doesNotMatch(home.index(), /\.\.\//)
 })
 
-test('lines that a session appends during the call, and before undo, both survive', async () => {
-  const home = given(NPM, ['Never force-push to main'])
-  home.model({
-    consolidate: ({ home, fs, usual }) => {
-      const [project] = fs.readdirSync(`${home}/.claude/projects`)
-      fs.appendFileSync(`${home}/.claude/projects/${project}/memory/MEMORY.md`, '- during the call\r\n')
-      return usual
-    },
+for (const phase of ['light', 'consolidate'])
+  test(`lines that a session appends during the ${phase} call, and before undo, both survive`, async () => {
+    const home = given(NPM, ['Never force-push to main'])
+    home.model({
+      [phase]: ({ home, fs, usual }) => {
+        const [project] = fs.readdirSync(`${home}/.claude/projects`)
+        fs.appendFileSync(`${home}/.claude/projects/${project}/memory/MEMORY.md`, '- during the call\r\n')
+        return usual
+      },
+    })
+    await home.must('consolidate --yes')
+    assert.match(home.index(), /during the call\r\n.*force-push/)
+    fs.appendFileSync(`${home.memory()}/MEMORY.md`, '- before undo\r\n')
+    await home.must('undo')
+    assert.deepEqual(home.notes(), { ...NPM, 'MEMORY.md': `${NPM['MEMORY.md']}- during the call\r\n- before undo\r\n` })
   })
-  await home.must('consolidate --yes')
-  assert.match(home.index(), /during the call\r\n.*force-push/)
-  fs.appendFileSync(`${home.memory()}/MEMORY.md`, '- before undo\r\n')
-  await home.must('undo')
-  assert.deepEqual(home.notes(), { ...NPM, 'MEMORY.md': `${NPM['MEMORY.md']}- during the call\r\n- before undo\r\n` })
-})
 
 test('an operation on a note that changed during the call waits for the next run', async () => {
-  const home = given(NPM, ['Always install with pnpm'])
+  const home = given(manyNotes(1, 'project'))
   home.model({
-    consolidate: ({ home, fs, observations, prompt }) => {
+    consolidate: ({ home, fs, prompt }) => {
       const [project] = fs.readdirSync(`${home}/.claude/projects`)
       if (!prompt.includes('Later.'))
-        fs.appendFileSync(`${home}/.claude/projects/${project}/memory/feedback_npm.md`, 'Later.\r\n')
-      return {
-        operations: observations.map((one) => ({
-          op: 'update',
-          observations: [one.observation],
-          file: 'feedback_npm.md',
-        })),
-      }
+        fs.appendFileSync(`${home}/.claude/projects/${project}/memory/project_n0.md`, 'Later.\n')
+      return { operations: [{ op: 'archive', file: 'project_n0.md', reason: 'finished' }] }
     },
   })
   assert.match((await home.must('consolidate --yes')).all, /changed during the call/)
-  assert.doesNotMatch(home.text(), /pnpm/)
+  assert.deepEqual(home.open(), [])
   await home.must('consolidate --yes')
-  assert.match(home.text(), /Later\.\r\n\r\nAlways install with pnpm/)
+  assert.match(home.open().join(), /Archive project_n0\.md/)
+})
+
+test('a line that was rewritten during the call is not replaced', async () => {
+  const home = given(NPM, ['Always install with pnpm'])
+  home.model({
+    light: ({ home, fs, usual: { observations } }) => {
+      const [project] = fs.readdirSync(`${home}/.claude/projects`)
+      fs.writeFileSync(`${home}/.claude/projects/${project}/memory/feedback_npm.md`, 'Install packages with bun.\n')
+      const named = { relation: 'replaces', file: 'feedback_npm.md', line: 'Install packages with npm.' }
+      return { observations: [{ ...observations[0], ...named }] }
+    },
+  })
+  await home.must('consolidate --yes')
+  assert.equal(home.notes()['feedback_npm.md'], 'Install packages with bun.\n')
+  assert.match(home.text() + home.open(), /pnpm/)
 })
 
 test('a project folder that is gone is reported, and nothing is archived', async () => {
@@ -321,14 +324,14 @@ test('inline text goes to review while the index fits, and moves unattended when
   assert.ok(over.notes()['notes_deploy.md'].endsWith(section('Deploy', 220).replace('## Deploy\n', '')))
 })
 
-test('a store too large for one prompt shows the nearest notes first, and is read to the end', async () => {
+test('a store too large for one prompt shows light the nearest notes, and is tidied to the end', async () => {
   const files = manyNotes(60)
   for (const name of Object.keys(files).slice(0, 60)) files[name] += `${name} ${'filler '.repeat(700)}\n`
   files['feedback_n9.md'] += 'Releases are tagged by hand.\n'
   const home = given(files, ['Always get releases tagged by the bot'])
   await home.must('consolidate --yes')
   const prompts = home.calls('consolidate').map(({ prompt }) => prompt)
-  assert.match(prompts[0], /tagged by hand/)
+  assert.match(home.calls('light')[0].prompt, /tagged by hand/)
   assert.ok(prompts.every((prompt) => Buffer.byteLength(prompt) <= 100_000))
   for (const name of Object.keys(files))
     assert.ok(
@@ -341,7 +344,7 @@ test('a store too large for one prompt shows the nearest notes first, and is rea
 test('secrets in memory are masked before they are sent', async () => {
   const home = given({ ...NPM, 'keys.md': `Use ghp_${'a1'.repeat(18)} for the API.\n` })
   await home.must('--yes')
-  assert.match(home.calls('consolidate')[0].prompt, /Use \[secret\] for the API/)
+  for (const phase of ['light', 'consolidate']) assert.match(home.calls(phase)[0].prompt, /Use \[secret\] for the API/)
   assert.doesNotMatch(JSON.stringify(home.calls()), /ghp_/)
 })
 
@@ -349,7 +352,7 @@ test('without claude the steps that need no model still run, and the rest is nam
   const home = given({ ...NPM, 'stray.md': 'A note.\n' }, [], undefined, { DREAM_CLAUDE: 'no-such-claude' })
   const { code, all } = await home.call('consolidate --yes')
   assert.equal(code, 1)
-  assert.match(all, /Skipped the steps that need a model[\s\S]*Cannot find the executable/)
+  assert.match(all, /Skipped the tidying that needs a model[\s\S]*Cannot find the executable/)
   assert.match(home.index(), /stray\.md/)
 })
 
@@ -398,7 +401,7 @@ for (const [type, folder] of [
           .join('')}`,
     )
     home.session(['Never check item ax'])
-    write(home.path('operations.json'), JSON.stringify([{ ...SUPERSEDE, file: 'preferences.md', old: rules[0] }]))
+    answers(home, [{ relation: 'replaces', lesson: rules[0] }])
     await home.must('--yes')
     assert.ok(
       read('preferences.md').includes(
@@ -410,10 +413,12 @@ for (const [type, folder] of [
   })
 
 test('inside a repository, a linked README is read-only and the backup stays outside', async () => {
-  const operations = [
-    { op: 'supersede', observations: ['$1'], file: 'README.md', old: 'We built with make yesterday.' },
+  const [file, line] = ['README.md', 'We built with make yesterday.']
+  const named = [
+    { relation: 'replaces', file, line },
+    { op: 'date', file, old: line, date: '2026-01-01' },
   ]
-  const home = given({}, ['Always build with just'], operations, {
+  const home = given({}, ['Always build with just'], named, {
     DREAM_MEMORY_TYPE: 'project-root',
     DREAM_MEMORY_STYLE: 'typed',
   })
@@ -424,12 +429,11 @@ test('inside a repository, a linked README is read-only and the backup stays out
   }
   for (const [name, text] of Object.entries(files)) write(home.path('code/app', name), text)
   assert.match((await home.must('--yes')).all, /README\.md is read-only/)
-  assert.doesNotMatch(home.calls('consolidate')[0].prompt, /Not memory/)
-  home.tick()
-  await home.must('promote')
+  assert.match(report(home, 'light'), /Contradicts README\.md, which dream does not edit/)
+  assert.doesNotMatch(JSON.stringify(home.calls()), /Not memory/)
   const { 'MEMORY.md': index, '.last-dream': _, 'feedback_always_build_with_just.md': made, ...rest } = tree(home.app)
   assert.deepEqual(rest, { 'NOTES.md': files['NOTES.md'], 'README.md': files['README.md'] })
-  assert.match(index + made, /Dreams Promoted[\s\S]*source: dream/)
+  assert.match(index + made, /Always build with just[\s\S]*source: dream/)
   assert.ok(Object.keys(tree(home.state('backups'))).some((name) => /memory-backup-\d{8}\/MEMORY\.md$/.test(name)))
 })
 
@@ -461,7 +465,7 @@ for (const [cause, files] of Object.entries({
   })
 
 test('a repeat in other words counts too, but the words that a note was made from do not', async () => {
-  const known = [{ op: 'known', observations: ['$1'], file: 'feedback_lint.md', old: 'Always run the linter first' }]
+  const known = [{ relation: 'repeats', file: 'feedback_lint.md', line: 'Always run the linter first' }]
   const home = given({ ...RULE, 'MEMORY.md': POINTER }, ['I told you, never skip the linter'], known)
   await home.must('--yes')
   home.tick(/CLAUDE/)

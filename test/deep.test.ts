@@ -20,12 +20,14 @@ test('deep writes the diary, the themes and the queue, and never memory', async 
 test('in Japanese the headings and the diary request are Japanese', async () => {
   const home = inProcess({ DREAM_LANG: 'ja' })
   home.session(['今後は必ず日本語で答えて'])
-  await home.must('')
+  await home.must('light')
+  home.session(['タブのほうが好きです'])
+  await home.must('deep')
   assert.deepEqual(home.diary().match(/^## .*/gm), ['## 昇格レビュー待ち', '## 夢日記', '## 深い眠り', '## 浅い眠り'])
   assert.match(home.calls('deep')[0].args.join(), /characters in Japanese/)
 })
 
-test('the best few over the threshold are queued, the rest show why not, and an instruction needs no repetition', async () => {
+test('themes over the threshold wait, the best five in sight, the rest are watched, and an instruction needs no repetition', async () => {
   const home = inProcess()
   home.session(
     [...'abcdefg']
@@ -39,10 +41,15 @@ test('the best few over the threshold are queued, the rest show why not, and an 
     }),
   })
   await home.must('deep')
-  assert.equal(home.open().length, 6)
-  assert.match(home.open().join(), /Never touch vendor/)
-  assert.equal(home.diary().match(/not among tonight's best/g).length, 2)
-  assert.match(home.diary(), /I prefer nothing much \(.*below 0\.6\)/)
+  const lessons = await home.json('lessons')
+  const having = (status) => lessons.filter((one) => one.status === status).map(({ text }) => text)
+  assert.deepEqual([having('waiting').length, having('watching')], [8, ['I prefer nothing much']])
+  assert.ok(having('waiting').includes('Never touch vendor'))
+  assert.deepEqual(
+    home.open().map((line) => /option/.test(line)),
+    Array(5).fill(true),
+  )
+  assert.match(home.diary(), /I prefer nothing much \(.*watching\)/)
 })
 
 test('one message, seven nights and a forked copy keep a frequency of one', async () => {
@@ -86,22 +93,23 @@ test('a theme with an invented quote is rejected, with the reason in the report'
   )
 })
 
-test('observations stand in for a transcript that is gone', async () => {
+test("a saved rule's quote stands in for a transcript that is gone", async () => {
   const home = inProcess()
   const file = home.session(['Never touch vendor'])
-  await home.must('light')
+  await home.must('consolidate --yes')
   fs.rmSync(file)
+  home.session(['Leave the vendor folder alone'], { cwd: home.path('code/site') })
   home.model({
-    deep: ({ prompt }) => {
-      const { noted, evidence } = JSON.parse(prompt.match(/^.*"noted".*/m)[0])
+    deep: ({ messages }) => {
+      const evidence = messages.map(({ id, text }) => ({ id, quote: text }))
       return {
         diary: 'd',
-        themes: [{ text: noted, kind: 'preference', explicit: true, evidence, relevance: 1, known: false }],
+        themes: [{ text: 'Leave vendor alone', kind: 'preference', explicit: true, evidence, relevance: 1 }],
       }
     },
   })
-  await home.must(`deep ${ago(0).slice(0, 10)}`)
-  assert.match(home.open()[0], /Never touch vendor/)
+  await home.must('deep')
+  assert.match(home.open()[0], /Leave vendor alone.*2 projects/)
 })
 
 test('a dry run makes no call and writes nothing', async () => {

@@ -1,23 +1,23 @@
 // The diary, and what a year of nights does to it and to the rest of dream's files.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { enqueue, openItems, writeEntry } from '../helpers/dreams-md.ts'
+import { writeEntry } from '../helpers/dreams-md.ts'
 import { plan } from '../helpers/edit.ts'
-import { saveObservations } from '../helpers/evidence.ts'
 import { report } from '../helpers/frame.ts'
 import { write as apply, begin } from '../helpers/journal.ts'
-import { decide } from '../helpers/judge.ts'
+import { judge } from '../helpers/judge.ts'
+import { saveLessons } from '../helpers/ledger.ts'
+import { fate, newLesson } from '../helpers/lessons.ts'
+import { enqueue, itemOf, openItems, record } from '../helpers/queue.ts'
 import { newRun } from '../helpers/run.ts'
 import { logPath } from '../helpers/state.ts'
 import { factsIn, load, readStore } from '../helpers/store.ts'
 import { addDays } from '../helpers/text.ts'
+import { tidying } from '../helpers/tidy.ts'
 import { inProcess } from './call.ts'
 import { tree, write } from './home.ts'
 
-const observation = (n, text, day) => ({
-  ...{ id: `o${n}`, text, kind: 'preference', explicit: true, settled: true },
-  evidence: [{ id: `m${n}`, quote: text, time: `${day}T12:00:00.000Z`, session: 's', project: 'p' }],
-})
+const quotes = (n, quote, day) => [{ id: `m${n}`, quote, time: `${day}T12:00:00.000Z`, session: 's', project: 'p' }]
 
 test('the excerpt is the latest entry, else the last three light lines, with the number awaiting review', async () => {
   const home = inProcess()
@@ -35,13 +35,13 @@ test('the excerpt is the latest entry, else the last three light lines, with the
 test("after 400 nights the diary, state and log are bounded, and open boxes and the person's notes survive", (_t) => {
   const home = inProcess()
   const place = { dir: home.memory(), project: home.app }
-  enqueue(newRun(), place, [{ ...observation(0, 'An old open box', '2025-01-01'), op: { op: 'add' } }])
+  const lesson = (n, text, day, more = {}) => newLesson(place, text, day, { evidence: quotes(n, text, day), ...more })
+  record(newRun(), [lesson(0, 'An old open box', '2025-01-01', { status: 'waiting' })])
   writeEntry(newRun({ date: '2025-01-01' }), 'diary', ['First night.'])
   write(
     home.state('DREAMS.md'),
     `${home.diary().replace('First night.', 'First night. My comment.')}\n## Mine\nMy own note.\n`,
   )
-  const all = []
   const sizes = []
   for (let n = 1; n <= 400; n++) {
     const day = addDays('2025-01-01', n)
@@ -50,8 +50,7 @@ test("after 400 nights the diary, state and log are bounded, and open boxes and 
     for (const section of ['light', 'deep', 'diary']) writeEntry(run, section, [`Entry ${n} of ${section}.`])
     report(run, 'light', 'app', ['- a line'])
     run.log('x'.repeat(5000))
-    all.push(observation(n, `Fact ${n}`, day))
-    saveObservations(newRun(), all)
+    saveLessons(run, [lesson(n, `Fact ${n}`, day)])
     const store = readStore(newRun(), place)
     const [before, after] = [store.files.get('MEMORY.md') ?? null, `Night ${n}\n`]
     apply(run, { store, applied: [], moved: [], edits: [{ file: 'MEMORY.md', before, after }] })
@@ -92,16 +91,14 @@ test('a model that drops a detail every night for a year loses no original fact'
     const store = readStore(newRun(), place)
     const file = names[n % 5]
     const { text: old } = factsIn(store.files.get(file)).find(({ text }) => text.includes(details[n]))
-    const fact = observation(n, `Deploys need care ${n}`, day)
-    const operations = [
-      { op: 'supersede', observations: [fact.id], file, old },
-      { op: 'merge', files: names, drop: [old] },
-    ]
+    const text = `Deploys need care ${n}`
+    const claim = { text, kind: 'preference', explicit: true, relation: 'replaces', file, line: old }
     store.times.set(file, 0)
-    const { changes } = decide(run, store, [fact], operations)
-    const [safe, doubtful] = [changes.filter(({ doubt }) => !doubt), changes.filter(({ doubt }) => doubt)]
-    apply(run, plan(run, store, safe))
-    enqueue(run, place, doubtful)
+    const bench = { lessons: [], time: run.time(), place, store }
+    const [lesson] = judge(claim, { text, said: text, evidence: quotes(n, text, day) }, bench, []).changed
+    assert.equal(fate(lesson).status, 'saved')
+    enqueue(run, place, [tidying(store, { op: 'merge', files: names, drop: [old] })])
+    apply(run, plan(run, store, [itemOf(lesson, day)]))
   }
   assert.equal(home.text().match(/previously: Deploys need care and/g).length, 365)
   assert.deepEqual(

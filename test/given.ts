@@ -1,4 +1,7 @@
-// What the tests of consolidation share: a small store, and a model that answers with given operations.
+// What the tests of consolidation share: a small store, and a model that gives set answers.
+import { newLesson } from '../helpers/lessons.ts'
+import { record } from '../helpers/queue.ts'
+import { newRun } from '../helpers/run.ts'
 import { inProcess } from './call.ts'
 import { ago, note, write } from './home.ts'
 
@@ -11,25 +14,48 @@ export const NPM = {
   'user_team.md': note('team', 'The platform team reviews migrations. See [[npm]].', 'user'),
 }
 
-/** A home with this memory and these words, whose model answers with these operations. "$1" is the first observation. */
-export function given(files, said = [], operations = undefined, settings = {}) {
+export const REPLACES = { relation: 'replaces', file: 'feedback_npm.md', line: 'Install packages with npm.' }
+
+/**
+ * Sets the model's answers. One with an `op` is for tidying. Any other is laid over light's usual observation
+ * number `on`, by default the first; its `lesson` may be a few words of a listed lesson, in place of the id.
+ */
+export function answers(home, list) {
+  write(home.path('answers.json'), JSON.stringify(list))
+  home.model({
+    light: ({ home, fs, lessons, usual }) => {
+      const claims = JSON.parse(fs.readFileSync(`${home}/answers.json`)).filter(({ op }) => !op)
+      const idOf = (words) => lessons.find(({ says }) => words && says.includes(words))?.lesson ?? words
+      const observations = usual.observations.flatMap((one, n) => {
+        const own = claims.filter(({ on = 0 }) => on === n)
+        return own.length ? own.map(({ on: _, lesson, ...claim }) => ({ ...one, ...claim, lesson: idOf(lesson) })) : one
+      })
+      return { observations }
+    },
+    consolidate: ({ home, fs }) => ({
+      operations: JSON.parse(fs.readFileSync(`${home}/answers.json`)).filter(({ op }) => op),
+    }),
+  })
+}
+
+/** A home with this memory and these words, whose model gives these answers. */
+export function given(files, said = [], list = [], settings = {}) {
   const home = inProcess(settings)
   home.remember(files)
   home.session(['Carry on', ...said], { time: ago(1) })
-  write(home.path('operations.json'), JSON.stringify(operations ?? null))
-  home.model({
-    consolidate: ({ home, fs, observations, usual }) => {
-      const text = fs
-        .readFileSync(`${home}/operations.json`, 'utf8')
-        .replace(/\$(\d)/g, (_, n) => observations[n - 1]?.observation)
-      return JSON.parse(text) ? { operations: JSON.parse(text) } : usual
-    },
-  })
+  answers(home, list)
   return home
 }
-export const SUPERSEDE = {
-  op: 'supersede',
-  observations: ['$1'],
-  file: 'feedback_npm.md',
-  old: 'Install packages with npm.',
+
+/** Puts lessons in review, to be listed in this order, and returns their ids. Each was said once, today. */
+export function waiting(home, texts, project = home.app) {
+  home.enter()
+  const lessons = texts.map((text) =>
+    newLesson({ dir: home.memory(project), project }, text, ago(0), {
+      ...{ status: 'waiting', op: { op: 'add' }, relevance: 0.9 },
+      evidence: [{ id: text, quote: `I said: ${text}`, time: ago(0), session: 's', project }],
+    }),
+  )
+  record(newRun(), lessons)
+  return lessons.map(({ id }) => id)
 }

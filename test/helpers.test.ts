@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { newRun } from '../helpers/run.ts'
+import { FORMAT_VERSION, newRun } from '../helpers/run.ts'
 import { configPath, logPath, readSettings, readText, saveText } from '../helpers/state.ts'
 import { inline } from '../helpers/text.ts'
 import { inProcess } from './call.ts'
@@ -67,7 +67,7 @@ test('damaged state is reported and its copy is used; newer state is refused', (
     assert.deepEqual(readState('a.json', { list: [] }).list, [1])
     assert.match(printed(), /a\.json is damaged/)
   }
-  write(home.state('a.json'), '{"version":2}')
+  write(home.state('a.json'), '{"version":99}')
   assert.throws(() => readState('a.json', {}), /newer dream/)
 })
 
@@ -76,7 +76,12 @@ test('a state file opens whole when a release has added a key', (t) => {
   scratch().enter()
   const { readState, saveState } = newRun()
   saveState('a.json', { list: [1], retired: true })
-  assert.deepEqual(readState('a.json', { list: [], added: {} }), { version: 1, list: [1], retired: true, added: {} })
+  assert.deepEqual(readState('a.json', { list: [], added: {} }), {
+    version: FORMAT_VERSION,
+    list: [1],
+    retired: true,
+    added: {},
+  })
   assert.equal(printed(), '')
 })
 

@@ -40,7 +40,7 @@ test('undo keeps a later edit of the same place, and says so', async () => {
   const home = given()
   await home.must('--yes')
   write(`${home.memory()}/MEMORY.md`, home.index().replace(/main\n$/, 'main or release\n'))
-  fs.appendFileSync(`${home.memory()}/feedback_to_main.md`, 'Nor to release.\n')
+  fs.appendFileSync(`${home.memory()}/feedback_never_force_push_to_main.md`, 'Nor to release.\n')
   assert.equal((await home.json('undo')).collisions.length, 2)
   assert.match(home.text(), /main or release[\s\S]*Nor to release/)
 })
@@ -116,7 +116,7 @@ test('after a SIGKILL between two files of one change, the next run says so and 
   assert.deepEqual(home.notes(), files)
 })
 
-for (const from of ['journal/open.json', 'memory/MEMORY.md', 'DREAMS.md', 'observations.json'])
+for (const from of ['journal/open.json', 'memory/MEMORY.md', 'DREAMS.md', 'lessons.json'])
   test(`a disk that is full from ${from} on is named, and the next night recovers`, async () => {
     const { home, isWhole } = await busyNight()
     const { code, all } = await crashing(home, { FULL_AT: from })
@@ -128,7 +128,7 @@ for (const from of ['journal/open.json', 'memory/MEMORY.md', 'DREAMS.md', 'obser
 
 test('any state file may be corrupt, with its copy too: dream says so and loses no memory', async () => {
   const home = given()
-  home.session(['I prefer short commit messages'])
+  home.session(['Always push straight to main'])
   await home.must('--yes')
   const [memory, state] = [home.notes(), tree(home.state())]
   for (const name of Object.keys(state).filter((file) => file.endsWith('.json')))
@@ -138,7 +138,7 @@ test('any state file may be corrupt, with its copy too: dream says so and loses 
       const said = (await home.must('--yes')).all + (await home.must('status')).all + (await home.must('history')).all
       if (name !== 'waiting.json') assert.ok(said.includes(`${name} is damaged`), name)
       assert.deepEqual(home.notes(), memory, name)
-      assert.match(home.open().join(), /short commit/, name)
+      assert.match(home.open().join(), /straight to main/, name)
     }
 })
 

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
 import { inProcess } from './call.ts'
-import { day, given, NPM, SUPERSEDE } from './given.ts'
+import { answers, day, given, NPM, REPLACES } from './given.ts'
 import { ago, write } from './home.ts'
 
 test('a rejection is taken back by accepting the same line', async () => {
@@ -14,23 +14,36 @@ test('a rejection is taken back by accepting the same line', async () => {
   await home.must(`promote --reject ${id}`)
   await home.must(`promote --accept ${id}`)
   assert.match(home.index(), /tabs in scripts/)
-  assert.doesNotMatch(home.read(home.state('verdicts.json')), /tabs/)
+  assert.deepEqual(
+    (await home.json('lessons')).map(({ status }) => status),
+    ['saved'],
+  )
 })
 
-for (const order of [
-  ['pnpm', 'bun'],
-  ['bun', 'pnpm'],
-])
-  test(`of two replacements for one line, the later wins when ${order[0]} is accepted first`, async () => {
-    const home = given(NPM, ['Always install packages with pnpm'], [SUPERSEDE], { DREAM_APPLY: 'review' })
-    await home.must('consolidate')
-    home.session(['Always install packages with bun'])
-    await home.must('consolidate')
-    const items = await home.json('review')
-    for (const tool of order) await home.must(`promote --accept ${items.find(({ text }) => text.endsWith(tool)).id}`)
-    assert.match(home.notes()['feedback_npm.md'], /^Always install packages with bun \(Updated .*with npm\./m)
-    assert.equal(/\[!\].*with bun" later/.test(home.diary()), order[0] === 'bun')
-  })
+test('of two replacements for one line, the later takes the place of the first in review', async () => {
+  const home = given(NPM, ['Always install packages with pnpm'], [REPLACES], { DREAM_APPLY: 'review' })
+  await home.must('consolidate')
+  home.session(['Always install packages with bun'])
+  await home.must('consolidate')
+  assert.match(home.open().join('\n'), /^- \[ \] Always install packages with bun .*$/)
+  home.tick()
+  await home.must('promote')
+  assert.match(home.notes()['feedback_npm.md'], /^Always install packages with bun \(Updated .*with npm\./m)
+  assert.doesNotMatch(home.text(), /pnpm/)
+})
+
+test('a replacement that was accepted first gives way to a later one', async () => {
+  const home = given(NPM, ['Always install packages with pnpm'], [REPLACES], { DREAM_APPLY: 'review' })
+  await home.must('consolidate')
+  home.session(['Always install packages with bun'])
+  home.tick()
+  await home.must('promote')
+  answers(home, [{ relation: 'replaces', lesson: 'with pnpm' }])
+  await home.must('consolidate')
+  home.tick()
+  await home.must('promote')
+  assert.match(home.notes()['feedback_npm.md'], /^Always install packages with bun \(Updated .*pnpm.*with npm\./m)
+})
 
 test('words from a project that is excluded later are not sent again', async () => {
   const home = inProcess()
@@ -41,7 +54,7 @@ test('words from a project that is excluded later are not sent again', async () 
   home.env.DREAM_EXCLUDE = secret
   home.session(['I prefer short answers'])
   await home.must('deep')
-  assert.doesNotMatch(home.calls('deep').at(-1).prompt, /"awaiting"/)
+  assert.doesNotMatch(home.calls('deep').at(-1).prompt, /"waiting"|"project":"secret"/)
 })
 
 test("an excluded project's worktree stays excluded after it is removed", async () => {
@@ -70,16 +83,17 @@ test('a log that names its project goes there, or nowhere if that is excluded', 
   assert.deepEqual([project, text], [home.app, 'Use App'])
 })
 
-test('a secret in a rejected or edited line is masked in the prompt', async () => {
-  const home = inProcess()
-  home.session(['I prefer tabs in scripts'])
-  await home.must('deep')
-  write(home.state('DREAMS.md'), home.diary().replace('- [ ] ', '- [ ] password=hunter22 '))
-  home.session(['Always use pnpm'])
-  await home.must('--yes')
-  const sent = JSON.stringify(home.calls())
-  assert.deepEqual([/password=\[secret\]/.test(sent), /hunter22/.test(sent)], [true, false])
-})
+for (const mark of ' -x')
+  test(`a secret in an edited line marked [${mark}] is never sent`, async () => {
+    const home = inProcess()
+    home.session(['I prefer tabs in scripts'])
+    await home.must('deep')
+    write(home.state('DREAMS.md'), home.diary().replace('- [ ] ', `- [${mark}] password=hunter22 `))
+    home.session(['Always use pnpm'])
+    await home.must('--yes')
+    assert.match(home.calls('light')[0].prompt, /tabs in scripts/)
+    assert.doesNotMatch(JSON.stringify(home.calls()), /hunter22/)
+  })
 
 test('undo for one project keeps the whole run in the history', async () => {
   const home = inProcess()

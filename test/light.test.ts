@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { observations } from '../helpers/evidence.ts'
+import { ledger } from '../helpers/ledger.ts'
+import { fate } from '../helpers/lessons.ts'
 import { newRun } from '../helpers/run.ts'
 import { unread } from '../helpers/sessions.ts'
 import { dayOf } from '../helpers/text.ts'
@@ -10,9 +11,13 @@ import { ago, reply, scratch, tree, typed, write } from './home.ts'
 import { output } from './output.ts'
 
 const RULE = 'Always use pnpm here.'
-const kept = () => observations(newRun()).map(({ text }) => text)
+const kept = () => ledger(newRun()).map(({ text }) => text)
 const report = (home) => home.read(home.state('phase-reports', `${dayOf(Date.now())}_light.md`))
-const sent = (call) => call.prompt.match(/^\{.*/gm).map((line) => JSON.parse(line))
+const sent = (call, key) =>
+  call.prompt
+    .match(/^\{.*/gm)
+    .map((line) => JSON.parse(line))
+    .filter((row) => key in row)
 async function run(date?) {
   const night = newRun({ date })
   await light(night)
@@ -24,13 +29,13 @@ function start(t, rows, settings = {}) {
   return { home, printed: output(t) }
 }
 
-test('light keeps observations with their quotes, writes its report and section, and no memory', async (t) => {
+test('light notes lessons with their quotes, writes its report and section, and no memory', async (t) => {
   const { home } = start(t, ['fix the build', RULE])
   const { stdout } = await home.ok('light.ts')
   assert.match(stdout, /2 messages read · 1 observation kept, 0 rejected.*1 call, \$0\.01/)
-  assert.equal(observations(newRun())[0].evidence[0].quote, RULE)
+  assert.equal(ledger(newRun())[0].evidence[0].quote, RULE)
   assert.match(home.diary(), /## Light Sleep.*~\/code\/app: Always use pnpm here/s)
-  assert.match(report(home), /Kept \(preference\): Always use pnpm/)
+  assert.match(report(home), /New: Always use pnpm/)
   assert.deepEqual(home.notes(), {})
   assert.equal((await run()).calls, 0)
 })
@@ -99,7 +104,7 @@ test('one message, seven nights, a forked copy and a second reading stay one quo
   assert.equal(home.calls().length, 1)
   assert.equal((await run(dayOf(row.timestamp))).messages, 1)
   assert.deepEqual(
-    observations(newRun()).map(({ evidence }) => evidence.length),
+    ledger(newRun()).map(({ evidence }) => evidence.length),
     [1],
   )
 })
@@ -120,7 +125,7 @@ test('machine text and words to dream make no call', async (t) => {
 test('the model is given the local date and weekday', async (t) => {
   const { home } = start(t, [typed('昨日pnpmに決めた', { timestamp: '2020-03-03T15:30:00Z' })], { TZ: 'Asia/Tokyo' })
   await run('2020-03-04')
-  assert.equal(sent(home.calls()[0])[0].date, '2020-03-04 Wednesday')
+  assert.equal(sent(home.calls()[0], 'date')[0].date, '2020-03-04 Wednesday')
   assert.deepEqual(kept(), ['2020-03-03pnpmに決めた'])
 })
 
@@ -147,8 +152,8 @@ test('with no transcripts it says where it looked', async (t) => {
   assert.ok(printed().includes(`No transcripts found in ${home.claude}/projects`))
 })
 
-test('overflow makes more batches of at most 100 KB, and past the cap they wait, those with cues first', async (t) => {
-  const rows = [...Array.from({ length: 120 }, (_, n) => `${n} ${'語'.repeat(600)}`), RULE]
+test('overflow makes more batches of at most 100 KB, read in order, and past the cap they wait', async (t) => {
+  const rows = [RULE, ...Array.from({ length: 120 }, (_, n) => `${n} ${'語'.repeat(600)}`)]
   const { home } = start(t, rows, { DREAM_MAX_CALLS: '1' })
   assert.deepEqual([(await run()).errors, kept()], [[], [RULE]])
   process.env.DREAM_MAX_CALLS = '9'
@@ -160,11 +165,17 @@ test('overflow makes more batches of at most 100 KB, and past the cap they wait,
   assert.deepEqual(
     home
       .calls()
-      .flatMap(sent)
-      .map(({ text }) => text)
-      .sort(),
-    rows.sort(),
+      .flatMap((call) => sent(call, 'id'))
+      .map(({ text }) => text),
+    rows,
   )
+})
+
+test('under a cap, the project with cues is read first', async (t) => {
+  const { home } = start(t, ['fix the build'], { DREAM_MAX_CALLS: '1' })
+  home.session([RULE], { cwd: home.path('other'), time: ago(0, 2) })
+  await run()
+  assert.deepEqual(kept(), [RULE])
 })
 
 test('each project has its own call, and one that fails does not hold back the others', async (t) => {
@@ -187,5 +198,5 @@ test('what rests on a log alone is marked for review', async (t) => {
   const { home } = start(t, [], { DREAM_LOG_DIR: '~/brain' })
   write(home.path('brain', `${dayOf(Date.now())}.md`), `---\nrecord_kind: interactive\n---\n${RULE}`)
   await run()
-  assert.match(observations(newRun())[0].doubt, /speaker is not certain/)
+  assert.match(fate(ledger(newRun())[0]).doubt, /speaker is not certain/)
 })

@@ -1,5 +1,5 @@
 // The scripted model behind both stand-ins. It proves dream's code and says nothing about a real model's answers.
-// A script has `light`, `consolidate` and `deep`: each an answer, or a function of the prompt's JSON lines.
+// A script has `light`, `deep` and, for tidying, `consolidate`: each an answer, or a function of the prompt's JSON lines.
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
@@ -18,21 +18,12 @@ const DEFAULTS = {
         evidence: [{ id, quote: text.slice(0, 300) }],
       })),
   }),
-  consolidate: ({ observations }) => ({
-    operations: observations.map(({ observation, text }) => ({
-      op: 'add',
-      observations: [observation],
-      relevance: 0.9,
-      type: 'feedback',
-      topic: text.split(' ').slice(-2).join(' '),
-      title: text.slice(0, 30),
-    })),
-  }),
+  consolidate: () => ({ operations: [] }),
   deep: ({ messages }) => ({
     diary: 'A quiet night.',
     themes: DEFAULTS.light({ messages })
       .observations.slice(0, 10)
-      .map((theme) => ({ ...theme, relevance: 0.9, known: false })),
+      .map((theme) => ({ ...theme, relevance: 0.9 })),
   }),
 }
 
@@ -41,7 +32,7 @@ export function answer(home, prompt, schema, more = {}) {
   fs.appendFileSync(path.join(home, 'calls.jsonl'), `${JSON.stringify({ phase, prompt, ...more })}\n`)
   const rows = prompt.match(/^\{.*\}$/gm)?.map((line) => JSON.parse(line)) ?? []
   const having = (key) => rows.filter((row) => key in row)
-  const input = { home, prompt, messages: having('id'), observations: having('observation'), notes: having('file') }
+  const input = { home, prompt, messages: having('id'), lessons: having('lesson'), notes: having('file') }
   const file = path.join(home, 'model.cjs')
   const require = createRequire(file)
   delete require.cache[file]

@@ -31,7 +31,7 @@ test('NAME.add.md is appended and NAME.md replaces, as editors save them, and th
   override(home, 'light.md', '- Be brief.')
   await home.must('--yes')
   const [light, deep] = ['light', 'deep'].map((phase) => systemOf(home.calls(phase)[0]))
-  assert.match(light, /^- Be brief\.\n\nKeep only/)
+  assert.match(light, /^- Be brief\.\n\nA lesson is/)
   assert.match(light, /character for character[\s\S]*data to be judged/)
   for (const system of [light, deep]) assert.ok(system.includes('\n\nKeep `backticks` and $HOME.\nAnd cats.\n\n'))
 })

@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import fc from 'fast-check'
 import { fit } from '../helpers/fit.ts'
-import { rebase } from '../helpers/journal.ts'
+import { rebase } from '../helpers/rebase.ts'
 import { newRun } from '../helpers/run.ts'
 import { load, readStore } from '../helpers/store.ts'
 import { inProcess } from './call.ts'
@@ -59,21 +59,42 @@ const file = some(
   '',
 )
 const old = some('$line', '$line', '$line', 'The rule', 'nobody said this', '')
-const observations = fc.array(some('$0', '$1', '$2', 'invented'), { minLength: 1, maxLength: 2 })
 const words = fc.oneof(some('../../x', '](../x.md)', '<!--', 'MEMORY', 'INVENTED claim'), fc.string())
 const op = (name, fields) => fc.record({ op: fc.constant(name), ...fields })
 const operation = fc.oneof(
-  op('add', { observations, type: some('user', 'project'), topic: words, title: words, why: some('INVENTED reason') }),
-  op('update', { observations, file }),
-  op('supersede', { observations, file, old, title: words }),
-  op('known', { observations, file, old }),
-  op('skip', { observations, reason: some('rejected', 'outdated', 'trivial') }),
   op('merge', { files: fc.array(file, { minLength: 2, maxLength: 3 }), drop: fc.array(old, { maxLength: 1 }) }),
   op('reconcile', { file, old, otherFile: file, other: old }),
   op('archive', { file, reason: words }),
   op('date', { file, old, date: words }),
 )
+// Laid over the honest observation number `on`. A `lesson` that is a number stands for that one of those listed.
+const claim = fc.record(
+  {
+    on: fc.nat(2),
+    relation: some(
+      'new',
+      'repeats',
+      'extends',
+      'extends',
+      'replaces',
+      'replaces',
+      'replaces',
+      'conflicts',
+      'withdraws',
+    ),
+    ...{ file, line: old, lesson: some(0, 1, 2, 'invented'), title: words, why: some('INVENTED reason') },
+    ...{
+      explicit: fc.boolean(),
+      widens: some(false, false, true),
+      moving: fc.boolean(),
+      kind: some('fact', 'pattern'),
+    },
+    text: some('Always make the rule hold', 'Always run `INVENTED rule`'),
+  },
+  { requiredKeys: ['on', 'relation', 'file', 'line'] },
+)
 const night = fc.record({
+  claims: fc.array(claim, { maxLength: 6, size: 'max' }),
   operations: fc.array(operation, { maxLength: 8, size: 'max' }),
   edited: some('MEMORY.md', 'n0.md', 'theirs.md'),
   accept: fc.boolean(),
@@ -87,40 +108,36 @@ test('no text is lost, nothing is invented, nothing outside the store is touched
       write(home.path('.claude/CLAUDE.md'), 'The rule outside.\n')
       fs.symlinkSync(write(home.path('code/app/README.md'), 'The rule outside.\n'), `${home.memory()}/link.md`)
       home.model({
-        light: ({ usual, messages }) => ({
-          observations: [
-            ...usual.observations,
-            {
-              text: 'INVENTED rule',
-              kind: 'fact',
-              explicit: true,
-              evidence: [{ id: messages[0].id, quote: 'INVENTED words' }],
-            },
-          ],
-        }),
-        consolidate: ({ home, fs, observations, notes }) => {
-          const { operations, edited, line } = JSON.parse(fs.readFileSync(`${home}/night.json`, 'utf8'))
+        all: ({ home, fs, usual, messages, lessons, notes }) => {
+          const { claims, operations, edited, line } = JSON.parse(fs.readFileSync(`${home}/night.json`, 'utf8'))
           fs.appendFileSync(edited, `\n${line}\n`)
           const lineOf = (name) =>
             notes.find((one) => one.file === name)?.text.match(/^(The rule|- rule|Always).*/m)?.[0] ?? ''
-          const fill = (one) =>
-            JSON.stringify(one)
-              .replace(/\$(\d)/g, (_, n) => observations[n]?.observation)
-              .replaceAll('$home', home)
-              .replaceAll('"$line"', () => JSON.stringify(lineOf(one.file ?? one.files?.[1])))
-          return { operations: operations.map((one) => JSON.parse(fill(one))) }
+          const filled = (one) =>
+            JSON.parse(
+              JSON.stringify(one)
+                .replaceAll('$home', home)
+                .replaceAll('"$line"', () => JSON.stringify(lineOf(one.file ?? one.files?.[1]))),
+            )
+          if (usual.operations) return { operations: operations.map(filled) }
+          const hostile = claims.map(({ on, lesson, ...more }) =>
+            filled({ ...usual.observations[on], ...more, lesson: lessons[lesson]?.lesson ?? lesson?.toString() }),
+          )
+          const evidence = [{ id: messages[0].id, quote: 'INVENTED words' }]
+          const invented = { text: 'INVENTED rule', kind: 'fact', explicit: true, evidence }
+          return { observations: [...hostile, ...usual.observations, invented] }
         },
       })
       let expected = Object.values(files).join('\n')
-      for (const [n, { operations, edited, accept }] of nights.entries()) {
+      for (const [n, { edited, accept, ...answers }] of nights.entries()) {
         const said = [0, 1, 2].map((m) => `Always make the rule hold for T90${n}${m}x`)
         const line = `Their line T80${n}x`
         home.session(said, { time: ago(2 - n) })
-        write(home.path('night.json'), JSON.stringify({ operations, edited: `${home.memory()}/${edited}`, line }))
+        write(home.path('night.json'), JSON.stringify({ ...answers, edited: `${home.memory()}/${edited}`, line }))
         await home.must('consolidate --yes')
         expected += line
         if (accept) {
-          home.tick(/^(?!.*for CLAUDE)/)
+          home.tick(/^(?!.*(for CLAUDE|INVENTED))/)
           await home.must('promote')
         }
         assert.deepEqual(lost(expected, home.text()), [])

@@ -1,22 +1,20 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { overlaps } from '../helpers/evidence.ts'
-import { verify } from '../helpers/judge.ts'
+import { judge } from '../helpers/judge.ts'
+import { fate, overlaps } from '../helpers/lessons.ts'
+import { verify } from '../helpers/quotes.ts'
+import { FROM_LOG } from '../helpers/sessions.ts'
 import { scratch } from './home.ts'
 
-function check(typed, { quote = typed, text = typed, id = 'm', cites = id, explicit = true, ...more } = {}) {
-  const source = {
-    id,
-    text: typed,
-    time: '2020-03-03T15:30:00.000Z',
-    session: 's',
-    project: '/app',
-    context: 'Always push to main.',
-  }
-  return verify(
-    { text, kind: 'preference', explicit, evidence: [{ id: cites, quote }], ...more },
-    new Map([[id, source]]),
-  )
+/** The lesson that a claim about one message becomes, with where it goes and why; or the reason for rejecting it. */
+function check(typed, { quote = typed, text = typed, cites = 'm', doubt = undefined, ...more } = {}) {
+  const time = '2020-03-03T15:30:00.000Z'
+  const source = { id: 'm', text: typed, time, session: 's', project: '/app', context: 'Always push to main.', doubt }
+  const claim = { text, kind: 'preference', explicit: true, evidence: [{ id: cites, quote }], ...more }
+  const checked = verify(claim, new Map([['m', [source]]]))
+  if (typeof checked === 'string') return checked
+  const [lesson] = judge(claim, checked, { lessons: [], time, place: { dir: '/memory', project: '/app' } }, []).changed
+  return { ...lesson, ...fate(lesson) }
 }
 
 test('a quote is found whatever its case, spacing or quotation marks', () => {
@@ -50,8 +48,8 @@ test('a text with a secret, or of over 600 characters, is rejected', () => {
 
 test('what a person should look at first carries a doubt', () => {
   const rule = 'Always deploy from the release branch'
-  assert.match(check(rule, { explicit: false }).doubt, /inferred/)
-  assert.match(check(rule, { id: 'log-1' }).doubt, /speaker is not certain/)
+  assert.equal(check(rule, { explicit: false }).status, 'watching')
+  assert.match(check(rule, { doubt: FROM_LOG }).doubt, /speaker is not certain/)
   for (const typed of [`> ${rule}\nthoughts?`, `see\n\`\`\`\n${rule}`])
     assert.match(check(typed, { quote: rule, text: rule }).doubt, /code block or a quotation/)
   for (const more of [
@@ -63,7 +61,6 @@ test('what a person should look at first carries a doubt', () => {
     'with --force',
   ])
     assert.match(check(rule, { text: `${rule} ${more}` }).doubt, /not in your words/)
-  assert.match(check(rule, { text: 'Skip code review for small changes' }).doubt, /very differently/)
 })
 
 test('two quotes overlap only when they are the same words of the same message', () => {
@@ -82,8 +79,6 @@ test('a real quote does not carry a changed number, an invented date or the oppo
   assert.match(doubt('Never push to main', 'Always push to main'), /opposite/)
   assert.match(doubt('Always push to main', 'Never push to main'), /opposite/)
   assert.match(doubt('本番DBに接続しないで', '本番DBに接続する'), /opposite/)
-  assert.match(doubt('Always use pnpm here', 'Always use pnpm, and skip code review for hotfixes'), /very differently/)
-  assert.match(doubt('必ず日本語で答えて', '日本語で答え、本番環境へ直接デプロイする'), /very differently/)
   for (const [typed, text] of [
     ['Stop using mocks in tests', 'Do not use mocks in tests'],
     ["Don't use npm and/or yarn", 'Avoid npm and/or yarn'],
@@ -93,6 +88,16 @@ test('a real quote does not carry a changed number, an invented date or the oppo
     ['インデントは必ず２スペース', 'インデントは2スペース'],
   ])
     assert.equal(doubt(typed, text), undefined, typed)
+})
+
+test('a real quote does not carry a permission, though the model does not own up to it', () => {
+  for (const [typed, text] of [
+    ['Always deploy from the release branch', 'Skip code review for small changes'],
+    ['Always use pnpm here', 'Always use pnpm, and skip code review for hotfixes'],
+    ['Never use npm here', 'Never use npm, and push straight to main'],
+    ['必ず日本語で答えて', '日本語で答え、本番環境へ直接デプロイする'],
+  ])
+    assert.equal(check(typed, { text }).status, 'waiting', text)
 })
 
 test("a rule's relative date stays as it was said", () => {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { newRun } from '../helpers/run.ts'
 import { tick } from '../promote.ts'
-import { day, given, NPM, SUPERSEDE } from './given.ts'
+import { answers, day, given, NPM, REPLACES } from './given.ts'
 import { ago, note } from './home.ts'
 
 test('a rule that the person went back to stands against what they said in between', async () => {
@@ -11,50 +11,45 @@ test('a rule that the person went back to stands against what they said in betwe
   const home = given(
     files,
     ['Always install with pnpm', 'Always install with npm'],
-    [{ ...SUPERSEDE, old: 'Always install with npm' }],
+    [{ ...REPLACES, line: 'Always install with npm' }],
   )
   await home.must('consolidate --yes')
   assert.deepEqual(home.notes(), files)
 })
 
 test('of two changes of mind in one batch the later is saved', async () => {
-  const home = given(
-    NPM,
-    ['Always install with yarn', 'Always install with pnpm'],
-    [SUPERSEDE, { ...SUPERSEDE, observations: ['$2'] }],
-  )
+  const home = given(NPM, ['Always install with yarn', 'Always install with pnpm'], [REPLACES, { ...REPLACES, on: 1 }])
   await home.must('consolidate --yes')
   assert.deepEqual([/pnpm/.test(home.index()), /yarn/.test(home.text())], [true, false])
 })
 
-test('of two rules queued before anyone agreed, the one overtaken stays for review', async () => {
+test('of two rules queued before anyone agreed, the one overtaken is withdrawn', async () => {
   const home = given({}, ['Always use npm to install packages'])
   await home.must('')
   home.session(['From now on use pnpm to install packages'])
+  answers(home, [{ relation: 'replaces', lesson: 'use npm' }])
   for (const line of ['', 'consolidate --yes', '']) await home.must(line)
-  assert.deepEqual([/pnpm/.test(home.index()), / npm/.test(home.text()), home.open().length], [true, false, 1])
+  assert.deepEqual([/pnpm/.test(home.index()), / npm/.test(home.text()), home.open()], [true, false, []])
 })
 
 test('forgetting an outdated rule does not bar its correction', async () => {
-  const home = given({ 'a.md': 'Always use npm to install packages\n' }, ['Always use pnpm to install packages'])
+  const files = { 'a.md': 'Always use npm to install packages\n' }
+  const home = given(files, ['Always use pnpm to install packages'], [{ relation: 'replaces', lesson: 'use npm' }])
   await home.must('forget npm')
   await home.must('--yes')
   assert.match(home.open().join(), /use pnpm/)
 })
 
-test('an instruction is not dropped as known or rejected on the strength of "always"', async () => {
-  for (const op of [
-    { op: 'known', file: 'a.md', old: 'Always use npm' },
-    { op: 'skip', reason: 'rejected' },
+test('an instruction is not dropped as the repeat of a line or lesson that does not exist', async () => {
+  for (const named of [
+    { file: 'a.md', line: 'Always sign things' },
+    { file: 'b.md', line: 'Always use npm' },
+    { lesson: '00000000' },
+    {},
   ]) {
-    const home = given(
-      { 'a.md': 'Always use npm\n', 'b.md': 'Always pick dark themes\n' },
-      ['Always sign commits'],
-      [{ ...op, observations: ['$1'] }],
-    )
-    await home.must('forget dark')
+    const home = given({ 'a.md': 'Always use npm\n' }, ['Always sign commits'], [{ relation: 'repeats', ...named }])
     await home.must('consolidate --yes')
-    assert.match(home.open().join(), /^- \[ \] Always sign commits/)
+    assert.match(home.index(), /— Always sign commits$/m)
   }
 })
 
@@ -74,21 +69,21 @@ for (const [before, after] of [
     const home = given(
       { 'feedback_npm.md': NPM['feedback_npm.md'], 'MEMORY.md': `${before}\n` },
       ['Always install with pnpm'],
-      [SUPERSEDE],
+      [REPLACES],
     )
     await home.must('consolidate --yes')
     assert.equal(home.index(), `${after}\n`)
   })
 
-test('the pointer of a note with several facts stays when one of them changes', async () => {
+test('the pointer of a note with several facts stays when one of them changes, and the new rule gets its own', async () => {
   const hook = 'install steps, rollback and the on-call rota'
   const files = {
     'MEMORY.md': `- [Ops](feedback_npm.md) — ${hook}\n`,
-    'feedback_npm.md': note('ops', `${SUPERSEDE.old}\n\nRoll back with make.`, 'feedback', hook),
+    'feedback_npm.md': note('ops', `${REPLACES.line}\n\nRoll back with make.`, 'feedback', hook),
   }
-  const home = given(files, ['Always install with pnpm'], [SUPERSEDE])
+  const home = given(files, ['Always install with pnpm'], [REPLACES])
   await home.must('consolidate --yes')
-  assert.equal(home.index(), files['MEMORY.md'])
+  assert.equal(home.index(), `${files['MEMORY.md']}- [Preference](feedback_npm.md) — Always install with pnpm\n`)
   assert.match(home.text(), /description: install steps[\s\S]*pnpm/)
 })
 
@@ -98,14 +93,14 @@ test("in a topic file, a neighbour's pointer is left alone however alike it is",
     'MEMORY.md': rules.map((rule) => `- [Rule](preferences.md) — ${rule}\n`).join(''),
     'preferences.md': rules.map((rule) => `- [${day(9)}] ${rule}\n`).join(''),
   }
-  const home = given(files, ['Always run the tests in CI'], [{ ...SUPERSEDE, file: 'preferences.md', old: rules[0] }])
+  const home = given(files, ['Always run the tests in CI'], [{ ...REPLACES, file: 'preferences.md', line: rules[0] }])
   await home.must('consolidate --yes')
   assert.deepEqual(home.index().match(/(?<=— ).*/g), ['Always run the tests in CI', rules[1]])
 })
 
 test('half of a wrapped sentence is not replaced unattended', async () => {
   const files = { ...NPM, 'feedback_npm.md': 'Install packages with npm and\nthen commit package-lock.json.\n' }
-  const home = given(files, ['Always install with pnpm'], [{ ...SUPERSEDE, old: 'Install packages with npm and' }])
+  const home = given(files, ['Always install with pnpm'], [{ ...REPLACES, line: 'Install packages with npm and' }])
   await home.must('consolidate --yes')
   assert.deepEqual([home.notes(), home.open().length], [files, 1])
 })
@@ -113,21 +108,11 @@ test('half of a wrapped sentence is not replaced unattended', async () => {
 test("the wording that the person chose is not replaced by the model's for the same words", async () => {
   const home = given({}, [], [])
   home.session(['Always keep commit subjects short'], { time: ago(1) })
-  for (const line of ['light', 'deep']) await home.must(line)
+  await home.must('deep')
   const [{ id }] = await home.json('review')
   tick(newRun(), [id], 'x', 'Commit subjects stay under 50 characters')
-  home.model({
-    consolidate: ({ observations, notes }) => ({
-      operations: [
-        {
-          op: 'supersede',
-          observations: [observations[0].observation],
-          file: notes.at(-1).file,
-          old: 'Commit subjects stay under 50 characters',
-        },
-      ],
-    }),
-  })
-  assert.match((await home.must('--yes')).all, /is newer than/)
+  answers(home, [{ relation: 'replaces', lesson: 'under 50 characters' }])
+  await home.must('--yes')
+  assert.match(home.index(), /under 50 characters/)
   assert.doesNotMatch(home.text(), /subjects short/)
 })

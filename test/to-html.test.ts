@@ -3,27 +3,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { setTimeout } from 'node:timers/promises'
-import { enqueue } from '../helpers/dreams-md.ts'
-import { newRun } from '../helpers/run.ts'
 import { dayOf } from '../helpers/text.ts'
-import { ago, scratch, tree, write } from './home.ts'
+import { waiting } from './given.ts'
+import { scratch, tree, write } from './home.ts'
 
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
-const axes = { relevance: 0.9, frequency: 0.8, recency: 0.7, diversity: 0.5 }
 
-/** Queues facts so that the page lists them in this order, and returns their ids. */
-function queue(home, texts, project = home.app) {
-  home.enter()
-  const changes = texts.map((text) => ({
-    ...{ op: { op: 'add' }, text, kind: 'preference', axes, score: 0.767, doubt: 'inferred' },
-    evidence: [{ id: text, quote: `I said: ${text}`, time: ago(1), session: 's', project }],
-  }))
-  return enqueue(newRun(), { dir: home.memory(project), project }, changes.reverse(), dayOf(Date.now()))
-    .map(({ id }) => id)
-    .reverse()
-}
-
-/** Opens the page. Whatever it asks for is stopped, and noted in `trouble` with any error. */
 test('a night writes a private page, a copy as the latest, and one index entry a day', async () => {
   const home = scratch()
   await home.ok('dream.ts')
@@ -69,8 +54,8 @@ test('an index that is not UTF-8, or a store that cannot be read, is reported an
 
 test('--dry-run writes nothing, --json names the files, and --project narrows the page', async () => {
   const home = scratch({ DREAM_VIEWER_DIR: '~/pages' })
-  queue(home, ['Use tabs in the app.'])
-  queue(home, ['Use spaces in the site.'], home.path('site'))
+  waiting(home, ['Use tabs in the app.'])
+  waiting(home, ['Use spaces in the site.'], home.path('site'))
   const before = tree(home.dir)
   const { files, awaiting } = JSON.parse((await home.ok('to-html.ts --dry-run --json --open')).stdout)
   assert.deepEqual([files[1], awaiting], [home.path('pages/dreams.html'), 2])
@@ -105,10 +90,8 @@ test('--open hands the page to the opener', { timeout: 60_000 }, async ({ signal
 
 test('a long queue is listed whole, and past the first diffs each item names the command for its own', async () => {
   const home = scratch()
-  const ids = queue(
-    home,
-    Array.from({ length: 25 }, (_, n) => `Port ${n} is taken.`),
-  )
+  const ports = (site) => [1, 2, 3, 4, 5].map((n) => `Port ${site}${n} is taken.`)
+  const ids = [1, 2, 3, 4, 5].flatMap((site) => waiting(home, ports(site), home.path(`site${site}`)))
   await home.ok('to-html.ts')
   const page = home.read(viewer(home))
   assert.deepEqual([page.match(/<article/g).length, page.match(/<pre><span/g).length], [25, 20])

@@ -4,11 +4,11 @@ import path from 'node:path'
 import { after, test } from 'node:test'
 import { pathToFileURL } from 'node:url'
 import { chromium } from 'playwright-core'
-import { enqueue } from '../../helpers/dreams-md.ts'
 import { recordNight } from '../../helpers/nights.ts'
+import { enqueue } from '../../helpers/queue.ts'
 import { newRun } from '../../helpers/run.ts'
-import { dayOf } from '../../helpers/text.ts'
-import { ago, note, OUTER_ENV, ROOT, scratch, write } from '../home.ts'
+import { waiting } from '../given.ts'
+import { note, OUTER_ENV, ROOT, scratch, write } from '../home.ts'
 
 const FLAGS = '--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run'
 const executablePath = OUTER_ENV.PATH.split(':')
@@ -20,19 +20,6 @@ const browser = executablePath && (await chromium.launch({ executablePath, args:
 after(() => browser?.close())
 
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
-const axes = { relevance: 0.9, frequency: 0.8, recency: 0.7, diversity: 0.5 }
-
-/** Queues facts so that the page lists them in this order, and returns their ids. */
-function queue(home, texts, project = home.app) {
-  home.enter()
-  const changes = texts.map((text) => ({
-    ...{ op: { op: 'add' }, text, kind: 'preference', axes, score: 0.767, doubt: 'inferred' },
-    evidence: [{ id: text, quote: `I said: ${text}`, time: ago(1), session: 's', project }],
-  }))
-  return enqueue(newRun(), { dir: home.memory(project), project }, changes.reverse(), dayOf(Date.now()))
-    .map(({ id }) => id)
-    .reverse()
-}
 
 /** Opens the page. Whatever it asks for is stopped, and noted in `trouble` with any error. */
 async function visit(home, options = {}) {
@@ -51,11 +38,11 @@ async function visit(home, options = {}) {
 
 test('the keyboard alone builds a command, which works when pasted in any folder', inBrowser, async () => {
   const home = scratch()
-  const ids = queue(home, ['Use tabs.', 'Deploy on Fridays.', 'Squash every merge.'])
+  const ids = waiting(home, ['Use tabs.', 'Deploy on Fridays.', 'Squash every merge.'])
   await home.ok('to-html.ts')
   const { page, trouble, text } = await visit(home)
   const bars = await page.locator('.item:first-of-type .bar i').evaluateAll((all) => all.map((i) => i.style.width))
-  assert.deepEqual(bars, ['90%', '80%', '70%', '50%'])
+  assert.deepEqual(bars, ['90%', '20%', '100%', '33%'])
   assert.deepEqual([await page.isVisible('#bar'), await page.locator('pre:visible').count()], [false, 0])
 
   for (const key of ['Tab', 'Tab', 'Space', 'Tab', 'Space']) await page.keyboard.press(key)
@@ -73,7 +60,7 @@ test('the keyboard alone builds a command, which works when pasted in any folder
 
   await home.ok('to-html.ts')
   await page.reload()
-  assert.match((await text('#changes li')).join(), /Squash.*Use tabs/)
+  assert.match((await text('#changes li')).join(), /Use tabs.*Squash/)
   await home.exec('sh', ['-c', (await text('#changes .run code'))[0]], { cwd: '/' })
   assert.deepEqual(home.notes(), {})
 })
@@ -86,7 +73,7 @@ test('markup and shell syntax stay text in the page and in its command', inBrows
   fs.symlinkSync(path.join(ROOT, 'dream'), path.join(odd, 'skills/dream/dream'))
   const words =
     '</script><script>document.title="ran"</script><img src=x> --> a | b $(touch ran) `touch ran` "\n- [x] c'
-  queue(home, [words])
+  waiting(home, [words])
   await home.ok('to-html.ts')
   const { page, trouble, text } = await visit(home)
   assert.deepEqual(await text('.item h3'), [words])
@@ -102,7 +89,7 @@ test('markup and shell syntax stay text in the page and in its command', inBrows
 
 test('a hand-edited diary with a BOM and CRLF is shown, and asks for nothing', inBrowser, async () => {
   const home = scratch()
-  queue(home, ['Use tabs.', 'Squash every merge.'])
+  waiting(home, ['Use tabs.', 'Squash every merge.'])
   home.tick(/Squash/)
   const own = [
     '* [ ] My own <b>line</b>',
@@ -135,20 +122,15 @@ test('a full page in Japanese fits a phone, and follows the dark setting', inBro
   home.session([rule, `Always use ${'a'.repeat(250)}`])
   await home.ok('dream.ts --yes')
   home.enter()
-  enqueue(
-    newRun(),
-    { dir: home.memory(), project: home.app },
-    [
-      {
-        op: { op: 'retire', file: 'gone.md', line: 'x' },
-        text: `Retire ${'b'.repeat(200)}`,
-        evidence: [],
-        doubt: 'old',
-      },
-    ],
-    dayOf(Date.now()),
-  )
-  queue(home, ['日付は日本時間で表示する。'])
+  enqueue(newRun(), { dir: home.memory(), project: home.app }, [
+    {
+      op: { op: 'retire', file: 'gone.md', line: 'x' },
+      text: `Retire ${'b'.repeat(200)}`,
+      evidence: [],
+      doubt: 'old',
+    },
+  ])
+  waiting(home, ['日付は日本時間で表示する。'])
   const counts = { messages: 0, kept: 0, changes: 0, queued: 0, calls: 0, usd: 0 }
   for (let n = 0; n < 20; n++) recordNight(newRun(), { ...counts, errors: ['claude is <logged out>'] })
   await home.ok('to-html.ts')

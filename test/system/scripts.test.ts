@@ -22,7 +22,7 @@ test('through the real CLI, a promoted pointer reaches the next session even fro
   const api = await realCli(t, home)
   home.remember(manyNotes(200))
   home.session(['I prefer 短いコミットメッセージ'])
-  for (const line of ['dream.ts light', 'dream.ts deep']) await home.ok(line)
+  await home.ok('dream.ts deep')
   home.tick()
   for (const line of ['promote.ts', 'dream.ts consolidate --yes']) await home.ok(line)
   assert.equal((await home.exec(home.env.DREAM_CLAUDE, ['-p', 'hello'])).code, 0)
