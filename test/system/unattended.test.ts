@@ -58,3 +58,17 @@ test("with next-session, the request reaches the next session's model", async (t
   await session('Second')
   assert.match(api.requests.at(-1), /Run the \/dream skill/)
 })
+
+test("after an unattended night, the next session's first request holds a long lesson whole", async (t) => {
+  const { home, api, session } = await installed(t)
+  const lesson =
+    'Always run the integration tests on the build machine and not on this laptop, because Docker is installed only ' +
+    'there. The one exception is a change that touches nothing but documentation, where the link checker is enough, ' +
+    'and then say so in the summary, so that the reviewer is not left to guess.'
+  home.session([lesson])
+  await home.ok('dream.ts --yes')
+  assert.deepEqual(JSON.parse((await home.ok('dream.ts review --json')).stdout), [])
+  api.requests.length = 0
+  await session('Fix the build')
+  assert.ok(lesson.length > 290 && api.requests[0].includes(lesson))
+})
