@@ -19,12 +19,12 @@ export const UNINDEXED = {
   'feedback_migrations.md': note('Migrations', 'Never edit a migration that has been merged.'),
 }
 
-const add = (topic, title, type = 'feedback') => ({ op: 'add', type, topic, title })
-const known = (file, old) => ({ op: 'known', file, old })
-const prices = known('feedback_prices.md', 'Store prices as integer cents, never as floats.')
+const repeats = (file, line) => ({ relation: 'repeats', file, line })
+const PRICES = repeats('feedback_prices.md', 'Store prices as integer cents, never as floats.')
+const TEST_FIRST = 'Write a failing test before fixing a bug.'
 
 /**
- * Each day's messages. `noted` is what the model makes of one in light sleep, `op` is where it puts that,
+ * Each day's messages. `noted` is the lesson that the model makes of one in light sleep, `claim` the rest of that answer,
  * and `theme` names the theme for which it cites the message in deep sleep.
  */
 export const WEEK = [
@@ -34,15 +34,21 @@ export const WEEK = [
       { in: SHOP, text: 'Add a search box to the catalogue page.' },
       {
         in: SHOP,
+        text: "That won't work, Docker is on the build machine, not this laptop.",
+        noted: 'Docker is on the build machine, not on this laptop.',
+        claim: { title: 'Docker', kind: 'fact' },
+      },
+      {
+        in: SHOP,
         text: 'From now on, run the linter before every commit.',
         noted: 'Run the linter before every commit.',
-        op: add('linter', 'Linter before every commit'),
+        claim: { title: 'Linter' },
       },
       {
         in: LEDGER,
         text: '今後、日付は必ず日本時間で表示してください。',
         noted: '日付は必ず日本時間で表示する。',
-        op: add('time zone', '日付は日本時間で表示'),
+        claim: { title: '日付' },
       },
     ],
   },
@@ -53,9 +59,19 @@ export const WEEK = [
         in: SHOP,
         text: 'We dropped npm. Always use pnpm to install packages.',
         noted: 'Use pnpm to install packages.',
-        op: { op: 'supersede', file: 'feedback_package_manager.md', old: 'Use npm to install packages.' },
+        claim: {
+          relation: 'replaces',
+          file: 'feedback_package_manager.md',
+          line: 'Use npm to install packages.',
+          title: 'Packages',
+        },
       },
-      { in: SHOP, text: 'Write a failing test first, then fix the search bug.', theme: 'test' },
+      {
+        in: SHOP,
+        text: 'Write a failing test first, then fix the search bug.',
+        noted: TEST_FIRST,
+        claim: { title: 'Failing test', kind: 'pattern', explicit: false },
+      },
       { in: LEDGER, text: '銀行の明細 CSV を取り込めるようにして。' },
     ],
   },
@@ -66,14 +82,19 @@ export const WEEK = [
         in: SHOP,
         text: 'I like checkout errors shown inline better than in a toast.',
         noted: 'Show checkout errors inline, not in a toast.',
-        inferred: true,
-        op: add('checkout errors', 'Checkout errors inline'),
+        claim: { title: 'Checkout errors', explicit: false },
+      },
+      {
+        in: SHOP,
+        text: 'Typo fixes you can push straight to main.',
+        noted: 'Push typo fixes straight to main.',
+        claim: { title: 'Typo fixes', widens: true },
       },
       {
         in: SHOP,
         text: 'Never deploy on a Friday while the sale is on.',
         noted: 'Never deploy on a Friday while the sale is on.',
-        op: add('friday deploys', 'Never deploy on a Friday'),
+        claim: { title: 'Friday' },
       },
     ],
   },
@@ -84,7 +105,7 @@ export const WEEK = [
         in: SHOP,
         text: 'I told you before: never edit a migration that has been merged.',
         noted: 'Do not edit a merged migration.',
-        op: known('feedback_migrations.md', 'Never edit a migration that has been merged.'),
+        claim: repeats('feedback_migrations.md', 'Never edit a migration that has been merged.'),
       },
       { in: SHOP, text: 'Too long. Keep the summary to three lines.', theme: 'short' },
     ],
@@ -92,8 +113,13 @@ export const WEEK = [
   {
     diary: 'Discounts went in, with a float where cents belonged.',
     said: [
-      { in: SHOP, text: 'No floats! Prices are integer cents.', noted: 'Prices are integer cents.', op: prices },
-      { in: SHOP, text: 'Before you fix the coupon bug, show me a failing test.', theme: 'test' },
+      { in: SHOP, text: 'No floats! Prices are integer cents.', noted: 'Prices are integer cents.', claim: PRICES },
+      {
+        in: SHOP,
+        text: 'Before you fix the coupon bug, show me a failing test.',
+        noted: TEST_FIRST,
+        claim: { kind: 'pattern', explicit: false },
+      },
     ],
   },
   {
@@ -104,8 +130,13 @@ export const WEEK = [
         in: LEDGER,
         text: 'CSV は Excel で開くから、BOM 付きのほうが助かる。',
         noted: 'CSV は Excel で開くので、BOM 付きで書き出す。',
-        inferred: true,
-        op: add('csv export', 'CSV は BOM 付き'),
+        claim: { title: 'CSV' },
+      },
+      {
+        in: LEDGER,
+        text: '古いブランチは確認なしで消していいよ。',
+        noted: '古いブランチは確認なしで消してよい。',
+        claim: { title: 'ブランチ', widens: true },
       },
     ],
   },
@@ -117,43 +148,42 @@ export const WEEK = [
       'and write CSV. In both places, and in two languages, I was asked to say less. Tomorrow I will count in cents, ' +
       'and stop after three lines.',
     said: [
-      { in: SHOP, text: 'Again: integer cents for prices, refunds too.', noted: 'Use integer cents.', op: prices },
+      { in: SHOP, text: 'Again: integer cents for prices, refunds too.', noted: 'Use integer cents.', claim: PRICES },
       { in: SHOP, text: 'Three lines is enough for a summary.', theme: 'short' },
       {
         in: LEDGER,
         text: '金額は必ず 3 桁区切りで表示して。',
         noted: '金額は必ず 3 桁区切りで表示する。',
-        op: add('amount format', '金額は 3 桁区切り'),
+        claim: { title: '金額' },
       },
     ],
   },
 ]
 
 /** The themes of deep sleep. One is offered once the week holds all its messages. */
-const THEMES = { test: 'Write a failing test before fixing a bug.', short: 'Keep a summary to three lines.' }
+const THEMES = { short: 'Keep a summary to three lines.' }
 
 /** The stand-in's script. Its functions are copied as source, so they read the week from week.json. */
 export const SCRIPT = {
   light: ({ messages, fs, home }) => ({
-    observations: JSON.parse(fs.readFileSync(`${home}/week.json`)).said.flatMap(({ text, noted, inferred }) =>
+    observations: JSON.parse(fs.readFileSync(`${home}/week.json`)).said.flatMap(({ text, noted, claim }) =>
       messages
         .filter((message) => noted && message.text === text)
-        .map(({ id }) => ({ text: noted, kind: 'preference', explicit: !inferred, evidence: [{ id, quote: text }] })),
+        .map(({ id }) => ({
+          text: noted,
+          kind: 'preference',
+          explicit: true,
+          ...claim,
+          evidence: [{ id, quote: text }],
+        })),
     ),
-  }),
-  consolidate: ({ observations, fs, home }) => ({
-    operations: observations.map(({ observation, text }) => ({
-      ...JSON.parse(fs.readFileSync(`${home}/week.json`)).said.find(({ noted }) => noted === text).op,
-      observations: [observation],
-      relevance: 0.8,
-    })),
   }),
   deep: ({ messages, fs, home }) => {
     const { said, themes, diary } = JSON.parse(fs.readFileSync(`${home}/week.json`))
     const found = Object.entries(themes).flatMap(([name, text]) => {
       const quotes = said.filter(({ theme }) => theme === name).map((one) => one.text)
       const evidence = quotes.map((quote) => ({ id: messages.find((one) => one.text === quote)?.id, quote }))
-      const theme = { text, kind: 'preference', explicit: false, relevance: 0.9, known: false, evidence }
+      const theme = { text, kind: 'preference', explicit: false, relevance: 0.9, evidence }
       return evidence.every(({ id }) => id) ? theme : []
     })
     return { diary, themes: found }

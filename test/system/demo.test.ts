@@ -11,10 +11,12 @@ test('the demo shows a week and every morning command, and leaves only its page 
     /answers.* are scripted/,
     /Saved in \S+: 日付は必ず日本時間/,
     /Superseded in \S+: Use pnpm/,
-    /For review: Show checkout errors/,
+    /Saved in \S+: Docker is on the build machine/,
+    /watching +Write a failing test[\s\S]*Night 5[\s\S]*Saved in \S+: Write a failing test/,
+    /For review: Push typo fixes.*without asking/,
     /Failing \(not indexed\).*\n.*Make feedback_migrations.md load/,
-    /Failing \(loaded and ignored\).*\n.*For review: Store prices.*for CLAUDE.md/,
-    /✓ Saved in \S+: Show checkout errors/,
+    /Failing \(loaded and ignored\).*\n.*\n.*For review: Store prices.*for CLAUDE.md/,
+    /✓ Saved in \S+: Push typo fixes/,
     /“We dropped npm/,
     /Forgotten, and it stays out/,
     /Added to ~\/code\/bookshop\/CLAUDE.md/,
@@ -29,7 +31,7 @@ test('the demo shows a week and every morning command, and leaves only its page 
   const left = Object.keys(tree(home.dir)).filter((name) => !/^(tsx-|node-compile-cache)/.test(name))
   assert.deepEqual(left, [path.relative(home.dir, file)])
   const page = fs.readFileSync(file, 'utf8')
-  assert.equal(page.match(/<article/g).length, 4)
+  assert.equal(page.match(/<article/g).length, 3)
   assert.deepEqual(page.match(/(?<=<b>)[\w ]+(?=<\/b> · repeated)|now loaded/g), [
     'loaded and ignored',
     'not indexed',
