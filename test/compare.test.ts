@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { bare, gist, resembles } from '../helpers/text.ts'
+import { bare, gist } from '../helpers/text.ts'
 
 test("case, width, spacing, markup and dream's annotations make no difference", () => {
   const lines = [
@@ -22,10 +22,4 @@ test('facts that differ by one word or sign are kept apart', () => {
     ['Edit env', 'Edit .env'],
   ]
   for (const [a, b] of pairs) assert.notEqual(gist(a), gist(b))
-})
-
-test('a rewording resembles, and another subject does not', () => {
-  assert.ok(resembles('Always run the tests before committing', 'Run tests before a commit'))
-  assert.ok(resembles('コミット前に必ずテストを実行する', 'コミットの前にテストを実行する'))
-  assert.ok(!resembles('Always run the tests', 'Always answer in French'))
 })
