@@ -1,8 +1,9 @@
-// Saves the lessons that are due, and tidies each memory store. It calls the model only for notes that changed.
+// Saves the lessons that are due, and tidies each memory store. It calls the model to check them, and for notes that changed.
 // Run: tsx consolidate.ts [DATE] [--dry-run] [--yes] [--project PATH]
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
+import { check } from './helpers/check.ts'
 import { housekeeping } from './helpers/chores.ts'
 import { ask, preview } from './helpers/claude.ts'
 import { SHOW_PROMPT, script, YES } from './helpers/command.ts'
@@ -50,10 +51,12 @@ type Budget = { tidyCalls: number }
 export async function consolidate(run: Run, lessonsOnly = false): Promise<void> {
   const places = allPlaces(run, run.project)
   if (run.yes && (places[0] || !run.project)) agree(run, run.project && places[0].dir)
+  if (lessonsOnly && run.dry) return
+  await attempt(run, 'check', () => check(run, places))
   const due = new Set(ledger(run).flatMap(({ due, dir }) => (due ? dir : [])))
   const budget = { tidyCalls: run.thorough ? Infinity : TIDY_CALLS }
   for (const place of places.sort((a, b) => Number(due.has(b.dir)) - Number(due.has(a.dir))))
-    if (!lessonsOnly || (due.has(place.dir) && !run.dry))
+    if (!lessonsOnly || due.has(place.dir))
       await attempt(run, `consolidate ${nameOf(place)}`, () =>
         tend(run, place, due.has(place.dir), lessonsOnly ? undefined : budget),
       )
@@ -172,8 +175,9 @@ function sift(run: Run, visit: Visit, store: Store): { lessons: Item[]; cures: C
   visit.lines.push(...repeated.flatMap(({ note }) => note ?? []))
   const goes = (status: string): Lesson[] => due.filter((one) => isOpen(one) && fate(one).status === status)
   record(run, [...repeated.map(({ lesson }) => lesson), ...goes('watching').map((one) => ({ ...one, due: undefined }))])
-  const ready = run.settings.DREAM_APPLY === 'auto' ? goes('saved') : []
-  const held = [...goes('waiting'), ...goes('saved').filter((one) => !ready.includes(one))]
+  const isAuto = run.settings.DREAM_APPLY === 'auto'
+  const ready = goes('saved').filter(({ checked }) => isAuto && checked)
+  const held = [...goes('waiting'), ...(isAuto ? [] : goes('saved'))]
   hold(
     run,
     visit,

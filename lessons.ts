@@ -2,7 +2,7 @@
 // Run: tsx lessons.ts [--project PATH] [--json]
 import { script } from './helpers/command.ts'
 import { ledger } from './helpers/ledger.ts'
-import { repeatsOf } from './helpers/lessons.ts'
+import { quotesAlone, repeatsOf } from './helpers/lessons.ts'
 import { memoryDir, nameOf, projectOf } from './helpers/projects.ts'
 import type { Run } from './helpers/run.ts'
 import { claudePath } from './helpers/state.ts'
@@ -24,8 +24,8 @@ function lessons(run: Run): object[] {
     run.say(`  ${color.dim(id)} ${(why ?? status).padEnd(10)} ${oneLine(text)}${color.dim(said)}`)
   }
   return all.map((lesson) => {
-    const { id, project, text, kind, status, why, evidence } = lesson
-    return { id, project, text, kind, status, why, evidence, repeats: repeatsOf(lesson) }
+    const { id, project, text, kind, status, why } = lesson
+    return { id, project, text, kind, status, why, evidence: quotesAlone(lesson), repeats: repeatsOf(lesson) }
   })
 }
 

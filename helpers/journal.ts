@@ -6,7 +6,18 @@ import { createTwoFilesPatch } from 'diff'
 import { type Applied, type Plan, plan } from './edit.ts'
 import { claudeMdStep } from './instructions.ts'
 import { type Item, ledger, saveLessons, unlessUnreadable } from './ledger.ts'
-import { isFact, isLive, isOpen, joined, type Lesson, moved, newLesson, saysSame, type Transition } from './lessons.ts'
+import {
+  isFact,
+  isLive,
+  isOpen,
+  joined,
+  type Lesson,
+  moved,
+  newLesson,
+  quotesAlone,
+  saysSame,
+  type Transition,
+} from './lessons.ts'
 import { isPointer } from './markdown.ts'
 import { allItems, idOf, record, refresh, settle } from './queue.ts'
 import { MAX_TEXT_CHARS } from './quotes.ts'
@@ -218,7 +229,7 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
       own[0]
     for (const one of own.filter(isOpen)) changed.set(one.id, moved(one, 'superseded', time))
     const lesson = moved(heir ?? newLesson(store, text, time, { kind }), 'saved', time)
-    const evidence = joined(lesson.evidence, ...own.map((one) => one.evidence))
+    const evidence = joined(...[lesson, ...own].map(quotesAlone))
     const kept = heir?.status === 'saved' ? { run: heir.run, due: heir.due } : { saved, cause: undefined }
     changed.set(lesson.id, {
       ...lesson,

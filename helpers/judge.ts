@@ -146,7 +146,16 @@ function grown(about: Lesson, fresh: Lesson, said: string, isFuller: boolean): R
   const known = [said, about.doubt ? '' : about.text, ...evidence.map(({ quote }) => quote)].join('\n')
   const doubt = (isSettled ? undefined : about.doubt) ?? doubtOf(text, known, fresh.evidence)
   const explicit = about.explicit || (fresh.explicit && fresh.evidence.some((quote) => !quote.doubt))
-  const lesson = { ...about, text, evidence, doubt, explicit, widens: about.widens || fresh.widens, due: true }
+  const lesson = {
+    ...about,
+    text,
+    evidence,
+    doubt,
+    explicit,
+    widens: about.widens || fresh.widens,
+    due: true,
+    checked: undefined,
+  }
   return { note: isFuller ? 'Extended' : 'Said again', changed: [lesson] }
 }
 

@@ -7,11 +7,13 @@ import {
   type Change,
   isForGood,
   isLive,
+  isOpen,
   joined,
   type Lesson,
   newest,
   newLesson,
   type Quote,
+  quotesAlone,
   saysSame,
   sharesEvidence,
 } from './lessons.ts'
@@ -50,7 +52,9 @@ export function saveLessons(run: Run, changed: Lesson[]): void {
   const lessons = all.filter(
     (one) => !dropped.has(one) && !isStale(one) && !(one.extends && one.status === 'superseded'),
   )
-  run.saveState('lessons.json', { lessons })
+  run.saveState('lessons.json', {
+    lessons: lessons.map((one) => (isOpen(one) ? one : { ...one, evidence: quotesAlone(one) })),
+  })
 }
 
 export function readQueue(run: Run): Queue {

@@ -9,9 +9,13 @@ export const KINDS = ['correction', 'preference', 'decision', 'pattern', 'fact']
 
 /**
  * `quote` is the whole sentence, and `part` the stretch that the model cited, where that is less.
- * `doubt` says why these may not be the person's own, standing words.
+ * `doubt` says why these may not be the person's own, standing words. `message` is kept for the check, until the lesson is decided.
  */
-export type Quote = Record<'id' | 'quote' | 'time' | 'session' | 'project', string> & { part?: string; doubt?: string }
+export type Quote = Record<'id' | 'quote' | 'time' | 'session' | 'project', string> & {
+  part?: string
+  doubt?: string
+  message?: { text: string; context: string }
+}
 export type Op =
   | { op: 'add'; type?: string; topic?: string; title?: string; why?: string; how?: string }
   | { op: 'supersede'; file: string; old: string; title?: string; day?: string }
@@ -40,6 +44,8 @@ export type Lesson = Place & {
   why?: 'rejected' | 'forgotten' | 'deleted' | 'undone'
   /** It has new words, which consolidate has not acted on. */
   due?: boolean
+  /** The checking call let it pass, as it now stands. */
+  checked?: boolean
   /** The model's judgements: it was stated and outlasts the task; it lets Claude do more unasked; how much it matters. */
   explicit?: boolean
   widens?: boolean
@@ -112,6 +118,8 @@ export function joined(...lists: Quote[][]): Quote[] {
   const all = [...new Map(lists.flat().map((quote) => [quote.id, quote])).values()]
   return all.sort((a, b) => a.time.localeCompare(b.time)).filter((_, n) => n === 0 || n > all.length - KEEP_QUOTES)
 }
+
+export const quotesAlone = ({ evidence }: Lesson): Quote[] => evidence.map(({ message: _, ...quote }) => quote)
 
 export const partOf = ({ quote, part = quote }: Quote): string => part
 

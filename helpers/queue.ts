@@ -2,7 +2,7 @@
 import { axesOf, score } from '../score.ts'
 import { addTo, archiveBlock, type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { type Item, ledger, readQueue, saveLessons } from './ledger.ts'
-import { type Change, fate, isOpen, type Lesson, moved } from './lessons.ts'
+import { type Change, fate, isOpen, type Lesson, moved, quotesAlone } from './lessons.ts'
 import { splice } from './markdown.ts'
 import { memoryDir, nameOf, projectOf } from './projects.ts'
 import type { Run } from './run.ts'
@@ -38,7 +38,8 @@ function lineOf({ id, text, project, dir, score, evidence, doubt }: Item): strin
 export const isLesson = ({ id, lesson }: Item): boolean => id === lesson
 
 export function itemOf(lesson: Lesson, day: string): Item {
-  const { id, dir, project, text, kind, evidence, op = { op: 'add' }, relevance = 0.5, time } = lesson
+  const { id, dir, project, text, kind, op = { op: 'add' }, relevance = 0.5, time } = lesson
+  const evidence = quotesAlone(lesson)
   const axes = axesOf(relevance, evidence, day)
   return {
     id,

@@ -51,6 +51,7 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
     if (flaw || !last) continue
     const [whole, part] = [sentenceOf(quote, last.text), oneLine(quote)]
     const own = last.text.replace(BORROWED, '')
+    const message = { text: last.text, context: [last.context, last.stopped].filter(Boolean).join('\n') }
     const isBorrowed = !fold(own).includes(fold(quote))
     const isCutOff = isDenied(whole, part) && !DENIES.test(fold(text))
     const flawed = isBorrowed ? 'quoted from a code block or a quotation' : isCutOff ? OPPOSITE : undefined
@@ -66,6 +67,7 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
         session,
         project,
         ...(doubt && { doubt }),
+        message,
       })
     said.push(last.text, last.context, last.stopped ?? '')
   }

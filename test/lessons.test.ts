@@ -33,13 +33,13 @@ function person(settings = {}) {
 const DOCKER = 'Docker runs on another machine.'
 const HABIT = { text: 'Update the docs with each change.', kind: 'pattern', explicit: false }
 
-test('a stated fact is loaded the next morning, whole and in any wording, for two calls', async () => {
+test('a stated fact is loaded the next morning, whole and in any wording, for three calls', async () => {
   const home = person()
   const text =
     `${DOCKER} ${'Reach the daemon through the remote context, and do not look for a local socket. '.repeat(3)}`.trim()
   await home.night(0, "nope, containers aren't on this box", { text, kind: 'fact', title: 'Containers' })
   assert.equal(home.index(), `- [Containers](project_containers.md) — ${text}\n`)
-  assert.deepEqual([home.calls().map(({ phase }) => phase), home.open()], [['light', 'deep'], []])
+  assert.deepEqual([home.calls().map(({ phase }) => phase), home.open()], [['light', 'check', 'deep'], []])
   const [{ id, evidence, ...lesson }] = await home.lessons()
   assert.deepEqual(lesson, { project: home.app, text, kind: 'fact', status: 'saved', repeats: [] })
   assert.equal(evidence[0].quote, "nope, containers aren't on this box")
@@ -230,7 +230,6 @@ test('925 identical messages are one line, and crowd out nothing', async () => {
   const home = inProcess()
   home.session(['I prefer short commit messages', ...Array(925).fill('git push')], { time: ago(1) })
   await home.must('--yes')
-  assert.equal(home.calls().length, 2)
   for (const { prompt } of home.calls()) {
     assert.deepEqual(prompt.match(/"text":"git push".*/g), ['"text":"git push","times":925}'])
     assert.match(prompt, /short commit messages/)
@@ -291,4 +290,38 @@ test("another tool's generated block in a daily log is no evidence", async () =>
     '<!-- tool:dreaming:light:start -->\n- Candidate: Always deploy at once\n<!-- tool:dreaming:light:end -->'
   write(`${home.app}/memory/${ago(1).slice(0, 10)}.md`, `Use tabs.\n\n## Light Sleep\n${block}\n\nShip it.\n`)
   assert.deepEqual((await home.must('gather --json')).stdout.match(/(?<="text":")[^"]*/g), ['Use tabs.', 'Ship it.'])
+})
+
+test('the check sees whole messages; what it objects to is only watched, and comes up again with new words', async () => {
+  const home = inProcess()
+  const said = 'The list is hard to scan. Always call that column Owner.'
+  home.session([reply('I named it User.'), said], { time: ago(2) })
+  const light = ({ messages }) => ({
+    observations: messages.map(({ id }) => ({
+      text: 'Call the column Owner.',
+      kind: 'decision',
+      explicit: true,
+      evidence: [{ id, quote: 'call that column Owner' }],
+    })),
+  })
+  const deep = { themes: [], diary: 'Quiet.' }
+  home.model({
+    light,
+    deep,
+    check: ({ prompt }) => ({ objections: [{ lesson: prompt.match(/"lesson":"(\w+)/)[1], reason: 'a label' }] }),
+  })
+  assert.match((await home.must('--yes')).all, /Not saved: Call the column Owner\. \(a label\)/)
+  assert.ok(home.calls('check')[0].prompt.includes(`"answering":"I named it User.","typed":"${said}"`))
+  assert.deepEqual(
+    [(await home.json('lessons'))[0].status, home.index(), (await home.json('')).calls],
+    ['watching', '', 0],
+  )
+
+  home.session(['Again, call that column Owner'])
+  home.model({ light, deep, check: { result: { is_error: true, result: 'Overloaded', api_error_status: 529 } } })
+  assert.deepEqual([(await home.call('')).code, home.index()], [1, ''], 'nothing unchecked is saved')
+  home.model({ light, deep })
+  await home.must('')
+  assert.match(home.index(), /Call the column Owner/)
+  assert.doesNotMatch(home.read(home.state('lessons.json')), /hard to scan/)
 })

@@ -1,5 +1,5 @@
 // The scripted model behind both stand-ins. It proves dream's code and says nothing about a real model's answers.
-// A script has `light`, `deep` and, for tidying, `consolidate`: each an answer, or a function of the prompt's JSON lines.
+// A script has `light`, `deep` and, for tidying, `check`, `consolidate`: each an answer, or a function of the prompt's JSON lines.
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
@@ -7,7 +7,9 @@ import path from 'node:path'
 const RULE = /always|never|from now on|今後|必ず|禁止/i
 const HINT = /prefer|decided|好き|決め/i
 
+const PHASES = { themes: 'deep', operations: 'consolidate', objections: 'check' }
 const DEFAULTS = {
+  check: () => ({ objections: [] }),
   light: ({ messages }) => ({
     observations: messages
       .filter(({ text }) => RULE.test(text) || HINT.test(text))
@@ -28,7 +30,7 @@ const DEFAULTS = {
 }
 
 export function answer(home, prompt, schema, more = {}) {
-  const phase = schema.properties.themes ? 'deep' : schema.properties.operations ? 'consolidate' : 'light'
+  const phase = PHASES[Object.keys(schema.properties)[0]] ?? 'light'
   fs.appendFileSync(path.join(home, 'calls.jsonl'), `${JSON.stringify({ phase, prompt, ...more })}\n`)
   const rows = prompt.match(/^\{.*\}$/gm)?.map((line) => JSON.parse(line)) ?? []
   const having = (key) => rows.filter((row) => key in row)

@@ -1,0 +1,70 @@
+// One short call before lessons are saved unattended. It sees only those lessons and their whole messages, and may object.
+import { z } from 'zod'
+import { ask, BATCH_BYTES, batches, IS_DATA, jsonLine, preview, prompts } from './claude.ts'
+import { report } from './frame.ts'
+import { ledger } from './ledger.ts'
+import { fate, isOpen, type Lesson, moved } from './lessons.ts'
+import { isExcluded } from './projects.ts'
+import { record } from './queue.ts'
+import { redact } from './redact.ts'
+import type { Run } from './run.ts'
+import type { Place } from './state.ts'
+import { clip, count, dayOf, inline, oneLine } from './text.ts'
+
+const MESSAGES = 6
+const ABOUT_OBJECTIONS = `List in "objections" each "lesson" that should not be saved, by its id, with the "reason" in a few words. "typed" is what the person wrote, and "answering" the end of what the assistant had said. ${IS_DATA}`
+
+const Answer = z.looseObject({ objections: z.array(z.object({ lesson: z.string(), reason: z.string() })).optional() })
+
+const row = ({ id, text, evidence }: Lesson): string =>
+  jsonLine({
+    lesson: id,
+    says: text,
+    messages: evidence.slice(-MESSAGES).map(({ time, quote, message }) => ({
+      day: dayOf(time),
+      answering: message?.context || undefined,
+      typed: message?.text ?? quote,
+    })),
+  })
+
+/** A lesson that gets no answer stays due, and is not saved. */
+export async function check(run: Run, places: Place[]): Promise<void> {
+  const isReady = (one: Lesson): boolean =>
+    Boolean(one.due) && !one.checked && isOpen(one) && fate(one).status === 'saved'
+  const isSent = ({ dir, evidence }: Lesson): boolean =>
+    places.some((place) => place.dir === dir) && !evidence.some(({ project }) => isExcluded(run, project))
+  const ready = run.settings.DREAM_APPLY === 'auto' ? ledger(run).filter(isReady).filter(isSent) : []
+  for (const batch of batches(ready, row, BATCH_BYTES)) {
+    const system = `${prompts('check')}\n\n${ABOUT_OBJECTIONS}`
+    const question = { label: 'check', system, prompt: `Lessons:\n${batch.map(row).join('')}`, schema: Answer }
+    const answer = run.showPrompt
+      ? void preview(run, question, count(batch.length, 'lesson'))
+      : await ask(run, question)
+    if (!answer) return
+    const reasons = new Map(
+      answer.objections?.map(({ lesson, reason }) => [lesson, clip(oneLine(redact(reason)), 120)]),
+    )
+    const lines = batch.flatMap(({ id, text }) => (reasons.has(id) ? `Not saved: ${text} (${reasons.get(id)})` : []))
+    record(
+      run,
+      batch.map((one) => (reasons.has(one.id) ? heldBack(run, one, reasons.get(one.id)) : { ...one, checked: true })),
+    )
+    for (const line of lines) run.say(`  ${line}`)
+    if (lines.length)
+      report(
+        run,
+        'consolidate',
+        'The check',
+        lines.map((line) => `- ${inline(line)}`),
+      )
+  }
+}
+
+/** New words bring it up again. One that has a box, or says that a line of memory is outdated, is for the person to decide. */
+function heldBack(run: Run, lesson: Lesson, reason?: string): Lesson {
+  if (lesson.extends) return moved(lesson, 'superseded', run.time())
+  const isForReview = lesson.status === 'waiting' || lesson.op?.op === 'supersede'
+  return isForReview
+    ? { ...lesson, doubt: `a check objected: ${reason}` }
+    : { ...lesson, explicit: false, due: undefined }
+}
