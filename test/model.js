@@ -1,5 +1,5 @@
 // The scripted model behind both stand-ins. It proves dream's code and says nothing about a real model's answers.
-// A script has `light`, `deep` and, for tidying, `check`, `consolidate`: each an answer, or a function of the prompt's JSON lines.
+// A script has `light`, `check`, `deep` and, for tidying, `check`, `consolidate`: each an answer, or a function of the prompt.
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'

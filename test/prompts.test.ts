@@ -19,9 +19,15 @@ test('--show-prompt prints what each call sends, makes no call and writes nothin
   for (const word of ['light', 'consolidate', 'deep'])
     assert.match((await home.must(`${word} --show-prompt`)).stdout, RegExp(`^${word}.*not sent`, 'm'))
   assert.deepEqual([home.calls(), tree(home.claude)], [[], before])
+  await home.must('light')
+  const later = (await home.must('consolidate --show-prompt')).stdout
   await home.must('--yes')
-  assert.equal(home.calls().length, 3)
-  for (const call of home.calls()) assert.ok(stdout.includes(systemOf(call)), call.phase)
+  assert.deepEqual(
+    home.calls().map(({ phase }) => phase),
+    ['light', 'check', 'consolidate', 'deep'],
+  )
+  for (const call of home.calls())
+    assert.ok((call.phase === 'check' ? later : stdout).includes(systemOf(call)), call.phase)
   assert.ok(stdout.includes(home.calls('light')[0].prompt))
 })
 

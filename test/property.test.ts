@@ -119,6 +119,7 @@ test('no text is lost, nothing is invented, nothing outside the store is touched
                 .replaceAll('$home', home)
                 .replaceAll('"$line"', () => JSON.stringify(lineOf(one.file ?? one.files?.[1]))),
             )
+          if (usual.objections) return usual
           if (usual.operations) return { operations: operations.map(filled) }
           const hostile = claims.map(({ on, lesson, ...more }) =>
             filled({ ...usual.observations[on], ...more, lesson: lessons[lesson]?.lesson ?? lesson?.toString() }),
