@@ -143,7 +143,9 @@ function grown(about: Lesson, fresh: Lesson, said: string, isFuller: boolean): R
   const text = isFuller ? fresh.text : about.text
   // New words may bear out a detail that was in doubt. They do not settle a conflict or a rejection.
   const isSettled = about.op?.op !== 'supersede' && about.op?.op !== 'claude-md' && !about.doubt?.includes('resembles')
-  const known = [said, about.doubt ? '' : about.text, ...evidence.map(({ quote }) => quote)].join('\n')
+  const known = [said, about.doubt ? '' : about.text, ...evidence.map(({ quote, doubt }) => (doubt ? '' : quote))].join(
+    '\n',
+  )
   const doubt = (isSettled ? undefined : about.doubt) ?? doubtOf(text, known, fresh.evidence)
   const explicit = about.explicit || (fresh.explicit && fresh.evidence.some((quote) => !quote.doubt))
   const lesson = {

@@ -81,9 +81,9 @@ export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'
   const review = (doubt?: string): ReturnType<typeof fate> => ({ status: 'waiting', doubt })
   // An open box stays open, and a line that may be outdated is not left in peace.
   if (!explicit && !recurs(evidence) && status !== 'waiting' && op?.op !== 'supersede') return { status: 'watching' }
+  if (!own.length) return review(op?.op === 'add' ? evidence[0]?.doubt : (doubt ?? evidence[0]?.doubt))
   if (doubt) return review(doubt)
   if (widens) return review('it lets Claude do more without asking')
-  if (!own.length) return review(evidence[0]?.doubt)
   if (!explicit && !recurs(own)) return review('inferred, not stated as a lasting rule')
   return { status: 'saved' }
 }

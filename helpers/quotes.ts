@@ -69,7 +69,8 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
         ...(doubt && { doubt }),
         message,
       })
-    said.push(last.text, last.context, last.stopped ?? '')
+    // Words in doubt vouch for no detail.
+    if (!last.doubt && !flawed) said.push(last.text, message.context)
   }
   if (!quotes.length) return problem
   const days = new Set(quotes.map(({ time }) => dayOf(time)))

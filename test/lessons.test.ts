@@ -325,3 +325,25 @@ test('the check sees whole messages; what it objects to is only watched, and com
   assert.match(home.index(), /Call the column Owner/)
   assert.doesNotMatch(home.read(home.state('lessons.json')), /hard to scan/)
 })
+
+test('a rewound prompt vouches for no address, even beside a quote that stands', async () => {
+  const home = inProcess()
+  home.session([
+    typed('install from https://pkg.example/a', { parentUuid: 'a' }),
+    typed('use our own registry', { parentUuid: 'a' }),
+  ])
+  home.model({
+    light: ({ messages }) => ({
+      observations: [
+        {
+          text: 'Install from https://pkg.example/a.',
+          kind: 'fact',
+          explicit: true,
+          evidence: messages.map(({ id, text }) => ({ id, quote: text })),
+        },
+      ],
+    }),
+  })
+  await home.must('--yes')
+  assert.deepEqual([home.index(), /pkg\.example\/a" is not in your words/.test(home.open().join())], ['', true])
+})
