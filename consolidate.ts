@@ -31,7 +31,7 @@ import { isInteractive, type Run } from './helpers/run.ts'
 import { isYes, typedAnswer } from './helpers/shell.ts'
 import { type Place, tilde } from './helpers/state.ts'
 import { gauge, INDEX, indexLines, load, notes, readStore, type Store, targets, textOf } from './helpers/store.ts'
-import { addDays, clip, color, count, hash, inline, oneLine } from './helpers/text.ts'
+import { addDays, bullet, clip, color, count, hash, oneLine } from './helpers/text.ts'
 import { filesOf, tidying, tidyQuestion } from './helpers/tidy.ts'
 import { light } from './light.ts'
 
@@ -88,8 +88,7 @@ async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget
   if (!lines.length) return
   lines.push(summary(readStore(run, place), visit.plans))
   run.say(`${color.bold(name)}\n${lines.map((line) => `  ${line}`).join('\n')}`)
-  const listed = lines.map((line) => `- ${inline(line)}`)
-  report(run, 'consolidate', name, listed)
+  report(run, 'consolidate', name, lines.map(bullet))
 }
 
 const stampOf = (run: Run, store: Store): string =>

@@ -11,6 +11,7 @@ import { globalClaudeMd, obstacle } from './helpers/instructions.ts'
 import { ABOUT_CLAIMS, Claim, type Claimed, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
 import {
+  changedSince,
   fate,
   isForGood,
   isLive,
@@ -34,6 +35,8 @@ import {
   type Message,
   markCaughtUp,
   markRead,
+  projectsWithMemory,
+  sourceList,
   unread,
   WEEK,
 } from './helpers/sessions.ts'
@@ -61,17 +64,17 @@ export async function deep(run: Run): Promise<void> {
   const from = addDays(run.day, 1 - WEEK)
   const found =
     pending?.messages.length === 0 ? undefined : gatherMessages(run, { from, to: run.day, project: run.project })
-  const week = found?.messages.filter((one) => isEvidence(one) && memoryDir(run, one.project)) ?? []
+  const typed = found?.messages.filter(isEvidence) ?? []
+  const projects = projectsWithMemory(run, typed)
+  const week = typed.filter(({ project }) => projects.includes(project))
   if (!found) run.say('Nothing new since the last deep sleep. Give a DATE to dream again.')
   else if (!week.length) run.say(`Nothing was typed from ${from} to ${run.day}.`)
   else {
     rememberProjects(run, found.roots)
-    const { sources, cut, ...question } = questionOn(run, week)
+    const { sources, cut, ...question } = questionOn(run, week, projects)
     const what = count(week.length - cut, 'message')
     if (run.dry) {
-      run.say(
-        `Sources:\n${found.sources.map((file) => `  ${file}\n`).join('')}${count(cut, 'message')} cut to fit the prompt.`,
-      )
+      run.say(`${sourceList(found)}${count(cut, 'message')} cut to fit the prompt.`)
       return preview(run, question, what)
     }
     const answer = await ask(run, question)
@@ -90,8 +93,12 @@ export async function deep(run: Run): Promise<void> {
   if (pending) markCaughtUp(run, 'deep', pending)
 }
 
-function questionOn(run: Run, week: Message[]): Question<z.infer<typeof Answer>> & { sources: Sources; cut: number } {
-  const places = [...new Set(week.map(({ project }) => project))].map((project) => placeOf(run, project))
+function questionOn(
+  run: Run,
+  week: Message[],
+  projects: string[],
+): Question<z.infer<typeof Answer>> & { sources: Sources; cut: number } {
+  const places = projects.map((project) => placeOf(run, project))
   const isSent = ({ dir, project }: Lesson): boolean =>
     places.some((place) => place.dir === dir) ||
     dir === claudePath() ||
@@ -107,9 +114,10 @@ function questionOn(run: Run, week: Message[]): Question<z.infer<typeof Answer>>
   )
   // Words that were taken back or turned down count for nothing. A rule's last quote stands in for an older message.
   const said = week.filter(({ id }) => !backs.has(id) || isLive(backs.get(id) as Lesson))
+  const ids = new Set(week.map(({ id }) => id))
   const older = lessons
     .flatMap((one) => (isMany && one.status === 'saved' && isRule(one) ? one.evidence.slice(-1) : []))
-    .filter(({ id, project }) => !isExcluded(run, project) && !week.some((message) => message.id === id))
+    .filter(({ id, project }) => !isExcluded(run, project) && !ids.has(id))
     .map((quote) => ({ ...quote, text: quote.quote, context: '' }))
   const shown = ({ id, text }: Message): object => ({ text: keepEnds(text, MESSAGE_BYTES), noted: backs.get(id)?.id })
   const line = (group: Message[]): string => jsonLine({ id: 'm100', ...shown(latestOf(group)) })
@@ -137,7 +145,7 @@ function questionOn(run: Run, week: Message[]): Question<z.infer<typeof Answer>>
     cut: groups
       .filter((group) => !kept.has(group))
       .flat()
-      .filter((one) => week.includes(one)).length,
+      .filter(({ id }) => ids.has(id)).length,
   }
 }
 
@@ -181,19 +189,16 @@ function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
       lesson.status = 'waiting'
     for (const one of changed) lessons.set(one.id, one)
     const where = lesson.project ? tilde(lesson.project) : run.lang('several projects', '複数のプロジェクト')
-    const outcome =
-      fate(lesson).status === 'saved'
-        ? run.lang('said on several days', '複数の日に発言')
-        : lesson.status === 'waiting'
-          ? run.lang('for review', 'レビュー待ちへ')
-          : run.lang('watching', '様子見')
+    const outcome = outcomeOf(run, lesson)
     return `- ${points.toFixed(3)} ${inline(`${lesson.text} (${where}; ${outcome})`)}`
   })
-  record(run, [
-    ...[...lessons.values()].filter((one) => !earlier.includes(one)),
-    ...savedTwice(run, [...lessons.values()]),
-  ])
+  record(run, [...changedSince(earlier, lessons.values()), ...savedTwice(run, [...lessons.values()])])
   return lines
+}
+
+function outcomeOf(run: Run, lesson: Lesson): string {
+  if (fate(lesson).status === 'saved') return run.lang('said on several days', '複数の日に発言')
+  return lesson.status === 'waiting' ? run.lang('for review', 'レビュー待ちへ') : run.lang('watching', '様子見')
 }
 
 const offerForAll = (projects: number): Partial<Lesson> => ({

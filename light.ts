@@ -10,8 +10,8 @@ import { instructionFiles } from './helpers/instructions.ts'
 import { lossLine, notice } from './helpers/journal.ts'
 import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
-import { isLive } from './helpers/lessons.ts'
-import { isVanished, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
+import { changedSince, isLive } from './helpers/lessons.ts'
+import { isVanished, placeOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
 import type { Run } from './helpers/run.ts'
@@ -23,11 +23,13 @@ import {
   markCaughtUp,
   markRead,
   nothingFound,
+  projectsWithMemory,
+  sourceList,
   unread,
 } from './helpers/sessions.ts'
 import { tilde } from './helpers/state.ts'
 import { storeIfReadable } from './helpers/store.ts'
-import { count, dayOf, inline } from './helpers/text.ts'
+import { bullet, count, dayOf, inline } from './helpers/text.ts'
 
 const Answer = z.object({ observations: z.array(Claim) })
 
@@ -45,9 +47,7 @@ export async function light(run: Run, forDiff = false): Promise<void> {
   if (!messages.length) run.say(nothingFound(run, found, range))
   if (dry && messages.length) {
     const cut = messages.filter(({ text }) => text.includes(' […] ')).length
-    run.say(
-      `Sources:\n${found.sources.map((file) => `  ${file}\n`).join('')}${count(cut, 'long message')} cut to both ends.`,
-    )
+    run.say(`${sourceList(found)}${count(cut, 'long message')} cut to both ends.`)
   }
   let left = 0
   for (const own of byProject(run, messages)) {
@@ -65,9 +65,8 @@ export async function light(run: Run, forDiff = false): Promise<void> {
 
 /** The projects richest in cues go first, in case the day's cap stops the rest. */
 function byProject(run: Run, messages: Message[]): Message[][] {
-  const projects = [...new Set(messages.map(({ project }) => project))].filter((project) => memoryDir(run, project))
   const weight = (own: Message[]): number => own.reduce((sum, message) => sum + cues(message), 0)
-  return projects
+  return projectsWithMemory(run, messages)
     .map((project) => messages.filter((one) => one.project === project))
     .sort((a, b) => weight(b) - weight(a))
 }
@@ -101,7 +100,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
   losses.forEach(run.say)
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
-  const lines = losses.map((line) => `- ${inline(line)}`)
+  const lines = losses.map(bullet)
   const kept = new Set<string>()
   for (const claim of answer.observations) {
     const checked = verify(claim, sources)
@@ -120,14 +119,11 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
     const { text } = changed[0] ?? checked
     if (changed[0] && isLive(changed[0])) kept.add(text)
     lines.push(
-      `- ${inline(`${note}: ${text}`)}`,
+      bullet(`${note}: ${text}`),
       ...checked.evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
     )
   }
-  record(
-    run,
-    [...lessons.values()].filter((one) => !earlier.includes(one)),
-  )
+  record(run, changedSince(earlier, lessons.values()))
   const messages = batch.flat()
   markRead(run, 'light', messages)
   run.messages += messages.length
@@ -140,7 +136,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
     `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`,
     lines,
   )
-  const noted = [...kept].map((text) => `- ${inline(`${name}: ${text}`)}`)
+  const noted = [...kept].map((text) => bullet(`${name}: ${text}`))
   for (const text of kept) run.say(`  ○ ${text}`)
   if (noted.length) writeEntry(run, 'light', noted)
   return true

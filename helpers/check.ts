@@ -2,14 +2,13 @@
 import { z } from 'zod'
 import { ask, BATCH_BYTES, batches, IS_DATA, jsonLine, preview, prompts } from './claude.ts'
 import { report } from './frame.ts'
-import { ledger } from './ledger.ts'
+import { isPrivate, ledger } from './ledger.ts'
 import { fate, isOpen, type Lesson, moved } from './lessons.ts'
-import { isExcluded } from './projects.ts'
 import { record } from './queue.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import type { Place } from './state.ts'
-import { clip, count, dayOf, inline, oneLine } from './text.ts'
+import { bullet, clip, count, dayOf, oneLine } from './text.ts'
 
 const MESSAGES = 6
 const ABOUT_OBJECTIONS = `List in "objections" each "lesson" that should not be saved, by its id, with the "reason" in a few words. "typed" is what the person wrote, and "answering" the end of what the assistant had said. ${IS_DATA}`
@@ -31,8 +30,7 @@ const row = ({ id, text, evidence }: Lesson): string =>
 export async function check(run: Run, places: Place[]): Promise<void> {
   const isReady = (one: Lesson): boolean =>
     Boolean(one.due) && !one.checked && isOpen(one) && fate(one).status === 'saved'
-  const isSent = ({ dir, evidence }: Lesson): boolean =>
-    places.some((place) => place.dir === dir) && !evidence.some(({ project }) => isExcluded(run, project))
+  const isSent = (one: Lesson): boolean => places.some(({ dir }) => dir === one.dir) && !isPrivate(run, one)
   const ready = run.settings.DREAM_APPLY === 'auto' ? ledger(run).filter(isReady).filter(isSent) : []
   for (const batch of batches(ready, row, BATCH_BYTES)) {
     const system = `${prompts('check')}\n\n${ABOUT_OBJECTIONS}`
@@ -50,13 +48,7 @@ export async function check(run: Run, places: Place[]): Promise<void> {
       batch.map((one) => (reasons.has(one.id) ? heldBack(run, one, reasons.get(one.id)) : { ...one, checked: true })),
     )
     for (const line of lines) run.say(`  ${line}`)
-    if (lines.length)
-      report(
-        run,
-        'consolidate',
-        'The check',
-        lines.map((line) => `- ${inline(line)}`),
-      )
+    if (lines.length) report(run, 'consolidate', 'The check', lines.map(bullet))
   }
 }
 

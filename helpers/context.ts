@@ -1,9 +1,9 @@
 // All that light and deep show the model: messages, the ledger, memory and instruction files, each within its limit.
 import dayjs from 'dayjs'
 import { batches, jsonLine } from './claude.ts'
+import { isPrivate } from './ledger.ts'
 import { isForGood, isLive, type Lesson } from './lessons.ts'
 import { frontmatter } from './markdown.ts'
-import { isExcluded } from './projects.ts'
 import type { Sources } from './quotes.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
@@ -68,9 +68,8 @@ export const upTo = (lines: string[], bytes: number): string => batches(lines, S
 /** What is in force or in question comes first, then what must stay out, then the newest. */
 export function ledgerRows(run: Run, lessons: Lesson[], more?: (lesson: Lesson) => object): string {
   const rank = (one: Lesson): number => (one.status === 'watching' ? 2 : isLive(one) ? 0 : isForGood(one) ? 1 : 3)
-  const isPrivate = ({ evidence }: Lesson): boolean => evidence.some(({ project }) => isExcluded(run, project))
   const rows = lessons
-    .filter((one) => one.status !== 'superseded' && !isPrivate(one))
+    .filter((one) => one.status !== 'superseded' && !isPrivate(run, one))
     .reverse()
     .sort((a, b) => rank(a) - rank(b))
     .map((one) => jsonLine({ lesson: one.id, status: one.why ?? one.status, ...more?.(one), says: redact(one.text) }))

@@ -18,7 +18,7 @@ import {
   sharesEvidence,
 } from './lessons.ts'
 import { upgradeNotice } from './nights.ts'
-import { memoryDir, slug } from './projects.ts'
+import { isExcluded, memoryDir, slug } from './projects.ts'
 import { redact } from './redact.ts'
 import { FORMAT_VERSION, type Run } from './run.ts'
 import { FROM_LOG } from './sessions.ts'
@@ -57,8 +57,15 @@ export function saveLessons(run: Run, changed: Lesson[]): void {
   })
 }
 
+/** Whether a lesson rests on words from a project that has been excluded since. Then it is never sent. */
+export const isPrivate = (run: Run, { evidence }: Lesson): boolean =>
+  evidence.some(({ project }) => isExcluded(run, project))
+
+/** As it is on disk: in format 1 it holds lessons too. */
+const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { items: [], settled: [] })
+
 export function readQueue(run: Run): Queue {
-  const { items, settled } = run.readState<Queue>('queue.json', { items: [], settled: [] })
+  const { items, settled } = storedQueue(run)
   return { items: items.filter((item) => !wasLesson(item)), settled }
 }
 
@@ -102,7 +109,7 @@ function imported(run: Run): Lesson[] {
     Object.assign(verdict, { kind: one.kind, file, saved, evidence: joined(lesson.evidence, verdict.evidence) })
     return []
   })
-  const queued = run.readState<Queue>('queue.json', { items: [], settled: [] }).items.filter(wasLesson)
+  const queued = storedQueue(run).items.filter(wasLesson)
   const waiting = queued.map((item) => {
     const { id, project, doubt, auto, axes } = item
     const op = ['add', 'supersede', 'claude-md'].includes(item.op.op) ? item.op : undefined
@@ -132,7 +139,7 @@ export function unlessUnreadable(run: Run, file: string): string | undefined {
 
 /** Call with the lock held. The queue goes last, so an upgrade that is cut short starts again. */
 export function upgrade(run: Run): void {
-  if (run.dry || run.readState<Queue>('queue.json', { items: [], settled: [] }).version === FORMAT_VERSION) return
+  if (run.dry || storedQueue(run).version === FORMAT_VERSION) return
   const read = (name: string): { version?: number } => run.readState(name, {})
   const names = ['', 'journal', 'stores'].flatMap((dir) => listDir(statePath(dir)).map((name) => path.join(dir, name)))
   const old = names.filter((name) => /^(?!settings-backup).*\.json$/.test(name) && read(name).version === 1)

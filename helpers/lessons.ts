@@ -113,6 +113,12 @@ export function moved(lesson: Lesson, status: Lesson['status'], time: string, wh
   return { ...lesson, status, time, why, due: undefined, run: undefined }
 }
 
+/** A change makes a new record, so the lessons that changed are those that are not the very same. */
+export function changedSince(earlier: Lesson[], now: Iterable<Lesson>): Lesson[] {
+  const same = new Set(earlier)
+  return [...now].filter((one) => !same.has(one))
+}
+
 /** One quote a message. The first is kept, with the latest. */
 export function joined(...lists: Quote[][]): Quote[] {
   const all = [...new Map(lists.flat().map((quote) => [quote.id, quote])).values()]

@@ -71,8 +71,8 @@ export function allItems(run: Run): Item[] {
 }
 
 /** The diary's checkbox lines: those of the review section, and ours wherever they were moved. */
-export function reviewLines(run: Run, diary = readDiary(run)): ReviewLine[] {
-  const items = new Map(allItems(run).map((item) => [item.id, item]))
+export function reviewLines(run: Run, diary = readDiary(run), all = allItems(run)): ReviewLine[] {
+  const items = new Map(all.map((item) => [item.id, item]))
   return boxes(diary).flatMap((box) => {
     const [, id, meta = ''] = box.rest.match(META) ?? []
     const typed = oneLine(box.rest.replace(META, ''))
@@ -85,8 +85,9 @@ export function reviewLines(run: Run, diary = readDiary(run)): ReviewLine[] {
 
 /** The items that are not ticked, seen or not, each with its text as the person left it. */
 export function undecided(run: Run): (Item & { isShown: boolean })[] {
-  const lines = new Map(reviewLines(run).map((line) => [line.id, line]))
-  const open = allItems(run).filter(({ id }) => (lines.get(id)?.mark ?? 'open') === 'open')
+  const all = allItems(run)
+  const lines = new Map(reviewLines(run, readDiary(run), all).map((line) => [line.id, line]))
+  const open = all.filter(({ id }) => (lines.get(id)?.mark ?? 'open') === 'open')
   return open.map((item) => ({ ...edited(item, lines.get(item.id)?.words), isShown: lines.has(item.id) }))
 }
 

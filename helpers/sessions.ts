@@ -113,6 +113,13 @@ const guessCwd = (folder: string): string => folder.replaceAll('-', '/')
 
 export const cues = (message: Message): number => message.text.match(CUES)?.length ?? 0
 
+/** The projects of these messages, less those where the person has turned memory off. */
+export const projectsWithMemory = (run: Run, messages: Message[]): string[] =>
+  [...new Set(messages.map(({ project }) => project))].filter((project) => memoryDir(run, project))
+
+export const sourceList = ({ sources }: Gathered): string =>
+  `Sources:\n${sources.map((file) => `  ${file}\n`).join('')}`
+
 /** Why there are no messages, and what to do about it. */
 export function nothingFound(run: Run, { files }: Gathered, { from, to, project }: Range): string {
   const where = [claudePath('projects'), run.settings.DREAM_LOG_DIR].filter(Boolean).join(' and ')

@@ -21,6 +21,7 @@ export const clip = (text: string, max: number): string =>
 /** One line that stays text in Markdown: no tag, comment, link or table cell. Code spans are text already. */
 export const inline = (text: string): string =>
   oneLine(text).replace(/`[^`]+`|[<|[\]]|(?<=--)>/g, (found) => (found.length > 1 ? found : `\\${found}`))
+export const bullet = (text: string): string => `- ${inline(text)}`
 /** Lines with their line ends, so that joining them gives back the same bytes. */
 export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []
 
