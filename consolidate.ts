@@ -9,7 +9,6 @@ import { ask, preview } from './helpers/claude.ts'
 import { SHOW_PROMPT, script, YES } from './helpers/command.ts'
 import { type Plan, plan } from './helpers/edit.ts'
 import { attempt, perform, report } from './helpers/frame.ts'
-import { saidAgain } from './helpers/health.ts'
 import {
   agree,
   colored,
@@ -27,6 +26,7 @@ import { type Change, fate, isOpen, type Lesson } from './helpers/lessons.ts'
 import { allPlaces, isVanished, nameOf } from './helpers/projects.ts'
 import { enqueue, itemOf, record, settle, undecided, unqueued } from './helpers/queue.ts'
 import { redact } from './helpers/redact.ts'
+import { saidAgain } from './helpers/repeats.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { isYes, typedAnswer } from './helpers/shell.ts'
 import { type Place, tilde } from './helpers/state.ts'
@@ -49,9 +49,9 @@ type Reply = { chores: Change[]; seen: string[] }
 type Budget = { tidyCalls: number }
 
 export async function consolidate(run: Run, lessonsOnly = false): Promise<void> {
+  if (lessonsOnly && (run.dry || !ledger(run).some(({ due }) => due))) return
   const places = allPlaces(run, run.project)
   if (run.yes && (places[0] || !run.project)) agree(run, run.project && places[0].dir)
-  if (lessonsOnly && run.dry) return
   await attempt(run, 'check', () => check(run, places))
   const due = new Set(ledger(run).flatMap(({ due, dir }) => (due ? dir : [])))
   const budget = { tidyCalls: run.thorough ? Infinity : TIDY_CALLS }

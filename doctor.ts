@@ -5,11 +5,13 @@ import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { findClaude, prompts } from './helpers/claude.ts'
 import { script } from './helpers/command.ts'
+import { readGuards, targetOf } from './helpers/guards.ts'
+import type { Guard } from './helpers/lessons.ts'
 import { failuresInARow, readNights } from './helpers/nights.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
-import { LAUNCHER, quote, shell } from './helpers/shell.ts'
-import { claudePath, listDir, localPrompts, logPath, SKILL_DIR } from './helpers/state.ts'
+import { commandLine, LAUNCHER, quote, shell } from './helpers/shell.ts'
+import { claudePath, listDir, localPrompts, logPath, SKILL_DIR, statePath } from './helpers/state.ts'
 import {
   control,
   hookEntries,
@@ -26,6 +28,8 @@ import { clip, color, count, oneLine } from './helpers/text.ts'
 
 // The first version with --safe-mode.
 const MIN_CLAUDE = '2.1.169'
+// The first versions whose hooks take `if` for a compound command, and for a path.
+const MIN_FOR_GUARDS = { command: '2.1.89', path: '2.1.176' }
 const REINSTALL = `Run \`${quote(LAUNCHER)} install\`.`
 const MARKS = { ok: color.green('✓'), note: color.yellow('!'), problem: color.red('✗') }
 
@@ -41,6 +45,7 @@ const CHECKS: Record<string, Check> = {
   login,
   billing,
   hooks,
+  guards,
   skill,
   schedule,
   nights,
@@ -89,14 +94,23 @@ function node(_: Run, setup?: Setup): string {
   return setup.node
 }
 
-function claude(run: Run): string {
-  const file = findClaude(run)
+function versionOf(file: string): string {
   const { ok, stdout, said } = probe(file, ['--version'], process.env)
   const version = ok && stdout.match(/\d+\.\d+\.\d+/)?.[0]
   if (!version) throw new Error(`${file} gives no version (${said}). Reinstall Claude Code, or set DREAM_CLAUDE.`)
-  if (version.localeCompare(MIN_CLAUDE, 'en', { numeric: true }) < 0)
-    throw new Error(`${file} is ${version}, and dream needs ${MIN_CLAUDE}. Run \`claude update\`.`)
+  return version
+}
+
+function versionFor(run: Run, what: string, needed: string): string {
+  const file = findClaude(run)
+  const version = versionOf(file)
+  if (version.localeCompare(needed, 'en', { numeric: true }) < 0)
+    throw new Error(`${file} is ${version}, and ${what} needs ${needed}. Run \`claude update\`.`)
   return `${version} at ${file}`
+}
+
+function claude(run: Run): string {
+  return versionFor(run, 'dream', MIN_CLAUDE)
 }
 
 function login(run: Run): string {
@@ -134,6 +148,33 @@ function hooks(_: Run, setup?: Setup): ReturnType<Check> {
   const [broken] = stale.find(([event]) => event !== 'Stop' || !startsGate) ?? []
   if (broken) throw new Error(`The ${broken} hook in ${file} is missing or out of date. ${REINSTALL}`)
   return { note: `The Stop hook works, but is that of an earlier dream. ${REINSTALL}` }
+}
+
+/** Each guard is tried, through the very command that settings.json has for it. */
+function guards(run: Run): ReturnType<Check> {
+  const all = readGuards(run)
+  const groups = parseSettings(readClaudeSettings()).hooks?.PreToolUse ?? []
+  const hooks = groups.flatMap((group) => group?.hooks ?? []).filter(isOurs)
+  const hookOf = ({ id }: Guard): string | undefined =>
+    hooks.find(({ command }) => command?.includes(` ${id} `))?.command
+  const stray = hooks.find(({ command }) => !all.some((guard) => hookOf(guard) === command))
+  if (stray) return { note: `${settingsPath()} has a hook for a guard that is gone (${stray.if}). ${REINSTALL}` }
+  if (!all.length) return 'none'
+  const kind = all.some(({ path }) => path) ? 'path' : 'command'
+  versionFor(run, `a guard on a ${kind}`, MIN_FOR_GUARDS[kind])
+  for (const guard of all) {
+    const { id, project, words, path: glob = '' } = guard
+    if (project && !fs.existsSync(project))
+      return {
+        note: `Guard ${id} is for ${project}, which is gone. \`${commandLine('guard', 'remove', id)}\` removes it.`,
+      }
+    const call = { command: words?.map(quote).join(' '), file_path: glob.replace(/\*+|\?/g, 'x') }
+    const input = JSON.stringify({ cwd: project ?? statePath(), tool_input: call })
+    const { stdout } = shell({ input, env: { DREAM_PROBE: '1' } })`/bin/sh -c ${hookOf(guard) ?? 'true'}`
+    if (!stdout.includes(id))
+      throw new Error(`Guard ${id} on ${targetOf(guard)} stops nothing: its hook is missing or broken. ${REINSTALL}`)
+  }
+  return `${count(all.length, 'guard')}, each tried`
 }
 
 function skill(): string {

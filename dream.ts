@@ -17,6 +17,8 @@ const WORDS: Record<string, string[]> = {
   status: ['Last and next dream, review, failures, spending'],
   memory: ['What Claude loads, and what is wrong'],
   failing: ['Memories that you had to repeat'],
+  stumbles: ['Commands that keep failing, and what worked'],
+  guard: ['Stop a command or an edit before it happens'],
   why: ['The words behind a memory'],
   forget: ['Take a memory out and keep it out'],
   history: ['The runs that changed memory', 'journal'],
@@ -30,17 +32,21 @@ const WORDS: Record<string, string[]> = {
 
 // Scripts load when their turn comes, so a mistake in one stops that one alone.
 async function night(run: Run): Promise<object> {
-  const { recordCrash, recordNight } = await import('./helpers/nights.ts')
+  const { allNights, recordCrash, recordNight } = await import('./helpers/nights.ts')
   const isRecorded = !run.dry && !run.project
+  const isAwake = (): boolean => run.isActive || !allNights(run).length
   try {
     const { perform } = await import('./helpers/frame.ts')
     return await perform(run, 'night', {
       promote: async () => (await import('./promote.ts')).promote(run),
       light: async () => (await import('./light.ts')).light(run, true),
+      // Before consolidate, so that the costliest stumble finds room in review.
+      stumbles: async () => isAwake() && (await import('./stumbles.ts')).offerStumbles(run),
       consolidate: async () => (await import('./consolidate.ts')).consolidate(run),
       deep: async () => (await import('./deep.ts')).deep(run),
       // What deep has counted for the second time is loaded tomorrow too.
       themes: async () => (await import('./consolidate.ts')).consolidate(run, true),
+      guards: async () => isAwake() && (await import('./guard.ts')).offerGuards(run),
       page: async () => (await import('./to-html.ts')).page(run),
       async record() {
         // A night with nothing to ask has not looked for claude, and a new user should hear that it is missing.

@@ -1,18 +1,26 @@
-// Lists the memories that you had to repeat, with the likely cause.
+// Lists the rules that you had to repeat: your words, the cause, and one next step.
 // Run: tsx failing.ts
 import path from 'node:path'
 import { script } from './helpers/command.ts'
-import { failing } from './helpers/health.ts'
+import { type Failing, failing, STEPS } from './helpers/repeats.ts'
 import { tilde } from './helpers/state.ts'
-import { count } from './helpers/text.ts'
+import { color, count, dayOf, oneLine } from './helpers/text.ts'
 
-const about = 'Lists the memories that you had to repeat, with the likely cause.'
+const QUOTES = 3
+
+function show({ text, dir, file, repeats, cause, proved, next }: Failing): string {
+  const why = cause ? `${proved ? 'the transcript shows that it was' : 'probably'} ${cause}; ` : ''
+  return [
+    color.bold(oneLine(text)),
+    `  repeated ${count(repeats.length, 'time')}; ${why}${tilde(path.resolve(dir, file))}`,
+    ...repeats.slice(-QUOTES).map(({ time, quote }) => `  ${dayOf(time)} “${quote}”`),
+    `  → ${STEPS[next.step][0]}${next.command ? `: ${next.command}` : '.'}`,
+  ].join('\n')
+}
+
+const about = 'Lists the rules that you had to repeat, with the cause and one next step.'
 export const command = script(import.meta.url, { about }, (run, { project }) => {
   const all = failing(run, project)
-  const lines = all.map(
-    ({ text, dir, file, repeats, cause }) =>
-      `${text}\n  repeated ${count(repeats.length, 'time')}; ${cause}; ${tilde(path.resolve(dir, file))}`,
-  )
-  run.say(lines.join('\n') || 'No memory is failing.')
+  run.say(all.map(show).join('\n\n') || 'No memory is failing.')
   return all
 })

@@ -1,6 +1,6 @@
 // Prints all that you typed, once, with secrets masked.
 // Run: tsx gather.ts [DATE] [--days N] [--json]
-import { script, usageError } from './helpers/command.ts'
+import { daysFlag, script } from './helpers/command.ts'
 import { newRun } from './helpers/run.ts'
 import { type Gathered, gatherMessages, nothingFound, type Range, WEEK } from './helpers/sessions.ts'
 import { tilde } from './helpers/state.ts'
@@ -10,10 +10,8 @@ import { addDays, color, count, oneLine, timeOf } from './helpers/text.ts'
 export const gather = (range: Range): Gathered => gatherMessages(newRun(), range)
 
 const about = 'Prints what you typed, oldest first, in the days that end today or on DATE.'
-const flags = { days: { type: 'number', default: WEEK, describe: 'How many days' } } as const
+const flags = daysFlag(WEEK)
 export const command = script(import.meta.url, { about, takes: '[date]', flags }, (run, { days, project, json }) => {
-  if (!Number.isInteger(days) || days < 1 || days > 36_500)
-    throw usageError('--days takes a whole number from 1 to 36500.')
   const range = { from: addDays(run.day, 1 - days), to: run.day, project }
   const found = gatherMessages(run, range)
   const lines = found.messages.map(({ id, time, session, project, text, context }) =>

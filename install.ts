@@ -4,6 +4,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
+import { locked } from './helpers/frame.ts'
+import { readGuards } from './helpers/guards.ts'
+import { commitGuards } from './helpers/journal.ts'
 import { projectOf, rememberProjects } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
@@ -36,6 +39,7 @@ import {
   saveSetup,
   scheduleFiles,
   settingsPath,
+  withGuards,
 } from './helpers/system.ts'
 import { color } from './helpers/text.ts'
 
@@ -52,7 +56,7 @@ async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
   const layout = detectLayout(here, Boolean(run.project))
   const jobs = { ...(old && removals(old)), ...scheduleFiles(setup) }
   const changes = [
-    { file: settingsPath(), from: before, to: addHooks(before, setup) },
+    { file: settingsPath(), from: before, to: withGuards(addHooks(before, setup), setup, readGuards(run)) },
     change(configPath(), configText(run, layout)),
     ...skillLinks(),
     ...Object.entries(jobs).map(([file, text]) => change(file, text)),
@@ -99,6 +103,7 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   if (jobs.some(({ from }) => from !== null)) control(setup, 'unload').forEach(run.warn)
   for (const change of changes) apply(run, change)
   saveSetup(run, null)
+  if (readGuards(run).length) await locked(run, 'uninstall', () => commitGuards(run, [], readGuards(run)))
   for (const file of [backupPath(), statePath('notice'), statePath('not-before')]) run.save(file, null)
   if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
   run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)

@@ -14,6 +14,7 @@ import { changedSince, isLive } from './helpers/lessons.ts'
 import { isVanished, placeOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
+import { countMessages } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
 import {
   cues,
@@ -125,7 +126,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
   }
   record(run, changedSince(earlier, lessons.values()))
   const messages = batch.flat()
-  markRead(run, 'light', messages)
+  countMessages(run, place.dir, markRead(run, 'light', messages))
   run.messages += messages.length
   run.kept += kept.size
   const name = tilde(messages[0].project)

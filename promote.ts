@@ -3,17 +3,18 @@
 import { script, usageError } from './helpers/command.ts'
 import { MARKS } from './helpers/dreams-md.ts'
 import { plan } from './helpers/edit.ts'
-import { locked } from './helpers/frame.ts'
-import { failing } from './helpers/health.ts'
+import { approves, locked } from './helpers/frame.ts'
 import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './helpers/instructions.ts'
-import { colored, commit, patch, write } from './helpers/journal.ts'
+import { colored, commit, commitGuards, patch, write } from './helpers/journal.ts'
 import { type Item, ledger, saveLessons } from './helpers/ledger.ts'
 import { type Lesson, moved } from './helpers/lessons.ts'
+import { within } from './helpers/paths.js'
 import { isVanished, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
 import { edited, idOf, mark, openItems, type ReviewLine, refresh, reviewLines, settle } from './helpers/queue.ts'
-import { isInteractive, type Run } from './helpers/run.ts'
-import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
-import { claudePath, expand, tilde, within } from './helpers/state.ts'
+import { failing } from './helpers/repeats.ts'
+import type { Run } from './helpers/run.ts'
+import { commandLine } from './helpers/shell.ts'
+import { claudePath, expand, tilde } from './helpers/state.ts'
 import { findOne, readStore } from './helpers/store.ts'
 import { bare, color, count } from './helpers/text.ts'
 
@@ -98,6 +99,7 @@ function carryOut(run: Run, item: Item): string[] | string {
     commit(run, { ...step, lessons })
     return step.notes
   }
+  if (item.op.op === 'guard') return commitGuards(run, [{ ...item.op.guard, reason: item.text }])
   const store = readStore(run, item)
   if (store.inRepo && isVanished(store)) throw new Error(`${store.project} is not there. Is its disk plugged in?`)
   const planned = plan(run, store, [item], true)
@@ -116,7 +118,7 @@ const savedIn = (run: Run, lesson: Lesson, file: string): Lesson => ({
 /** A line that the person wrote, or one whose item has left the queue. Undefined if it has to wait. */
 function ownItem(run: Run, { id, meta, words }: ReviewLine): Item | string | undefined {
   const named = meta.match(/project: (.*?)(?: \||\)$)/)?.[1].replace(/\\(\W)/g, '$1')
-  if (id && !(named && meta.includes('| quote: ') && !/\| for .*CLAUDE\.md|\| replaces /.test(meta)))
+  if (id && !(named && meta.includes('| quote: ') && !/\| for .*CLAUDE\.md|\| for a guard |\| replaces /.test(meta)))
     return 'its operation is no longer in the queue'
   const project = projectOf(run, id && named ? expand(named) : (run.project ?? '.'))
   if (!id && !run.project && (project === '/' || within(claudePath(), project)))
@@ -157,17 +159,15 @@ async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<ob
     .map((point) => `  □ ${point}`)
     .join('\n')
   run.say(`${colored(patch(step().edits))}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist}`)
-  const isApproved = run.yes || (isInteractive(run) && !run.dry && isYes(await typedAnswer('All true? [y/N] ')))
-  if (!isApproved || run.dry)
-    run.say(`Nothing was written.${isInteractive(run) || run.yes ? '' : ' Add --yes to approve.'}`)
-  else
+  const written = await approves(run, 'All true? [y/N] ')
+  if (written)
     await locked(run, 'promote', () => {
       const own = ledger(run).filter(({ id }) => id === queued?.id)
       commit(run, { ...step(), lessons: own.map((before) => ({ before, after: savedIn(run, before, file) })) })
       if (queued) settle(run, [queued.id])
       run.say(`Added to ${tilde(file)}. To take it back: ${commandLine('undo', run.entry.id)}`)
     })
-  return { file, written: Boolean(isApproved) && !run.dry }
+  return { file, written }
 }
 
 const about = 'Saves the lines ticked [x] in DREAMS.md, and keeps out for good those marked [-].'

@@ -1,11 +1,12 @@
 // Says how dream is doing: the last and next dream, what awaits review, failures, spending and how full each index is.
 // Run: tsx status.ts [--json]
 import { script } from './helpers/command.ts'
-import { failing } from './helpers/health.ts'
+import { readGuards } from './helpers/guards.ts'
 import { hasAgreed } from './helpers/journal.ts'
 import { readNights, spending } from './helpers/nights.ts'
 import { nameOf } from './helpers/projects.ts'
 import { openItems } from './helpers/queue.ts'
+import { failing, MIN_MESSAGES, type Week, weeks } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
 import { logPath, tilde } from './helpers/state.ts'
 import { allStores, gauge, INDEX, load, textOf } from './helpers/store.ts'
@@ -13,6 +14,7 @@ import { addDays, color, count, timeOf } from './helpers/text.ts'
 import { gate } from './should-dream.ts'
 
 const RECENT_NIGHTS = 7
+const RECENT_WEEKS = 6
 
 function status(run: Run) {
   const nights = readNights(run)
@@ -35,14 +37,25 @@ function status(run: Run) {
       .map(({ time, errors }) => ({ time, errors })),
     spending: { today: spent(1), month: spent(30) },
     stores,
+    weeks: weeks(run, run.project),
+    guards: readGuards(run).length,
   }
+}
+
+function repeatRates(all: Week[]): string {
+  const rates = all
+    .slice(-RECENT_WEEKS)
+    .flatMap(({ week, rate }) => (rate === null ? [] : `${rate} (${week.slice(5)})`))
+  return rates.length
+    ? `per 100 messages, by week: ${rates.join(' → ')}`
+    : `too little to tell: no week has ${MIN_MESSAGES} messages yet`
 }
 
 const about = 'Shows the last and next dream, what awaits review, failures, spending and each index.'
 export const command = script(import.meta.url, { about }, (run, { json }) => {
   const found = status(run)
   if (json) return found
-  const { last, gate, awaiting, failing, failures, spending, stores } = found
+  const { last, gate, awaiting, failing, failures, spending, stores, weeks, guards } = found
   const { DREAM_MAX_CALLS, DREAM_MAX_USD } = run.settings
   const money = ({ calls, usd }: typeof spending.today): string => `${count(calls, 'call')}, $${usd.toFixed(2)}`
   const rows = [
@@ -57,6 +70,14 @@ export const command = script(import.meta.url, { about }, (run, { json }) => {
       failing
         ? `${count(failing, 'rule')} that you had to repeat; \`dream.ts failing\` lists them`
         : 'no memory had to be repeated',
+    ],
+    ['Repeats', repeatRates(weeks)],
+    [
+      'Guards',
+      `${guards || 'none'}; ${count(
+        weeks.reduce((sum, { stopped }) => sum + stopped, 0),
+        'call',
+      )} stopped`,
     ],
     [
       'Spending',

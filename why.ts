@@ -36,7 +36,11 @@ function why(run: Run, words: string): object[] {
       ...evidence.map((quote) => cite('Said', quote)),
       ...(evidence.length ? [] : ['  No quote on record: you, or Claude Code itself, wrote this line.']),
       ...repeats.map((quote) => cite('Repeated', quote)),
-      ...(cause ? [`  Failing: repeated ${count(repeats.length, 'time')}, probably because it was ${cause}.`] : []),
+      ...(cause
+        ? [
+            `  Failing: repeated ${count(repeats.length, 'time')}, ${repeats.at(-1)?.loaded === undefined ? 'probably ' : ''}because it was ${cause}.`,
+          ]
+        : []),
       ...changes.map(
         (one) => `  Changed ${timeOf(one.time)} by ${one.label}, run ${one.run}${one.undone ? ' (undone)' : ''}`,
       ),

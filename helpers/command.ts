@@ -20,6 +20,19 @@ export const SHOW_PROMPT = {
   'show-prompt': { type: 'boolean', describe: 'Print each exact prompt, and make no call' },
 } as const
 
+export const daysFlag = (days: number) =>
+  ({
+    days: {
+      type: 'number',
+      default: days,
+      describe: 'How many days',
+      coerce(given: number): number {
+        if (Number.isInteger(given) && given >= 1 && given <= 36_500) return given
+        throw new Error('--days takes a whole number from 1 to 36500')
+      },
+    },
+  }) as const
+
 type Flags = Record<string, YargsOptions>
 /** `words` holds the positional, and whatever follows `--`. */
 type Args<F extends Flags> = InferredOptionTypes<F & typeof COMMON> & { words: string[] }

@@ -1,12 +1,15 @@
 // The frame around every run that writes: the lock, recovery, phase reports and the closing summary.
-import { begin } from './journal.ts'
-import { upgrade } from './ledger.ts'
+import { guardsPath, readGuards } from './guards.ts'
+import { begin, commitGuards } from './journal.ts'
+import { ledger, upgrade } from './ledger.ts'
+import { isLive } from './lessons.ts'
 import { withLock } from './lock.ts'
 import { updateNotice } from './nights.ts'
 import { allItems, openItems } from './queue.ts'
-import type { Run } from './run.ts'
-import { commandLine } from './shell.ts'
+import { isInteractive, type Run } from './run.ts'
+import { commandLine, isYes, typedAnswer } from './shell.ts'
 import { listDir, statePath } from './state.ts'
+import { hookGuards } from './system.ts'
 import { color, count } from './text.ts'
 
 const KEEP_REPORTS = 270
@@ -18,12 +21,23 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
   async function framed(): Promise<T> {
     run.log(`--- ${label}`)
     upgrade(run)
+    const guards = run.read(guardsPath())
     begin(run, label)
     const result = await work()
+    dropOrphanedGuards(run)
+    if (run.read(guardsPath()) !== guards) hookGuards(run)
     if (!run.dry) updateNotice(run, openItems(run).length)
     return result
   }
   return run.dry ? framed() : withLock(run, framed)
+}
+
+/** A guard goes with its lesson, in the same run, so that one undo brings back both. */
+function dropOrphanedGuards(run: Run): void {
+  const tied = readGuards(run).filter(({ lesson }) => lesson)
+  const live = new Set(tied.length ? ledger(run).flatMap((one) => (isLive(one) ? one.id : [])) : [])
+  const orphans = tied.filter(({ lesson = '' }) => !live.has(lesson))
+  if (orphans.length) commitGuards(run, [], orphans).forEach(run.say)
 }
 
 /** Runs the phases in order. One that fails does not stop the next. */
@@ -49,6 +63,13 @@ export async function perform(run: Run, label: string, phases: Record<string, ()
   if (runId) run.say(color.dim(`To take it back: ${commandLine('undo', runId)}`))
   if (errors.length) process.exitCode = 1
   return { day, messages, kept, rejected, changes, queued, calls, usd, errors, run: runId }
+}
+
+/** Whether the person agrees to a write, by --yes or when asked. */
+export async function approves(run: Run, question: string): Promise<boolean> {
+  const isApproved = !run.dry && (run.yes || (isInteractive(run) && isYes(await typedAnswer(question))))
+  if (!isApproved) run.say(`Nothing was written.${isInteractive(run) || run.yes ? '' : ' Add --yes to approve.'}`)
+  return isApproved
 }
 
 /** Notes a failure and lets the night go on. */

@@ -1,15 +1,9 @@
-// What is wrong in a store: text that does not load, dead links, stale references, and rules that had to be repeated.
+// What is wrong in a store: text that does not load, dead links, duplicates and stale references.
 import fs from 'node:fs'
 import path from 'node:path'
 import { relativeDates } from './dates.ts'
-import { CHECKLIST, claudeMdOf, obstacle } from './instructions.ts'
-import { ledger } from './ledger.ts'
-import { type Cause, type Change, type Lesson, newest, type Quote, repeatsOf } from './lessons.ts'
 import { prose } from './markdown.ts'
-import { current, isOurNote } from './notes.ts'
-import { memoryDir, projectOf } from './projects.ts'
-import { redact } from './redact.ts'
-import type { Run } from './run.ts'
+import { current } from './notes.ts'
 import { shell } from './shell.ts'
 import type { Place } from './state.ts'
 import {
@@ -25,7 +19,7 @@ import {
   targets,
   textOf,
 } from './store.ts'
-import { bare, count, gist, hash, terms } from './text.ts'
+import { bare, gist, terms } from './text.ts'
 
 // Shorter lines repeat for good reasons: "Status: done".
 const MIN_DUPLICATE_TERMS = 4
@@ -151,65 +145,4 @@ export function staleReferences(store: Store): Stale[] {
   const absent = wanted.filter((name) => !present.has(name))
   const gone = new Set(absent.slice(0, MAX_HISTORY_SEARCHES).filter(wasOurs))
   return [...paths, ...symbols.filter(({ reference }) => gone.has(reference))]
-}
-
-/** A saved rule was said again: the lesson with its likely cause, a note, and the change that may cure it. */
-export function saidAgain(run: Run, store: Store, lesson: Lesson): { lesson: Lesson; note?: string; cure?: Change } {
-  const { id, text, kind, file = INDEX } = lesson
-  const repeats = repeatsOf(lesson)
-  const line = factsIn(textOf(store, file)).find(({ raw }) => gist(redact(raw)).includes(gist(text)))?.raw
-  if (!repeats.length) return { lesson: { ...lesson, due: undefined } }
-  const cause = line ? causeOf(store, file, line) : 'loaded and ignored'
-  const note = `Failing (${cause}), repeated ${count(repeats.length, 'time')}: ${text}`
-  const failed = { ...lesson, due: undefined, cause }
-  if (cause !== 'loaded and ignored') {
-    const op = { op: 'index', file, line } as const
-    return {
-      lesson: failed,
-      note,
-      cure: { op, text: `Make ${file} load: it was ${cause}`, evidence: [], key: hash(op, newest(repeats)) },
-    }
-  }
-  const rules = store.project && claudeMdOf(store.project)
-  if (!line || !rules || lesson.offered || obstacle(run, rules, text, false)) return { lesson: failed, note }
-  const doubt = `for CLAUDE.md, since memory was loaded and you still repeated it. Accept if it is ${CHECKLIST.slice(0, 3).join(', ')}`
-  const cure = {
-    op: { op: 'claude-md', file: rules } as const,
-    lesson: id,
-    text,
-    kind,
-    evidence: repeats,
-    doubt,
-    key: gist(text),
-  }
-  return { lesson: { ...failed, offered: true }, note, cure }
-}
-
-function causeOf(store: Store, file: string, line: string): Cause {
-  const leads = ({ text }: { text: string }): boolean =>
-    file === INDEX ? text === line.trim() : pointsAt(store, text).includes(file)
-  const loaded = prose(load(textOf(store, INDEX)).loaded).find(leads)
-  if (loaded && !(loaded.text.endsWith('…') && isOurNote(store, file))) return 'loaded and ignored'
-  return indexLines(store).some(leads) ? 'cut from the index' : 'not indexed'
-}
-
-export type Failing = Pick<Lesson, 'text' | 'kind' | 'evidence' | 'dir' | 'saved' | 'run' | 'cause'> & {
-  file: string
-  repeats: Quote[]
-}
-
-/** The failing memories that are still in memory, latest repeat first. */
-export function failing(run: Run, project?: string): Failing[] {
-  const only = project && memoryDir(run, projectOf(run, project))
-  const all = ledger(run).flatMap((lesson) => {
-    const { status, dir, file = INDEX, text, kind, saved, run: id, cause } = lesson
-    const repeats = repeatsOf(lesson)
-    if (status !== 'saved' || !repeats.length || (project && dir !== only)) return []
-    const isHeld = factsIn(run.read(path.resolve(dir, file)) ?? '').some((line) =>
-      gist(redact(line.text)).includes(gist(text)),
-    )
-    const evidence = lesson.evidence.filter((quote) => !repeats.includes(quote))
-    return isHeld ? { text, kind, evidence, dir, file, saved, run: id, repeats, cause } : []
-  })
-  return all.sort((a, b) => newest(b.repeats).localeCompare(newest(a.repeats)))
 }

@@ -3,10 +3,11 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { addUnder, frontmatter, prose } from './markdown.ts'
-import { ancestors, claudeSettings, isExcluded } from './projects.ts'
+import { ancestors, globOf, within } from './paths.js'
+import { claudeSettings, isExcluded } from './projects.ts'
 import { holdsSecret } from './redact.ts'
 import type { Run, Step } from './run.ts'
-import { claudePath, expand, realPath, tilde, within } from './state.ts'
+import { claudePath, expand, realPath, tilde } from './state.ts'
 import { factsIn, walk, withoutComments } from './store.ts'
 import { gist, oneLine } from './text.ts'
 
@@ -28,7 +29,7 @@ const MAX_BYTES = 4 << 20
 export function instructionFiles(run: Run, project: string): Map<string, string> {
   const files = new Map<string, string>()
   const read = new Set<string>()
-  const skipped = [claudeSettings(project).claudeMdExcludes ?? []].flat().map((glob) => globOf(String(glob)))
+  const skipped = [claudeSettings(project).claudeMdExcludes ?? []].flat().map((glob) => globOf(expand(String(glob))))
   function add(file: string, isUsers: boolean, hops = 0): void {
     try {
       const stat = fs.statSync(file, { throwIfNoEntry: false })
@@ -66,11 +67,6 @@ export function instructionFiles(run: Run, project: string): Map<string, string>
   for (const file of [...users, ...own, ...agents]) add(file, users.includes(file))
   return files
 }
-
-const globOf = (glob: string): RegExp =>
-  new RegExp(
-    `^${expand(glob).replace(/\*\*\/?|[*?]|[.+^${}()|[\]\\]/g, (part) => (part.startsWith('**') ? '.*' : ({ '*': '[^/]*', '?': '[^/]' }[part] ?? `\\${part}`)))}$`,
-  )
 
 export const globalClaudeMd = (): string => claudePath('CLAUDE.md')
 

@@ -4,9 +4,11 @@ import path from 'node:path'
 import dayjs from 'dayjs'
 import { createTwoFilesPatch } from 'diff'
 import { type Applied, type Plan, plan } from './edit.ts'
+import { guardStep, guardsPath, targetOf } from './guards.ts'
 import { claudeMdStep } from './instructions.ts'
 import { type Item, ledger, saveLessons, unlessUnreadable } from './ledger.ts'
 import {
+  type Guard,
   isFact,
   isLive,
   isOpen,
@@ -26,6 +28,7 @@ import { redact } from './redact.ts'
 import type { Edit, JournalEntry, Run, Step } from './run.ts'
 import { listDir, type Place, statePath, tilde } from './state.ts'
 import { factsIn, INDEX, isArchive, readStore, type Store } from './store.ts'
+import { parseSettings, readClaudeSettings } from './system.ts'
 import { bare, color, count, gist, hash, linesOf } from './text.ts'
 
 const KEEP_RUNS = 200
@@ -153,6 +156,16 @@ function finish(run: Run, entry: JournalEntry, step: Step): void {
   saveEntry(run, entry)
 }
 
+/** Returns what was done. The frame then brings the hooks up to date. */
+export function commitGuards(run: Run, added: Guard[], removed: Guard[] = []): string[] {
+  if (added.length) parseSettings(readClaudeSettings()) // A guard that could get no hook is refused.
+  // Undo takes lines out of a file, but a file that its run made only whole.
+  if (run.read(guardsPath()) === null) run.save(guardsPath(), '')
+  const step = guardStep(run, added, removed)
+  commit(run, step)
+  return step.notes
+}
+
 /** A full copy of a store, once, before dream first writes to it. */
 export function backUp(
   run: Run,
@@ -268,6 +281,10 @@ export function holding(run: Run, store: Store, files = store.files): (lesson: L
 export function diffOf(run: Run, item: Item): string {
   try {
     if (item.op.op === 'claude-md') return patch(claudeMdStep(run, item, item.op.file).edits)
+    if (item.op.op === 'guard')
+      return patch([
+        { file: 'guards', before: null, after: `${item.op.guard.mode} ${targetOf(item.op.guard)}: ${item.text}\n` },
+      ])
     const { unfit, edits } = plan(run, readStore(run, item), [item], true)
     return unfit.get(item) ?? (patch(edits) || 'Memory says this already.')
   } catch (error) {

@@ -14,6 +14,7 @@ import {
   newLesson,
   type Quote,
   quotesAlone,
+  type Stumble,
   saysSame,
   sharesEvidence,
 } from './lessons.ts'
@@ -30,7 +31,8 @@ const KEEP_PAST = 500
 const RETIRED_FILES = ['observations.json', 'learned.json', 'verdicts.json']
 
 /** What awaits review. `auto` marks a chore that waits only for the first run's agreement. */
-export type Item = Change & Place & { id: string; day: string; auto?: boolean; axes?: Axes; score?: number }
+export type Item = Change &
+  Place & { id: string; day: string; auto?: boolean; axes?: Axes; score?: number; stumble?: Stumble }
 /** `settled` keeps a chore from being offered or applied twice, even after it is undone. */
 export type Queue = { items: Item[]; settled: string[]; version?: number }
 
@@ -57,9 +59,9 @@ export function saveLessons(run: Run, changed: Lesson[]): void {
   })
 }
 
-/** Whether a lesson rests on words from a project that has been excluded since. Then it is never sent. */
-export const isPrivate = (run: Run, { evidence }: Lesson): boolean =>
-  evidence.some(({ project }) => isExcluded(run, project))
+/** Never sent: words from a project that has been excluded since, and tool text that the person has not put in memory. */
+export const isPrivate = (run: Run, { evidence, stumble, status }: Lesson): boolean =>
+  Boolean(stumble && status !== 'saved' && !evidence.length) || evidence.some(({ project }) => isExcluded(run, project))
 
 /** As it is on disk: in format 1 it holds lessons too. */
 const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { items: [], settled: [] })
@@ -80,7 +82,7 @@ type Old = Pick<Lesson, 'id' | 'text' | 'kind' | 'evidence' | 'dir' | 'time' | '
 }
 
 const wasLesson = ({ op, evidence, dir }: Item): boolean =>
-  evidence.length > 0 && (op.op !== 'claude-md' || dir === claudePath())
+  evidence.length > 0 && op.op !== 'guard' && (op.op !== 'claude-md' || dir === claudePath())
 
 function imported(run: Run): Lesson[] {
   const [observations, learned, verdicts] = RETIRED_FILES.map((name) => run.readState(name, { list: [] as Old[] }).list)

@@ -1,6 +1,6 @@
 // A lesson, and the table that says where it goes. Plain functions of data: ledger.ts reads and saves them.
 import type { Place } from './state.ts'
-import { dayOf, gist, hash } from './text.ts'
+import { count, dayOf, gist, hash } from './text.ts'
 
 // A lesson that was never stated as one is saved once it is asked for in this many sessions, on as many days.
 const TIMES = 2
@@ -9,12 +9,32 @@ export const KINDS = ['correction', 'preference', 'decision', 'pattern', 'fact']
 
 /**
  * `quote` is the whole sentence, and `part` the stretch that the model cited, where that is less.
- * `doubt` says why these may not be the person's own, standing words. `message` is kept for the check, until the lesson is decided.
+ * `doubt` says why these may not be the person's own, standing words. `loaded` is the transcript's word on whether
+ * Claude had the lesson then. `message` is kept for the check, until the lesson is decided.
  */
 export type Quote = Record<'id' | 'quote' | 'time' | 'session' | 'project', string> & {
   part?: string
   doubt?: string
+  loaded?: boolean
   message?: { text: string; context: string }
+}
+/** It has a command's `words` or a `path`. With no project it holds everywhere. */
+export type Guard = {
+  id: string
+  project: string | null
+  words?: string[]
+  path?: string
+  reason: string
+  mode: 'deny' | 'ask'
+  lesson?: string
+}
+/** The calls that a guard would have stopped, and how many of them had worked. */
+export type Replay = { days: number; calls: number; worked: number; examples: string[] }
+/** `isStep` says that the fix goes before the command, and not in its place. */
+export type Stumble = Record<'project' | 'command' | 'error' | 'last', string> & {
+  fix: string | null
+  sessions: number
+  isStep?: boolean
 }
 export type Op =
   | { op: 'add'; type?: string; topic?: string; title?: string; why?: string; how?: string }
@@ -28,7 +48,8 @@ export type Op =
   | { op: 'extract' }
   | { op: 'fit' }
   | { op: 'claude-md'; file: string }
-export type Cause = 'cut from the index' | 'not indexed' | 'loaded and ignored'
+  | { op: 'guard'; guard: Guard; replay: Replay }
+export type Cause = 'cut from the index' | 'not indexed' | 'not loaded' | 'loaded and ignored'
 /** A lesson for all projects has no project, and the Claude folder as its `dir`. */
 export type Lesson = Place & {
   id: string
@@ -62,12 +83,17 @@ export type Lesson = Place & {
   /** Why it had to be repeated, and whether it was offered for CLAUDE.md. */
   cause?: Cause
   offered?: boolean
+  /** The command or path that the model says would break it. `climbs` once an instruction file has not been enough. */
+  stop?: { command?: string; path?: string }
+  climbs?: boolean
+  /** It comes of a failing command, and not of the person's words. */
+  stumble?: Stumble
 }
 /** A change to a store. For add, supersede and claude-md, `text` is the lesson; for a chore it describes the change. */
 export type Change = Pick<Lesson, 'text' | 'evidence' | 'doubt' | 'extends'> & {
   op: Op
   kind?: Lesson['kind']
-  /** The lesson that it saves, or that it offers for CLAUDE.md. */
+  /** The lesson that it saves, or that it offers for CLAUDE.md or a guard. */
   lesson?: string
   /** Tells a chore from others, where its operation does not. */
   key?: string
@@ -79,6 +105,7 @@ export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'
   const { explicit, widens, doubt, evidence, op, status } = lesson
   const own = evidence.filter((quote) => !quote.doubt)
   const review = (doubt?: string): ReturnType<typeof fate> => ({ status: 'waiting', doubt })
+  if (lesson.stumble && !explicit) return review(costOf(lesson.stumble))
   // An open box stays open, and a line that may be outdated is not left in peace.
   if (!explicit && !recurs(evidence) && status !== 'waiting' && op?.op !== 'supersede') return { status: 'watching' }
   if (!own.length) return review(op?.op === 'add' ? evidence[0]?.doubt : (doubt ?? evidence[0]?.doubt))
@@ -87,6 +114,8 @@ export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'
   if (!explicit && !recurs(own)) return review('inferred, not stated as a lasting rule')
   return { status: 'saved' }
 }
+
+const costOf = ({ sessions, error }: Stumble): string => `it failed in ${count(sessions, 'session')}: "${error}"`
 
 function recurs(evidence: Quote[]): boolean {
   const distinct = (of: (quote: Quote) => string): number => new Set(evidence.map(of)).size
@@ -99,7 +128,7 @@ export const isForGood = ({ why }: Lesson): boolean => why === 'rejected' || why
 export const isRule = ({ kind }: Pick<Lesson, 'kind'>): boolean => kind !== 'fact' && kind !== 'decision'
 export const isFact = ({ op }: Change): boolean => op.op === 'add' || op.op === 'supersede'
 export const saysSame = (a: { text: string }, b: { text: string }): boolean => gist(a.text) === gist(b.text)
-export const newest = (evidence: Quote[]): string => evidence.reduce((last, { time }) => [last, time].sort()[1], '')
+export const newest = (all: { time: string }[]): string => all.reduce((last, { time }) => [last, time].sort()[1], '')
 /** The times that a rule was said again after it was saved. */
 export const repeatsOf = (lesson: Lesson): Quote[] =>
   lesson.evidence.filter(({ time }) => isRule(lesson) && lesson.saved && time > lesson.saved)

@@ -5,13 +5,13 @@ import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
 import { latest, readDiary } from './dreams-md.ts'
-import { type Failing, failing } from './health.ts'
 import { diffOf, history, OTHERS, patch } from './journal.ts'
 import type { Item } from './ledger.ts'
 import type { Quote } from './lessons.ts'
 import { allNights, type NightRecord } from './nights.ts'
 import { allPlaces, memoryDir, nameOf, projectOf } from './projects.ts'
 import { openItems, type ReviewLine, reviewLines } from './queue.ts'
+import { type Failing, failing, MIN_MESSAGES, STEPS, type Week, weeks } from './repeats.ts'
 import type { JournalEntry, Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'
 import { type Place, SKILL_DIR, tilde } from './state.ts'
@@ -20,6 +20,7 @@ import { clip, count, dayOf, timeOf } from './text.ts'
 
 const RUNS = 5
 const NIGHTS = 14
+const WEEKS = 8
 // How many diffs are computed for the review list, and again for the runs. The rest name the command that prints them.
 const DIFFS = 20
 const DIFF_INPUT_CHARS = 200_000
@@ -32,8 +33,8 @@ export type Morning = {
   items: (Item & { diff?: string })[]
   /** Review lines that the page cannot decide: those the person wrote, and those ticked already. */
   lines: ReviewLine[]
-  /** `repaired` says that a memory which did not load does now. */
-  failing: (Failing & { repaired: boolean })[]
+  failing: Failing[]
+  weeks: Week[]
   runs: (Omit<JournalEntry, 'steps'> & { steps: (Place & { notes: string[]; diff?: string })[] })[]
   /** Fullest first. */
   indexes: (Place & { lines: number; chars: number; cut: number })[]
@@ -67,11 +68,8 @@ export function morning(run: Run, project?: string, tonight: NightRecord[] = [])
       .filter(inScope)
       .map((item, n) => ({ ...item, diff: n < DIFFS ? diffOf(run, item) : undefined })),
     lines: reviewLines(run, diary).filter(isLeft),
-    failing: orLeftOff(run, () =>
-      failing(run)
-        .filter(inScope)
-        .map((one) => ({ ...one, repaired: isRepaired(run, one) })),
-    ),
+    failing: failing(run).filter(inScope),
+    weeks: weeks(run, project).slice(-WEEKS),
     runs: runs.filter(({ steps }) => steps.length),
     indexes: allPlaces(run, project)
       .flatMap((place) => orLeftOff(run, () => indexOf(run, place)))
@@ -81,9 +79,6 @@ export function morning(run: Run, project?: string, tonight: NightRecord[] = [])
 }
 
 const loadIn = (run: Run, dir: string): ReturnType<typeof load> => load(run.read(path.join(dir, INDEX)) ?? '')
-
-const isRepaired = (run: Run, { cause, dir, file, text }: Failing): boolean =>
-  cause !== 'loaded and ignored' && loadIn(run, dir).loaded.includes(file === INDEX ? text : file)
 
 function indexOf(run: Run, place: Place): Morning['indexes'] {
   const { lines, chars, unloaded } = loadIn(run, place.dir)
@@ -107,19 +102,20 @@ const AXES = { relevance: '関連性', frequency: '頻度', recency: '新しさ'
 const CAUSES = {
   'cut from the index': '索引の上限で切れていた',
   'not indexed': '索引になかった',
+  'not loaded': 'そのセッションで読み込まれていなかった',
   'loaded and ignored': '読み込まれたが守られなかった',
 }
 
 /** Only what `html` made is markup; any other value is escaped. */
 type Html = { markup: string }
-type Part = Html | string | number | false | undefined | Part[]
+type Part = Html | string | number | false | undefined | null | Part[]
 
 // Links and images stay as they were written, so nothing in a diary can lead to the network.
 const markdown = new MarkdownIt({ html: false }).disable(['image', 'link', 'autolink', 'reference'])
 
 function markupOf(part: Part): string {
   if (Array.isArray(part)) return part.map(markupOf).join('')
-  if (part === false || part === undefined) return ''
+  if (part === false || part === undefined || part === null) return ''
   return typeof part === 'object' ? part.markup : markdown.utils.escapeHtml(String(part))
 }
 
@@ -168,6 +164,7 @@ ${runs.length > 0 && section('changes', run.lang('What changed', '最近の変�
 <div class="pair">
 ${indexes.length > 0 && section('indexes', run.lang('How full each index is', '索引の使用量'), gauges(run, indexes))}
 ${nights.length > 0 && section('nights', run.lang('Recent nights', '最近の夜'), chart(run, nights))}
+${section('score', run.lang('Repeats per 100 messages, by week', '発言 100 件あたりの繰り返し (週ごと)'), scoreView(run, data.weeks))}
 </div>
 ${diary !== '' && html`<footer>${foldView(run.lang('All of DREAMS.md', 'DREAMS.md の全文'), proseView(diary))}</footer>`}
 </main>
@@ -210,7 +207,7 @@ function card(run: Run, item: Morning['items'][number]): Html {
   })
   const earlier = evidence.slice(0, -QUOTES)
   return html`<article class="item" tabindex="-1">
-<div><small>${op.op === 'claude-md' ? html`<b class="target">→ ${tilde(op.file)}</b>` : nameOf(item)}</small>
+<div><small>${op.op === 'claude-md' ? html`<b class="target">→ ${tilde(op.file)}</b>` : nameOf(item)}${op.op === 'guard' && html` <b class="target">→ ${run.lang('guard', 'ガード')}</b>`}</small>
 <h3 id="t${id}">${text}</h3>${doubt && html`<p class="quiet">${doubt}</p>`}</div>
 <div class="choice">${box('accept', run.lang('Accept', '承認'))}${box('reject', run.lang('Reject', '却下'))}</div>
 ${evidence.length > 0 && html`<div class="wide">${evidence.slice(-QUOTES).map(said)}</div>`}
@@ -234,10 +231,27 @@ function diffView(run: Run, diff: string | undefined, ...words: string[]): Html 
   ])
 }
 
-function failure(run: Run, { text, cause, repeats, file, repaired }: Morning['failing'][number]): Html {
+function failure(run: Run, { text, cause, repeats, file, proved, next }: Failing): Html {
   const times = run.lang(`repeated ${count(repeats.length, 'time')}`, `繰り返し ${repeats.length} 回`)
   const where = nameOf({ project: repeats[0].project, dir: '' })
-  return html`<div class="row"><p>${text}</p><small title="${file}"><b>${cause && run.lang(cause, CAUSES[cause])}</b> · ${times} · ${where}${repaired && html` · <em>${run.lang('now loaded', '修復済み')}</em>`}</small></div>`
+  const proof = proved ? run.lang('shown by the transcript', '記録で確認') : run.lang('probably', '推定')
+  const [en, ja] = STEPS[next.step]
+  return html`<div class="row"><p>${text}</p><small title="${file}">${cause && html`<b>${run.lang(cause, CAUSES[cause])}</b> · `}${times} · ${where} · ${proof}</small>
+${repeats.slice(-QUOTES).map(said)}<p class="run"><em>${run.lang(en, ja)}</em> ${next.command && html`<code>${next.command}</code>`}</p></div>`
+}
+
+function scoreView(run: Run, all: Week[]): Html {
+  const rated = all.filter(({ rate }) => rate !== null)
+  const stopped = all.reduce((sum, week) => sum + week.stopped, 0)
+  const calls = html`<small class="legend">${run.lang(`${count(stopped, 'call')} stopped by guards`, `ガードが止めた呼び出し ${stopped} 件`)}</small>`
+  if (rated.length < 2)
+    return html`<p class="quiet">${run.lang(`Too little to plot: it takes two weeks of ${MIN_MESSAGES} messages.`, `データ不足: 発言が ${MIN_MESSAGES} 件ある週が 2 つ必要です。`)}</p>${calls}`
+  const top = Math.max(1, ...rated.map(({ rate }) => rate ?? 0))
+  const columns = all.map(({ week, rate, repeats, messages }) => {
+    const title = `${week}: ${repeats}/${messages}`
+    return html`<div role="img" aria-label="${title}" title="${title}">${rate ?? '–'}<i class="queued" style="height:${Math.round(((rate ?? 0) / top) * 60)}%"></i><time>${dayjs(week).format('M/D')}</time></div>`
+  })
+  return html`<div class="chart">${columns}</div>${calls}`
 }
 
 function changeView(run: Run, { id, time, label, steps, undone }: Morning['runs'][number], n: number): Html {

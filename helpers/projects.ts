@@ -1,8 +1,10 @@
 // Maps a working directory to its project, and a project to the memory folder that Claude Code loads.
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
+import { ancestors, repositoryOf, within } from './paths.js'
 import type { Run } from './run.ts'
-import { claudePath, expand, listDir, type Place, readText, realPath, tilde, within } from './state.ts'
+import { claudePath, expand, listDir, type Place, readText, realPath, SKILL_DIR, tilde } from './state.ts'
 
 // Where worktrees are usually kept: REPO/.claude/worktrees/x, REPO/.worktrees/x, REPO-worktrees/x, REPO/.git/x.
 const WORKTREES = /(\/\.claude\/|\/\.|[-./])worktrees\/.*|\/\.git\/.*/
@@ -49,16 +51,6 @@ function goneRoot(dir: string): string {
   const gone = ancestors(dir).filter((one) => !fs.existsSync(one) && !HOME_OR_ABOVE.test(one))
   const has = (one: string, name = ''): boolean => fs.existsSync(claudePath('projects', slug(one), name))
   return gone.find((one) => has(one, 'memory/MEMORY.md')) ?? gone.findLast((one) => has(one)) ?? dir
-}
-
-export const ancestors = (dir: string): string[] => (dir === '/' ? [dir] : [dir, ...ancestors(path.dirname(dir))])
-
-function repositoryOf(dir: string): string | undefined {
-  const top = ancestors(dir).find((parent) => fs.existsSync(path.join(parent, '.git')))
-  if (!top || fs.statSync(path.join(top, '.git')).isDirectory()) return top
-  const gitDir = path.resolve(top, readText(path.join(top, '.git'))?.match(/gitdir: (.*)/)?.[1] ?? '')
-  const common = readText(path.join(gitDir, 'commondir'))
-  return common ? realPath(path.resolve(gitDir, common.trim())).replace(/\/\.git$/, '') : top
 }
 
 /** Git lists a deleted worktree until it is pruned. */
@@ -181,6 +173,10 @@ export function allPlaces(run: Run, only?: string): Place[] {
   for (const dir of unnamed) if (!places.has(dir) && fs.existsSync(dir)) places.set(dir, null)
   return [...places].map(([dir, project]) => ({ dir, project }))
 }
+
+/** A command run from here says nothing about which project is meant. */
+export const isNoProject = (dir: string): boolean =>
+  within(dir, realPath(os.homedir())) || within(realPath(claudePath()), dir) || within(SKILL_DIR, dir)
 
 export const isVanished = ({ project }: Place): boolean => project !== null && !fs.existsSync(project)
 

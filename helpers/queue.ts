@@ -2,7 +2,7 @@
 import { axesOf, score } from '../score.ts'
 import { addTo, archiveBlock, type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { type Item, ledger, readQueue, saveLessons } from './ledger.ts'
-import { type Change, fate, isOpen, type Lesson, moved, quotesAlone } from './lessons.ts'
+import { type Change, fate, isLive, isOpen, type Lesson, moved, quotesAlone } from './lessons.ts'
 import { splice } from './markdown.ts'
 import { memoryDir, nameOf, projectOf } from './projects.ts'
 import type { Run } from './run.ts'
@@ -53,21 +53,24 @@ export function itemOf(lesson: Lesson, day: string): Item {
     extends: lesson.extends,
     doubt: fate(lesson).doubt,
     day: dayOf(time),
-    axes,
-    score: score(axes),
+    ...(evidence.length > 0 && { axes, score: score(axes) }),
+    stumble: lesson.stumble,
   }
 }
 
-/** All that waits, seen or not: lessons, best first, then chores, oldest first. */
+/** All that waits, seen or not: the costliest stumble of each project, lessons, best first, then chores, oldest first. */
 export function allItems(run: Run): Item[] {
   const lessons = ledger(run)
   const waiting = lessons.filter(({ status }) => status === 'waiting').map((lesson) => itemOf(lesson, run.day))
   // An offer follows its lesson's wording, and goes with it.
   const chores = readQueue(run).items.flatMap((item) => {
     const lesson = item.lesson ? lessons.find(({ id }) => id === item.lesson) : undefined
-    return item.lesson && lesson?.status !== 'saved' ? [] : { ...item, text: lesson?.text ?? item.text }
+    return item.lesson && !(lesson && isLive(lesson)) ? [] : { ...item, text: lesson?.text ?? item.text }
   })
-  return [...waiting.sort((a, b) => (b.score ?? 0) - (a.score ?? 0)), ...chores]
+  waiting.sort((a, b) => (b.score ?? 0) - (a.score ?? 0) || (b.stumble?.sessions ?? 0) - (a.stumble?.sessions ?? 0))
+  const stumbles = waiting.filter(({ stumble }) => stumble)
+  const best = stumbles.filter((one) => one === stumbles.find(({ dir }) => dir === one.dir))
+  return [...new Set([...best, ...waiting]), ...chores]
 }
 
 /** The diary's checkbox lines: those of the review section, and ours wherever they were moved. */
@@ -108,7 +111,7 @@ export function openItems(run: Run, project?: string): Item[] {
 /** The item in the person's own wording. What the model wrote around the old wording goes with it. */
 export function edited(item: Item, words?: string): Item {
   const { op } = item
-  if (!words || words === item.text || !['add', 'supersede', 'claude-md'].includes(op.op)) return item
+  if (!words || words === item.text || !['add', 'supersede', 'claude-md', 'guard'].includes(op.op)) return item
   return { ...item, text: words, op: { ...op, title: undefined, why: undefined, how: undefined } as Change['op'] }
 }
 
@@ -204,7 +207,10 @@ export function refresh(run: Run, before: Item[] = []): void {
   }
   const missing = openItems(run).filter(({ id }) => !all.some((line) => line.id === id))
   const [lessons, chores] = [true, false].map((kind) => missing.filter((item) => isLesson(item) === kind).map(lineOf))
-  if (lessons.length) diary = addTo(run, diary, 'review', ...lessons)
+  // New lessons go to the top, but below a stumble that is there.
+  const top = lessons.length ? reviewLines(run, diary).find(({ listed }) => listed) : undefined
+  if (top?.item?.stumble && !missing[0].stumble) diary = splice(diary, top.n + top.numbers.length, 0, ...lessons)
+  else if (lessons.length) diary = addTo(run, diary, 'review', ...lessons)
   const last = boxes(diary).findLast(({ listed, mark }) => listed && mark === 'open')
   if (chores.length)
     diary = last ? splice(diary, last.n + last.numbers.length, 0, ...chores) : addTo(run, diary, 'review', ...chores)

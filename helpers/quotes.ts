@@ -46,7 +46,7 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
   for (const { id, quote } of claim.evidence) {
     const copies = sources.get(id) ?? []
     const last = copies.at(-1)
-    const flaw = last ? flawOf(quote, last.text) : 'cites a message that was not sent'
+    const flaw = last ? quoteFlaw(quote, last.text) : 'cites a message that was not sent'
     if (flaw) problem = `the quote "${clip(oneLine(redact(quote)), 80)}" ${flaw}`
     if (flaw || !last) continue
     const [whole, part] = [sentenceOf(quote, last.text), oneLine(quote)]
@@ -79,7 +79,7 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
   return { text: isEvent ? absolute(text, [...days][0]) : text, evidence: joined(quotes), said: said.join('\n') }
 }
 
-function flawOf(quote: string, message: string): string | undefined {
+function quoteFlaw(quote: string, message: string): string | undefined {
   const words = fold(quote)
   if (!fold(message).includes(words)) return 'is not found in the cited message'
   const own = words.replace(/\[(secret|pasted|\.\.\.)\]/g, '').replace(/^\P{L}+|[^\p{L}\p{N}]+$/gu, '')

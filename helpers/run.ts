@@ -75,6 +75,8 @@ export type Run = Omit<World, 'disk'> &
     warn: (text: string) => void
     log: (text: string) => void
     logs?: boolean
+    /** It has met a transcript that changed. */
+    isActive?: boolean
     /** Once there is a reason here, the run makes no more calls. */
     stopped?: string
     /** The journal's record of what this run wrote, and of what it found that others had. */

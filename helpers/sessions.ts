@@ -16,7 +16,7 @@ import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { claudePath, expand, listDir, readText } from './state.ts'
 import { DAILY_LOG } from './store.ts'
-import { addDays, clip, dayOf, fold, hash, keepEnds } from './text.ts'
+import { addDays, clip, copy, dayOf, fold, hash, keepEnds } from './text.ts'
 import { newChunk, readTranscript, type Typed } from './transcript.ts'
 import { withoutDreams } from './typed.ts'
 
@@ -77,6 +77,7 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
     const { mtimeMs, ctimeMs, size } = fs.statSync(file)
     if (mtimeMs < Date.parse(start) || (folder && Math.max(mtimeMs, ctimeMs) < changedSince)) return
     const stamp = hash(file, size, mtimeMs, ctimeMs)
+    run.isActive ||= !known?.has(stamp)
     const typed = known?.has(stamp) ? [] : reader()
     const before = byId.size
     for (const { cwd, ...message } of typed) {
@@ -104,9 +105,6 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
   result.messages = [...byId.values()].sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time))
   return result
 }
-
-// A slice keeps its whole source string alive; a copy lets megabytes of it go.
-const copy = (text: string): string => Buffer.from(text).toString()
 
 /** For rows without a `cwd`. A slug cannot be decoded, but this path has the same slug, and so the same memory. */
 const guessCwd = (folder: string): string => folder.replaceAll('-', '/')
@@ -154,11 +152,13 @@ export function unread(run: Run, phase: Reader): Unread {
   return { ...found, messages, range }
 }
 
-/** With no messages it still pins the first day, so that a week of failures is caught up afterwards. */
-export function markRead(run: Run, phase: Reader, messages: Message[]): void {
+/** With no messages it still pins the first day, so that a week of failures is caught up afterwards. Returns those that are new. */
+export function markRead(run: Run, phase: Reader, messages: Message[]): Message[] {
   const state = position(run, phase)
+  const fresh = messages.filter(({ id }) => !state.read[id])
   for (const { id, time } of messages) state.read[id] = dayOf(time)
   run.saveState(`read-${phase}.json`, state)
+  return fresh
 }
 
 /** Call when every unread message has been read: later nights then open only the files that have changed. */

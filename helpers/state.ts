@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { within } from './paths.js'
 import { clip } from './text.ts'
 
 const NUMBER = '\\d+(\\.\\d+)?'
@@ -42,7 +43,6 @@ const UTF8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true })
 export const expand = (file: string): string => file.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => os.homedir())
 export const tilde = (file: string): string =>
   within(os.homedir(), file) ? `~${file.slice(os.homedir().length)}` : file
-export const within = (dir: string, file: string): boolean => `${file}/`.startsWith(path.join(dir, '/'))
 export const realPath = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : path.resolve(file))
 export const listDir = (dir: string): string[] => (fs.existsSync(dir) ? fs.readdirSync(dir).sort() : [])
 export const claudePath = (...names: string[]): string =>

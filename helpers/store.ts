@@ -2,9 +2,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { frontmatter, HEADING, type Line, type Link, linksIn, prose } from './markdown.ts'
+import { within } from './paths.js'
 import { allPlaces, projectOf } from './projects.ts'
 import type { Run } from './run.ts'
-import { claudePath, expand, listDir, type Place, realPath, tilde, within } from './state.ts'
+import { claudePath, expand, listDir, type Place, realPath, tilde } from './state.ts'
 import { bare, clip, color, dayOf, fold, gist } from './text.ts'
 
 export const DAILY_LOG = /^\d{4}-\d\d-\d\d.*\.md$/

@@ -3,6 +3,8 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { guardsPath, readGuards } from './guards.ts'
+import type { Guard } from './lessons.ts'
 import { stderrPath } from './nights.ts'
 import type { Run } from './run.ts'
 import { assignments, LAUNCHER, quote, shell } from './shell.ts'
@@ -51,7 +53,7 @@ const MARK = '# claude-dream'
 const OTHER_GATE = /(^|[\s/'"])should-dream\.(sh|ts)\b/
 
 /** A hook, or a group of them. */
-type Hook = { type?: string; command?: string; timeout?: number; matcher?: string; hooks?: Hook[] }
+type Hook = { type?: string; command?: string; timeout?: number; matcher?: string; if?: string; hooks?: Hook[] }
 export type ClaudeSettings = { hooks?: Record<string, Hook[]>; [key: string]: unknown }
 
 export const settingsPath = (): string => claudePath('settings.json')
@@ -81,6 +83,38 @@ export function hookEntries({ node, launcher, env: { HOME, CLAUDE_CONFIG_DIR } }
   }
 }
 
+/** `if` keeps other calls from starting a process. It lets more through than the guard covers, and the hook decides. */
+function guardEntries({ node, launcher }: Setup, guards: Guard[]): Hook[] {
+  return guards.map((guard) => {
+    const hook = [node, path.join(path.dirname(launcher), 'guard-hook.js'), guardsPath(), guard.id]
+    const command = `${hook.map(quote).join(' ')} 2>/dev/null; exit 0 ${MARK}`
+    const [name, ...words] = guard.words ?? []
+    const glob = (guard.path ?? '').replace(/\/$/, '').replace(/[()]/g, '*')
+    const place = path.isAbsolute(glob) ? `/${glob}` : `//**/${glob}`
+    const rules = name
+      ? [`Bash(${name} ${['', ...words.filter((word) => /^[\w./:@+-]+$/.test(word)), ''].join('*')})`]
+      : [`Edit(${place})`, `Write(${place})`]
+    const hooks = rules.map((rule) => ({ type: 'command', if: rule, command, timeout: 5 }))
+    return { matcher: name ? 'Bash' : 'Edit|Write', hooks }
+  })
+}
+
+/** The text of settings.json with a hook for each of these guards, and for no other. */
+export function withGuards(text: string | null, setup: Setup, guards: Guard[]): string {
+  const settings = parseSettings(text)
+  const rest = withoutHooks(settings, (entry) => isOurs(entry) && Boolean(entry.if))
+  const PreToolUse = [...(rest.hooks?.PreToolUse ?? []), ...guardEntries(setup, guards)]
+  return asJson(guards.length ? { ...rest, hooks: { ...rest.hooks, PreToolUse } } : rest, text)
+}
+
+/** Makes settings.json follow the list of guards. */
+export function hookGuards(run: Run): void {
+  const [text, guards] = [readClaudeSettings(), readGuards(run)]
+  const setup = readSetup(run) ?? currentSetup('none')
+  const next = withGuards(text, { ...setup, launcher: LAUNCHER }, guards)
+  if (next !== text && (text !== null || guards.length)) run.save(settingsPath(), next)
+}
+
 export function readClaudeSettings(): string | null {
   const file = settingsPath()
   if (fs.lstatSync(file, { throwIfNoEntry: false }) && !fs.existsSync(file))
@@ -106,7 +140,7 @@ export function parseSettings(text: string | null, file = settingsPath()): Claud
 /** The text of settings.json with exactly one of each hook. */
 export function addHooks(text: string | null, setup: Setup): string {
   const settings = parseSettings(text)
-  const isOld = (entry: Hook): boolean => isOurs(entry) || isGate(entry)
+  const isOld = (entry: Hook): boolean => (isOurs(entry) && !entry.if) || isGate(entry)
   const hooks = withoutHooks(settings, isOld).hooks ?? {}
   for (const [event, entry] of Object.entries(hookEntries(setup))) {
     // A second install keeps the hook's place in the list.

@@ -25,6 +25,15 @@ export const bullet = (text: string): string => `- ${inline(text)}`
 /** Lines with their line ends, so that joining them gives back the same bytes. */
 export const linesOf = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? []
 
+export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>()
+  for (const item of items) if (!groups.get(keyOf(item))?.push(item)) groups.set(keyOf(item), [item])
+  return groups
+}
+
+/** A slice keeps its whole source string alive; a copy lets megabytes of it go. */
+export const copy = (text: string): string => Buffer.from(text).toString()
+
 export function keepEnds(text: string, maxBytes: number): string {
   const bytes = Buffer.from(text)
   if (bytes.length <= maxBytes) return bytes.toString()

@@ -21,6 +21,7 @@ const ROW_KIND = new RegExp(`"(?:${ROW_KINDS.join('|')})`)
 // A tool result can hold the person's words only if its first bytes have one of these. A rare first letter is found fast.
 const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'jection:'].map((text) => Buffer.from(text))
 const TYPED_RESULT_BYTES = 256 << 10
+const BASE64 = Buffer.from('base64"')
 const CONTEXT_ROWS = 12
 // A message typed while Claude worked shows up again within this time of leaving the queue.
 const ECHO_MS = 60_000
@@ -62,14 +63,7 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
   let last: Row = {}
   let damaged = 0
 
-  function parse(span: Span): Row | undefined {
-    const bytes = bytesOf(opened, span)
-    try {
-      return JSON.parse(withoutImages(bytes).trim())
-    } catch {
-      return undefined // The caller counts it.
-    }
-  }
+  const parse = (span: Span): Row | undefined => rowOf(bytesOf(opened, span))
 
   function lastReply(): string {
     for (const span of replies.splice(0).reverse().slice(0, CONTEXT_ROWS)) {
@@ -175,6 +169,31 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
     .map((one) => ({ ...one, cwd: one.cwd ?? last.cwd }))
 }
 
+/** Visits each row with its first bytes, and a way to the rest, or to so many of them. */
+export function eachRow(
+  file: string,
+  chunk: Buffer,
+  visit: (head: string, bytes: (max?: number) => Buffer) => void,
+): void {
+  const opened: Opened = { fd: fs.openSync(file, 'r'), chunk, held: { start: 0, length: 0 } }
+  try {
+    eachLine(opened, ({ start, length }, head) =>
+      visit(head, (max = MAX_ROW_BYTES) => bytesOf(opened, { start, length: Math.min(length, max) })),
+    )
+  } finally {
+    fs.closeSync(opened.fd)
+  }
+}
+
+/** A row, or undefined for one that is damaged. */
+export function rowOf(bytes: Buffer): Row | undefined {
+  try {
+    return JSON.parse(withoutImages(bytes).trim())
+  } catch {
+    return undefined // readTranscript counts it.
+  }
+}
+
 /** Visits each line with its first bytes. A line longer than `chunk` is measured, never held. */
 function eachLine({ fd, chunk, held }: Opened, visit: (span: Span, head: string) => void): void {
   function read(start: number): Buffer {
@@ -213,7 +232,7 @@ function bytesOf({ fd, chunk, held }: Opened, { start, length }: Span): Buffer {
 function withoutImages(bytes: Buffer): string {
   let text = ''
   let from = 0
-  for (let at = bytes.indexOf('"base64"'); at >= 0; at = bytes.indexOf('"base64"', Math.max(from, at + 1))) {
+  for (let at = bytes.indexOf(BASE64); at >= 0; at = bytes.indexOf(BASE64, Math.max(from, at + 1))) {
     const key = bytes.toString('latin1', at, at + 80).match(/^[^}]*?"data": ?"(?=[\w+/]{16})/)
     const end = key ? bytes.indexOf('"', at + key[0].length) : -1
     if (!key || end < 0) continue

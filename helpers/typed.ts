@@ -23,7 +23,7 @@ const TERMINAL = new RegExp(`(?:(?<=^|\\n)[❯➜] .*(?=\\n)|▐▛█+▜▌)[^
 const TERMINAL_LINE = new RegExp(`^(?:${OUTPUT})`, 'iu')
 const PASTED = '[pasted]'
 
-type Block = Partial<Record<'type' | 'text' | 'id' | 'tool_use_id', string>> & {
+type Block = Partial<Record<'type' | 'text' | 'id' | 'name' | 'tool_use_id', string>> & {
   content?: string | Block[]
   is_error?: boolean
   input?: Record<string, unknown>
@@ -45,6 +45,8 @@ export type Row = Partial<Record<'type' | 'subtype' | 'operation' | 'uuid' | 'se
     prompt?: string | Block[]
     commandMode?: string
     source_uuid?: string
+    files?: { type?: string; content?: unknown }[]
+    content?: unknown
   }
   userFeedback?: string
   toolUseResult?: {

@@ -1,4 +1,5 @@
 // Points the project's own npm copy of the real CLI at a stand-in API on loopback, with a made-up key.
+import { randomUUID } from 'node:crypto'
 import http from 'node:http'
 import path from 'node:path'
 import { text } from 'node:stream/consumers'
@@ -7,9 +8,9 @@ import { answer } from './model.js'
 
 export const REAL_CLI = path.join(ROOT, 'node_modules/.bin/claude')
 
-/** Switches `home` to the real CLI until the test ends. Set `api.status` to make the API fail. */
+/** Switches `home` to the real CLI until the test ends. Set `api.status` to make the API fail, and `api.calls` to have a session use tools. */
 export async function realCli(t, home) {
-  const api = { requests: [], status: 200 }
+  const api = { requests: [], status: 200, calls: [] }
   const server = http.createServer(async (request, response) => {
     const body = await text(request)
     if (!/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end('{}')
@@ -20,7 +21,7 @@ export async function realCli(t, home) {
       return response.end(JSON.stringify({ type: 'error', error }))
     }
     response.writeHead(200, { 'content-type': 'text/event-stream' })
-    for (const event of events(home, JSON.parse(body)))
+    for (const event of events(home, JSON.parse(body), api.calls))
       response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
     response.end()
   })
@@ -37,15 +38,21 @@ export async function realCli(t, home) {
   return api
 }
 
-function events(home, { tools = [], messages, model }) {
-  const tool = tools.find(({ name }) => name === 'StructuredOutput')
+function events(home, { tools = [], messages, model }, calls) {
+  const structured = tools.find(({ name }) => name === 'StructuredOutput')
+  const tool = structured ?? (tools.length ? calls.shift() : undefined)
   const prompt = messages.flatMap(({ content }) => content).map((block) => block.text ?? block)
-  const json = tool && JSON.stringify(answer(home.dir, prompt.join('\n'), tool.input_schema))
-  const block = tool ? { type: 'tool_use', id: 'toolu_1', name: tool.name, input: {} } : { type: 'text', text: '' }
+  const json = JSON.stringify(structured ? answer(home.dir, prompt.join('\n'), tool.input_schema) : tool?.input)
+  const block = tool
+    ? { type: 'tool_use', id: `toolu_${randomUUID().slice(0, 8)}`, name: tool.name, input: {} }
+    : { type: 'text', text: '' }
   const delta = tool ? { type: 'input_json_delta', partial_json: json } : { type: 'text_delta', text: 'Done.' }
   const usage = { input_tokens: 1000, output_tokens: 100 }
   return [
-    { type: 'message_start', message: { id: 'msg_1', type: 'message', role: 'assistant', model, content: [], usage } },
+    {
+      type: 'message_start',
+      message: { id: `msg_${randomUUID().slice(0, 8)}`, type: 'message', role: 'assistant', model, content: [], usage },
+    },
     { type: 'content_block_start', index: 0, content_block: block },
     { type: 'content_block_delta', index: 0, delta },
     { type: 'content_block_stop', index: 0 },

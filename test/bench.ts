@@ -1,5 +1,5 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
-// Run: npm run bench [-- start gather night memory hook]. Exits 1 if a target is missed.
+// Run: npm run bench [-- start gather night memory hook guard]. Exits 1 if a target is missed.
 // BASELINE may name an installed checkout of an earlier dream, to compare start-up and a quiet night with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
@@ -9,6 +9,7 @@ import path from 'node:path'
 import { benchHook } from './bench-hook.ts'
 import { notes, oldProjects, transcripts } from './generate.ts'
 import { OUTER_ENV, ROOT, scratch, TSX } from './home.ts'
+import { hookCommand } from './installed.ts'
 
 const ROUNDS = 5
 const FREE_BYTES = 1.5e9
@@ -23,6 +24,7 @@ const KEYWORDS = [
 const PEAK = "data:text/javascript,process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))"
 
 const script = (file, ...args) => [process.execPath, '--import', TSX, path.resolve(ROOT, file), ...args]
+const peakOf = (stderr) => (Math.max(...stderr.match(/(?<=^peak )\d+/gm)) * 1024) / 1e6
 const row = (name, value, rest = '') => console.log(`  ${name.padEnd(52)}${value.padStart(10)}  ${rest}`.trimEnd())
 
 function target(name, value, unit, { min = 0, max = Infinity }) {
@@ -79,9 +81,10 @@ function gather() {
   })
   const { home, files } = large
   const [node, ...args] = script('gather.ts', '--json')
-  const [smallTime, largeTime, readline, grep] = race({
+  const [smallTime, largeTime, stumbling, readline, grep] = race({
     'gather.ts, 100 MB': () => run(small.home, [node, ...args]),
     'gather.ts, 1 GB': () => run(home, [node, ...args]),
+    'stumbles.ts, 1 GB': () => run(home, script('stumbles.ts')),
     'readline and JSON.parse, 1 GB': () => run(home, [node, '-e', `(async () => { ${READLINE} })()`, ...files]),
     // Counted, because grep stops at the first match when its output is thrown away.
     'four grep -i passes, 1 GB': () =>
@@ -91,11 +94,14 @@ function gather() {
   target('speed against readline', readline / largeTime, 'x', { min: 5 })
   target('speed against grep', grep / largeTime, 'x', { min: 5 })
   target('time at 1 GB against 100 MB', largeTime / smallTime, 'x', { max: 10 })
+  target('stumbles against readline', (100 * stumbling) / readline, '%', { max: 50 })
+  const found = run(home, [node, '--import', PEAK, ...script('stumbles.ts', '--json').slice(1)])
+  assert.equal(JSON.parse(found.stdout)[0].command, 'wrap bun')
+  target('peak memory of stumbles', peakOf(found.stderr), 'MB', { max: 250 })
   for (const { home, bytes, prompts } of [small, large]) {
     const { stdout, stderr } = run(home, [node, '--import', PEAK, ...args])
     assert.equal(stdout.trim().split('\n').length, prompts)
-    const peak = (Math.max(...stderr.match(/(?<=^peak )\d+/gm)) * 1024) / 1e6
-    target(`peak memory, ${Math.round(bytes / 1e6)} MB with ${prompts} prompts`, peak, 'MB', { max: 200 })
+    target(`peak memory, ${Math.round(bytes / 1e6)} MB with ${prompts} prompts`, peakOf(stderr), 'MB', { max: 200 })
     fs.rmSync(home.dir, { recursive: true })
   }
 }
@@ -135,7 +141,22 @@ async function hook() {
   target('slowest hook against bash', Math.max(...hooks) / baseline, 'x', { max: 1 })
 }
 
-const PARTS = { start, gather, night, memory, hook }
+async function guard() {
+  const home = scratch()
+  await home.ok(['guard.ts', 'add', '--command', 'npm install', '--reason', 'Use pnpm.', '--yes'])
+  const input = JSON.stringify({ cwd: home.app, tool_input: { command: 'cd web && npm install 2>&1 | tail' } })
+  const twenty = (command, answer) => () => {
+    for (let n = 0; n < 20; n++)
+      assert.match(String(spawnSync('/bin/sh', ['-c', command], { env: home.env, input }).stdout), answer)
+  }
+  const [bare, guarded] = race({
+    'bare node, 20 times': twenty("node -e ''; exit 0", /^$/),
+    'a guard denies, 20 times': twenty(hookCommand(home, 'PreToolUse'), /"deny"/),
+  })
+  target('guard against bare node', guarded / bare, 'x', { max: 5 })
+}
+
+const PARTS = { start, gather, night, memory, hook, guard }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 // A signal would otherwise end the process without removing the scratch folder.
 process.on('SIGINT', () => process.exit(130))

@@ -4,7 +4,8 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { addDays, color, dayOf } from '../helpers/text.ts'
-import { OUTER_ENV, ROOT, scratch, write } from './home.ts'
+import { OUTER_ENV, ROOT, ran, scratch, write } from './home.ts'
+import { hookCommand } from './installed.ts'
 import { LEDGER, MEMORY, SCRIPT, SHOP, UNINDEXED, WEEK, weekJson } from './week.ts'
 
 const home = scratch({ DREAM_LANG: OUTER_ENV.DREAM_LANG ?? 'en' })
@@ -25,7 +26,9 @@ async function dream(...words) {
 async function night(n, narration) {
   const day = addDays(dayOf(), n + 1 - WEEK.length)
   for (const project of [SHOP, LEDGER]) {
-    const rows = WEEK[n].said.filter((one) => one.in === project).map(({ text }) => text)
+    const rows = WEEK[n].said
+      .filter((one) => one.in === project)
+      .flatMap((one) => [...(one.ran ? ran(one.ran) : []), one.text])
     if (rows.length) home.session(rows, { cwd: home.path(project), time: `${day}T00:00:00Z` })
   }
   write(home.path('week.json'), weekJson(WEEK[n].diary))
@@ -48,11 +51,14 @@ await night(2, 'What would let Claude do more unasked waits for review.')
 tell('The lessons so far.')
 await dream('lessons', '--project', '.')
 home.remember(UNINDEXED, { project: shop, days: 30 })
-await night(3, 'A rule had to be repeated. Its note was not in the index, so dream repairs that.')
 await night(
-  4,
-  'The watched request comes again, and is saved. A rule that was loaded and still ignored is offered for CLAUDE.md.',
+  3,
+  'A rule had to be repeated. Its note was not in the index, so dream repairs that. Another was loaded and ignored.',
 )
+tell('That one, on pnpm, is offered for CLAUDE.md. Accept it.')
+home.tick(/Use pnpm/)
+await dream('promote')
+await night(4, 'The watched request comes again, and is saved.')
 
 tell('Tick a line in DREAMS.md, "- [x] Push typo fixes straight to main…", and promote it.')
 home.tick(/Push typo fixes/)
@@ -66,7 +72,14 @@ await dream('promote', '--to-claude-md', 'linter', '--yes')
 await dream('history')
 await dream('undo')
 
-await night(5, 'The household accounts get their turn.')
+await night(5, 'CLAUDE.md was not enough either, so a guard is offered, with its replay on the week.')
+home.tick(/for a guard/)
+await dream('promote')
+tell('The next time Claude tries "npm install", the hook answers:')
+const input = JSON.stringify({ cwd: shop, tool_input: { command: 'npm install' } })
+const { stdout } = await home.exec('/bin/sh', ['-c', hookCommand(home, 'PreToolUse')], { input })
+console.log(`  ${Object.values(JSON.parse(stdout).hookSpecificOutput).slice(1).join(': ')}`)
+await dream('guard', 'list')
 await night(6, 'A preference shown in both projects is offered for the global CLAUDE.md.')
 tell('The memories that had to be repeated.')
 await dream('failing')

@@ -16,6 +16,17 @@ const PROMPTS = [
   'ビルドが失敗する原因を調べて、直す前に説明してください。',
 ]
 
+// Each with the error that it gives one time in four, but for the last, which never works.
+const COMMANDS = [
+  ['git status --short && git diff --stat'],
+  ['grep -rn "handler" src --include="*.ts" | head -20'],
+  ['cd packages/web && npm run build 2>&1 | tail -30'],
+  ['npm test 2>&1', 'FAIL src/index.test.ts'],
+  ['git push origin HEAD', 'error: failed to push some refs'],
+  ['ls src/config', 'ls: src/config: No such file or directory'],
+  ['wrap bun run test', "error: unrecognized subcommand 'bun'"],
+]
+
 let seed = 1
 function random(below) {
   seed = (seed * 48271) % 2147483647
@@ -31,10 +42,13 @@ function filler(length) {
 function toolCall() {
   const assistant = (block) => ({ message: { role: 'assistant', content: [block] }, type: 'assistant' })
   const output = filler(random(3000) ? 100 + random(random(8) ? 3000 : 30_000) : 1e6 + random(2e6))
-  const result = { tool_use_id: 'toolu_1', type: 'tool_result', content: output }
+  const [command, failure] = random(4) ? COMMANDS[random(COMMANDS.length)] : [`cat <<'EOF'\n${filler(2000)}\nEOF`]
+  const is_error = Boolean(failure) && (command.includes('wrap') || !random(4))
+  const content = is_error ? `Exit code 1\n${failure}` : output
+  const result = { tool_use_id: 'toolu_1', type: 'tool_result', content, is_error }
   return [
     assistant({ type: 'text', text: filler(50 + random(1000)) }),
-    assistant({ type: 'tool_use', id: 'toolu_1', name: 'Bash', input: { command: filler(50 + random(1000)) } }),
+    assistant({ type: 'tool_use', id: 'toolu_1', name: 'Bash', input: { command } }),
     { type: 'progress', data: { type: 'bash_progress', output: filler(random(1000)) } },
     { type: 'user', message: { role: 'user', content: [result] }, toolUseResult: { stdout: output } },
     ...(random(5) ? [] : [{ attachment: { type: 'edited_text_file', snippet: filler(2000) }, type: 'attachment' }]),

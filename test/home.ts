@@ -33,6 +33,18 @@ export const reply = (text) => ({
   message: { role: 'assistant', content: [{ type: 'text', text }] },
 })
 
+/** The two rows of a tool call. `input` is a command, or a path to edit. A result that starts with "Exit code" is an error. */
+export function ran(input, content = 'ok', is_error = content.startsWith('Exit code')) {
+  const id = `toolu_${randomUUID()}`
+  const use = input.startsWith('/')
+    ? { name: 'Edit', input: { file_path: input } }
+    : { name: 'Bash', input: { command: input } }
+  return [
+    { type: 'assistant', message: { role: 'assistant', content: [{ type: 'tool_use', id, ...use }] } },
+    typed([{ tool_use_id: id, type: 'tool_result', content, is_error }]),
+  ]
+}
+
 /** A note as Claude Code writes it. */
 export const note = (name, body, type = 'feedback', description = body.split('\n')[0]) =>
   `---\nname: ${name}\ndescription: ${description}\nmetadata:\n  type: ${type}\n---\n\n${body}\n`

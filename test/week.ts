@@ -21,11 +21,12 @@ export const UNINDEXED = {
 
 const repeats = (file, line) => ({ relation: 'repeats', file, line })
 const PRICES = repeats('feedback_prices.md', 'Store prices as integer cents, never as floats.')
+const PNPM = { ...repeats('feedback_package_manager.md', 'Use pnpm to install packages.'), command: 'npm install' }
 const TEST_FIRST = 'Write a failing test before fixing a bug.'
 
 /**
  * Each day's messages. `noted` is the lesson that the model makes of one in light sleep, `claim` the rest of that answer,
- * and `theme` names the theme for which it cites the message in deep sleep.
+ * `ran` what Claude had run before it, and `theme` names the theme for which it cites the message in deep sleep.
  */
 export const WEEK = [
   {
@@ -107,6 +108,7 @@ export const WEEK = [
         noted: 'Do not edit a merged migration.',
         claim: repeats('feedback_migrations.md', 'Never edit a migration that has been merged.'),
       },
+      { in: SHOP, ran: 'npm install zod', text: 'Not npm! We are on pnpm.', noted: 'Use pnpm.', claim: PNPM },
       { in: SHOP, text: 'Too long. Keep the summary to three lines.', theme: 'short' },
     ],
   },
@@ -125,6 +127,7 @@ export const WEEK = [
   {
     diary: 'The ledger learned to export a month.',
     said: [
+      { in: SHOP, ran: 'cd web && npm install', text: 'npm again. Please use pnpm.', noted: 'Use pnpm.', claim: PNPM },
       { in: LEDGER, text: 'まとめが長いです。summary は 3 行でお願い。', theme: 'short' },
       {
         in: LEDGER,

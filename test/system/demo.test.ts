@@ -16,6 +16,7 @@ test('the demo shows a week and every morning command, and leaves only its page 
     /For review: Push typo fixes.*without asking/,
     /Failing \(not indexed\).*\n.*Make feedback_migrations.md load/,
     /Failing \(loaded and ignored\).*\n.*\n.*For review: Store prices.*for CLAUDE.md/,
+    /For review: Use pnpm.*for CLAUDE.md[\s\S]*CLAUDE.md: Use pnpm[\s\S]*stops npm install.* 2 calls[\s\S]*deny: Use pnpm/,
     /✓ Saved in \S+: Push typo fixes/,
     /“We dropped npm/,
     /Forgotten, and it stays out/,
@@ -32,10 +33,10 @@ test('the demo shows a week and every morning command, and leaves only its page 
   assert.deepEqual(left, [path.relative(home.dir, file)])
   const page = fs.readFileSync(file, 'utf8')
   assert.equal(page.match(/<article/g).length, 3)
-  assert.deepEqual(page.match(/(?<=<b>)[\w ]+(?=<\/b> · repeated)|now loaded/g), [
-    'loaded and ignored',
-    'not indexed',
-    'now loaded',
+  assert.deepEqual(page.match(/(?<=<em>)[^<]+/g), [
+    'Put it in CLAUDE.md',
+    'A guard stops it now',
+    'Nothing to do: it loads now',
   ])
   assert.ok(!page.includes(home.dir) && !page.includes(ROOT))
 })

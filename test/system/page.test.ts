@@ -141,6 +141,7 @@ test('a full page in Japanese fits a phone, and follows the dark setting', inBro
     '最近の変更',
     '索引の使用量',
     '最近の夜',
+    '発言 100 件あたりの繰り返し (週ごと)',
   ])
   assert.match((await text('#failing small'))[0], /読み込まれたが守られなかった · 繰り返し 1 回/)
   assert.deepEqual(await text('main > .error'), ['claude is <logged out>'])

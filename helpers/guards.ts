@@ -1,0 +1,73 @@
+// The list of guards, one JSON line each so that the journal can take back any one. The hooks in settings.json follow it.
+import type { Change, Guard, Lesson, Quote, Replay } from './lessons.ts'
+import { holdsSecret, redact } from './redact.ts'
+import type { Run, Step } from './run.ts'
+import { statePath } from './state.ts'
+import { count, hash, linesOf, oneLine } from './text.ts'
+
+const FILE = 'guards.jsonl'
+const MAX_CHARS = { target: 200, reason: 600 }
+
+export const guardsPath = (): string => statePath(FILE)
+
+export function readGuards(run: Run): Guard[] {
+  return linesOf(run.read(guardsPath()) ?? '').flatMap((line, n) => {
+    try {
+      return line.trim() ? JSON.parse(line.trim()) : []
+    } catch {
+      run.warn(`Line ${n + 1} of ${guardsPath()} is not JSON, so that guard stops nothing. Fix or remove the line.`)
+      return []
+    }
+  })
+}
+
+/** Why this cannot be a guard. */
+export function flawOf({ words, path, reason }: Pick<Guard, 'words' | 'path' | 'reason'>): string | undefined {
+  const target = targetOf({ words, path })
+  if (target.length > MAX_CHARS.target || reason.length > MAX_CHARS.reason)
+    return `a guard takes at most ${MAX_CHARS.target} characters, and its reason ${MAX_CHARS.reason}`
+  if (holdsSecret(target) || redact(reason) !== reason) return 'it holds a secret'
+  if (!path && !/^[\w./+-]+$/.test(words?.[0] ?? '')) return 'it takes one simple command, with no && or pipe'
+  if (words?.some((word) => /^$|[*\s]/.test(word))) return 'a command is plain words, with no wildcard or message'
+  if (path && /[\p{Cc}{}[\]\\]|^!|(^|\/)\.\.(\/|$)/u.test(path))
+    return 'a path may hold the wildcards *, ** and ?, and no braces, brackets or ..'
+}
+
+export function newGuard(guard: Omit<Guard, 'id'>): Guard {
+  return { id: hash(guard.project, guard.words ?? guard.path).slice(0, 8), ...guard, reason: oneLine(guard.reason) }
+}
+
+export const targetOf = ({ words, path = '' }: Pick<Guard, 'words' | 'path'>): string => words?.join(' ') ?? path
+
+/** A guard of the same id is replaced. */
+export function guardStep(run: Run, added: Guard[], removed: Guard[] = []): Step {
+  const before = run.read(guardsPath())
+  const ids = [...added, ...removed].map(({ id }) => `"id":"${id}"`)
+  const kept = linesOf(before ?? '').filter((line) => !ids.some((id) => line.includes(id)))
+  const after = [...kept.map((line) => line.trimEnd()), ...added.map((one) => JSON.stringify(one)), ''].join('\n')
+  const notes = [
+    ...added.map((one) => `Guarded ${targetOf(one)}: ${one.reason}`),
+    ...removed.map((one) => `Removed the guard on ${targetOf(one)}`),
+  ]
+  const [{ project }] = [...added, ...removed]
+  const edits = after === before ? [] : [{ file: FILE, before, after }]
+  return { dir: statePath(), project, outside: true, notes, edits }
+}
+
+/** Each time that a guard stopped a call or asked about it. The hook writes these. */
+export const stops = (run: Run): Record<'time' | 'id' | 'project', string>[] =>
+  [...(run.read(statePath('stopped.log')) ?? '').matchAll(/^(\S+Z) (\w+) (.*)$/gm)].map(([, time, id, project]) => ({
+    time,
+    id,
+    project,
+  }))
+
+export const replayed = ({ days, calls, worked }: Replay): string =>
+  `in the last ${days} days it would have stopped ${count(calls, 'call')}${calls ? `, of which ${worked} had succeeded` : ''}`
+
+/** The review item for a lesson's guard. */
+export function guardOffer({ id, text, kind }: Lesson, guard: Guard, replay: Replay, evidence: Quote[] = []): Change {
+  const examples = replay.examples.map((one) => `"${one}"`).join(', ')
+  const doubt = `for a guard that stops ${targetOf(guard)}; ${replayed(replay)}: ${examples}`
+  return { op: { op: 'guard', guard, replay }, lesson: id, text, kind, evidence, doubt, key: `guard ${guard.id} ${id}` }
+}
