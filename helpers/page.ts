@@ -14,7 +14,7 @@ import { openItems, type ReviewLine, reviewLines } from './queue.ts'
 import { type Failing, failing, MIN_MESSAGES, STEPS, type Week, weeks } from './repeats.ts'
 import type { JournalEntry, Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'
-import { type Place, SKILL_DIR, tilde } from './state.ts'
+import { type Place, SKILL_DIR, statePath, tilde } from './state.ts'
 import { fullness, INDEX, load, MAX_CHARS, MAX_LINES } from './store.ts'
 import { clip, count, dayOf, timeOf } from './text.ts'
 
@@ -57,7 +57,12 @@ export function morning(run: Run, project?: string, tonight: NightRecord[] = [])
     ...entry,
     steps: entry.steps.filter(inScope).map(({ dir, project, notes, edits }) => {
       const size = edits.reduce((sum, { before, after }) => sum + (before?.length ?? 0) + (after?.length ?? 0), 0)
-      return { dir, project, notes, diff: size < DIFF_INPUT_CHARS && diffs-- > 0 ? patch(edits) : undefined }
+      return {
+        dir,
+        project,
+        notes,
+        diff: dir !== statePath() && size < DIFF_INPUT_CHARS && diffs-- > 0 ? patch(edits) : undefined,
+      }
     }),
   }))
   return {
