@@ -4,15 +4,18 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { check } from './helpers/check.ts'
-import { housekeeping } from './helpers/chores.ts'
+import { deadlines, GOES_ON, housekeeping } from './helpers/chores.ts'
 import { ask, preview } from './helpers/claude.ts'
-import { SHOW_PROMPT, script, YES } from './helpers/command.ts'
+import { SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
+import { deadline } from './helpers/dates.ts'
 import { type Plan, plan } from './helpers/edit.ts'
 import { attempt, perform, report } from './helpers/frame.ts'
+import { conflicts } from './helpers/instructions.ts'
 import {
   agree,
   colored,
   hasAgreed,
+  isInvited,
   lossLine,
   notice,
   patch,
@@ -22,7 +25,9 @@ import {
   write,
 } from './helpers/journal.ts'
 import { type Item, ledger, readQueue } from './helpers/ledger.ts'
-import { type Change, fate, isOpen, type Lesson } from './helpers/lessons.ts'
+import { type Change, fate, isOpen, type Lesson, moved, newest } from './helpers/lessons.ts'
+import { saveMarkers } from './helpers/nights.ts'
+import { within } from './helpers/paths.js'
 import { allPlaces, isVanished, nameOf } from './helpers/projects.ts'
 import { enqueue, itemOf, record, settle, undecided, unqueued } from './helpers/queue.ts'
 import { redact } from './helpers/redact.ts'
@@ -30,8 +35,19 @@ import { saidAgain } from './helpers/repeats.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { isYes, typedAnswer } from './helpers/shell.ts'
 import { type Place, tilde } from './helpers/state.ts'
-import { gauge, INDEX, indexLines, load, notes, readStore, type Store, targets, textOf } from './helpers/store.ts'
-import { addDays, bullet, clip, color, count, hash, oneLine } from './helpers/text.ts'
+import {
+  gauge,
+  INDEX,
+  indexLines,
+  load,
+  notes,
+  readStore,
+  type Store,
+  sharing,
+  targets,
+  textOf,
+} from './helpers/store.ts'
+import { addDays, bullet, clip, color, count, dayOf, hash, oneLine } from './helpers/text.ts'
 import { filesOf, tidying, tidyQuestion } from './helpers/tidy.ts'
 import { light } from './light.ts'
 
@@ -51,7 +67,13 @@ type Budget = { tidyCalls: number }
 export async function consolidate(run: Run, lessonsOnly = false): Promise<void> {
   if (lessonsOnly && (run.dry || !ledger(run).some(({ due }) => due))) return
   const places = allPlaces(run, run.project)
-  if (run.yes && (places[0] || !run.project)) agree(run, run.project && places[0].dir)
+  if (run.yes && !run.project) agree(run)
+  if (run.yes && run.project)
+    for (const { dir, project } of places) for (const name of [dir, project ?? dir]) agree(run, name)
+  record(
+    run,
+    ledger(run).flatMap((one) => (isOpen(one) && hasEnded(run, one) ? moved(one, 'superseded', run.time()) : [])),
+  )
   await attempt(run, 'check', () => check(run, places))
   const due = new Set(ledger(run).flatMap(({ due, dir }) => (due ? dir : [])))
   const budget = { tidyCalls: run.thorough ? Infinity : TIDY_CALLS }
@@ -60,18 +82,30 @@ export async function consolidate(run: Run, lessonsOnly = false): Promise<void> 
       await attempt(run, `consolidate ${nameOf(place)}`, () =>
         tend(run, place, due.has(place.dir), lessonsOnly ? undefined : budget),
       )
+  saveMarkers(
+    run,
+    places.map(({ dir }) => markerOf(dir)),
+  )
 }
+
+/** A deadline that passed before its lesson was saved. */
+const hasEnded = (run: Run, { until, text, evidence }: Lesson): boolean =>
+  (until ??
+    (GOES_ON.test(text) ? undefined : deadline(text, () => ({ day: dayOf(newest(evidence)), sure: true }))) ??
+    run.day) < run.day
 
 /** Without a `budget`, only lessons are tended. */
 async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget): Promise<void> {
   // 1. Orient.
   const name = nameOf(place)
-  const store = readStore(run, place)
-  if (store.inRepo && isVanished(store))
-    return hasLessons && budget ? run.say(`${name} is not there; it waits.`) : undefined
+  const store = storeUnlessAway(run, place)
+  if (typeof store === 'string')
+    return budget && (hasLessons || !isVanished(place)) ? run.say(`${store} ${name} waits.`) : undefined
+  // Its memory may have gone with the folder.
+  if (isVanished(place) && !fs.existsSync(place.dir) && Object.keys(snapshotOf(run, place.dir).files).length) return
   if (isAutoDreaming(run, place.dir))
     return budget && run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
-  removeDrafts(run, path.join(place.dir, '.last-dream'), 0)
+  removeDrafts(run, markerOf(place.dir), 0)
   const lines = notice(run, store).map(lossLine)
   const visit: Visit = { place, lines, plans: [], mayAsk: Boolean(budget) && isInteractive(run) }
   const { unshown, needsChores } = dueIn(run, visit, store)
@@ -85,24 +119,37 @@ async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget
     await round(run, visit, first, needsChores && Boolean(budget))
   for await (const reply of replies) await round(run, visit, reply, false)
 
+  if (store.files.size && hasAgreed(run, place.dir) && !fs.existsSync(markerOf(place.dir))) stamp(run, place.dir)
   if (!lines.length) return
+  if (store.sharers.length) lines.push(`${sharing(store)}.`)
   lines.push(summary(readStore(run, place), visit.plans))
   run.say(`${color.bold(name)}\n${lines.map((line) => `  ${line}`).join('\n')}`)
   report(run, 'consolidate', name, lines.map(bullet))
 }
 
+function storeUnlessAway(run: Run, place: Place): Store | string {
+  try {
+    return readStore(run, place)
+  } catch (error) {
+    if ((error as Error).cause === 'away') return (error as Error).message
+    throw error
+  }
+}
+
 const stampOf = (run: Run, store: Store): string =>
-  hash([...store.files].sort(), isVanished(store), hasAgreed(run, store.dir))
+  hash([...store.files].sort(), isVanished(store), hasAgreed(run, store.dir), ...store.sharers)
 
 /** The files that the model should see, and whether the checks that need no model are due. */
 function dueIn(run: Run, visit: Visit, store: Store): { unshown: Set<string>; needsChores: boolean } {
-  const { seen, tidied = '' } = snapshotOf(run, store.dir)
+  const { seen, tidied = '', until = run.day } = snapshotOf(run, store.dir)
   const isAsLeft = tidied.endsWith(stampOf(run, store))
   const isRecent = tidied > addDays(run.day, 1 - TIDY_EVERY_DAYS) && tidied < addDays(run.today(), 1)
   const files = run.thorough || !isAsLeft ? [INDEX, ...notes(store)] : []
   return {
     unshown: new Set(files.filter((file) => textOf(store, file).trim() && seen[file] !== hash(textOf(store, file)))),
-    needsChores: store.files.size > 0 && (!isAsLeft || !isRecent || (visit.mayAsk && !hasAgreed(run, store.dir))),
+    needsChores:
+      store.files.size > 0 &&
+      (!isAsLeft || !isRecent || until < run.day || (visit.mayAsk && !hasAgreed(run, store.dir))),
   }
 }
 
@@ -162,17 +209,25 @@ async function round(run: Run, visit: Visit, reply: Reply | undefined, withChore
   const store = readStore(run, place)
   const hashes = Object.fromEntries(reply?.seen.map((file) => [file, hash(textOf(store, file))]) ?? [])
   const seen = { ...snapshotOf(run, place.dir).seen, ...hashes }
-  updateSnapshot(run, place.dir, { seen, tidied: `${run.day} ${stampOf(run, store)}` })
-  if (mayWrite && store.files.size && (reply || visit.plans.length))
-    run.save(path.join(place.dir, '.last-dream'), `${dayjs(run.now()).unix()}\n`)
+  const [until] = deadlines(run, store)
+    .flatMap((one) => (one.until >= run.day || !withChores ? one.until : []))
+    .sort()
+  updateSnapshot(run, place.dir, { seen, until, tidied: `${run.day} ${stampOf(run, store)}` })
+  if (mayWrite && store.files.size && (reply || visit.plans.length)) stamp(run, place.dir)
 }
+
+const stamp = (run: Run, dir: string): void => run.save(markerOf(dir), `${dayjs(run.now()).unix()}\n`)
+const markerOf = (dir: string): string => path.join(dir, '.last-dream')
 
 /** Sends each lesson with new words where its fate says. Returns those to save, and the cures for rules that failed. */
 function sift(run: Run, visit: Visit, store: Store): { lessons: Item[]; cures: Change[] } {
   const due = ledger(run).filter((one) => one.due && one.dir === store.dir)
+  const isGuest = guestsOf(run, store)
+  const guest = `${tilde(store.dir)} is another project's memory, by DREAM_MEMORY_PATH`
   const repeated = due.filter(({ status }) => status === 'saved').map((one) => saidAgain(run, store, one))
   visit.lines.push(...repeated.flatMap(({ note }) => note ?? []))
-  const goes = (status: string): Lesson[] => due.filter((one) => isOpen(one) && fate(one).status === status)
+  const goes = (status: string): Lesson[] =>
+    due.filter((one) => isOpen(one) && fate(isGuest(one) ? { ...one, doubt: guest } : one).status === status)
   record(run, [...repeated.map(({ lesson }) => lesson), ...goes('watching').map((one) => ({ ...one, due: undefined }))])
   const isAuto = run.settings.DREAM_APPLY === 'auto'
   const ready = goes('saved').filter(({ checked }) => isAuto && checked)
@@ -180,14 +235,23 @@ function sift(run: Run, visit: Visit, store: Store): { lessons: Item[]; cures: C
   hold(
     run,
     visit,
-    held.map(({ id }) => [id, { due: undefined }]),
+    held.map((one) => [one.id, { due: undefined, ...(isGuest(one) && { doubt: one.doubt ?? guest }) }]),
   )
   // One that has a box is saved as the person left it, unless they have marked it.
   const open = ready.length ? undecided(run) : []
   const lessons = ready.flatMap((one) =>
     one.status === 'waiting' ? (open.find(({ id }) => id === one.id) ?? []) : itemOf(one, run.day),
   )
-  return { lessons, cures: repeated.flatMap(({ cure }) => cure ?? []) }
+  const edits = [...ready, ...held].flatMap((one) => conflicts(run, one))
+  return { lessons, cures: [...edits, ...repeated.flatMap(({ cure }) => cure ?? [])] }
+}
+
+/** An absolute DREAM_MEMORY_PATH is one project's: the one that holds it, else the first to save there. Others ask. */
+function guestsOf(run: Run, { dir, sharers }: Store): (lesson: Lesson) => boolean {
+  if (run.settings.DREAM_MEMORY_TYPE === 'native' || !sharers.length) return () => false
+  const owner =
+    sharers.findLast((root) => within(root, dir)) ?? ledger(run).find((one) => one.dir === dir && one.saved)?.project
+  return ({ project }) => project !== owner && !isInvited(run, project ?? '')
 }
 
 /** Puts lessons in review. One that stays due is saved as soon as dream may write. */
@@ -218,6 +282,8 @@ async function carryOut(run: Run, visit: Visit, planned: Plan): Promise<boolean>
     visit.mayAsk = false
     mayWrite = await askToAgree(run, store.dir, colored(patch(edits)))
   }
+  if (!mayWrite && run.since && edits.length && !isInteractive(run))
+    run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
   if (!mayWrite) return false
   if (run.dry && edits.length) run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
   const done = write(run, planned)
@@ -254,7 +320,7 @@ function summary(store: Store, plans: Plan[]): string {
   const dead = indexLines(store)
     .flatMap(({ text }) => targets(store, text))
     .filter(({ alive }) => !alive)
-  const counts = `${of('add')} added, ${of('reword', 'index', 'extract')} updated, ${archived} archived, ${count(of('supersede'), 'conflict')} resolved`
+  const counts = `${of('add')} added, ${of('reword', 'replace', 'index', 'extract')} updated, ${archived} archived, ${count(of('supersede'), 'conflict')} resolved`
   return `${counts}. Index ${gauge(load(textOf(store, INDEX)))}, ${count(dead.length, 'dead link')}.`
 }
 
@@ -281,9 +347,12 @@ async function askToAgree(run: Run, dir: string, diff: string): Promise<boolean>
 }
 
 const about = 'Reads what is unread, then updates and tidies memory. --dry-run asks the model and prints the diff.'
-export const command = script(import.meta.url, { about, takes: '[date]', flags: { ...YES, ...SHOW_PROMPT } }, (run) =>
-  perform(Object.assign(run, { thorough: true }), 'consolidate', {
-    light: () => light(run, true),
-    consolidate: () => consolidate(run),
-  }),
+export const command = script(
+  import.meta.url,
+  { about, takes: '[date]', flags: { ...YES, ...SHOW_PROMPT, ...SINCE } },
+  (run) =>
+    perform(Object.assign(run, { thorough: true }), 'consolidate', {
+      light: () => light(run, true),
+      consolidate: () => consolidate(run),
+    }),
 )

@@ -1,6 +1,7 @@
 // Checks everything that an unattended night depends on, and gives the remedy for each problem. Calls no model.
 // Run: tsx doctor.ts
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { findClaude, prompts } from './helpers/claude.ts'
@@ -11,10 +12,12 @@ import { failuresInARow, readNights } from './helpers/nights.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine, LAUNCHER, quote, shell } from './helpers/shell.ts'
-import { claudePath, listDir, localPrompts, logPath, SKILL_DIR, statePath } from './helpers/state.ts'
+import { claudePath, listDir, localPrompts, logPath, readText, SKILL_DIR, statePath } from './helpers/state.ts'
 import {
   control,
   hookEntries,
+  hookPath,
+  hookScript,
   isGate,
   isOurs,
   parseSettings,
@@ -87,6 +90,8 @@ function overrides(): ReturnType<Check> {
 
 function node(_: Run, setup?: Setup): string {
   if (!setup) return process.execPath
+  if (setup.env.HOME !== os.homedir())
+    throw new Error(`The hooks and jobs are for another home folder, ${setup.env.HOME}. ${REINSTALL}`)
   const gone = [setup.node, setup.launcher].find((file) => !fs.existsSync(file))
   if (gone) throw new Error(`The hooks and jobs run ${gone}, which is gone. ${REINSTALL}`)
   const { ok, said } = probe(setup.node, [setup.launcher, 'should-dream.ts', '--help'], setup.env)
@@ -138,16 +143,26 @@ function hooks(_: Run, setup?: Setup): ReturnType<Check> {
   if (gates.length !== 1) throw new Error(`${file} has ${gates.length} Stop hooks for dream, not one. ${REINSTALL}`)
   if (gates[0].command?.includes('should-dream.sh'))
     throw new Error(`${file} runs should-dream.sh, from an older dream. ${REINSTALL}`)
-  if (!setup) return { note: `The Stop hook was added by hand, so its paths are not checked. ${REINSTALL}` }
-  const stale = Object.entries(hookEntries(setup)).filter(([event, entry]) => {
-    const commands = [inner(event).filter(isOurs), entry.hooks].map((list) => list?.map((hook) => hook.command))
-    return !isDeepStrictEqual(commands[0], commands[1])
-  })
-  if (!stale.length) return 'Stop and SessionStart'
-  const startsGate = gates[0].command?.includes(`${quote(setup.node)} ${quote(setup.launcher)} should-dream.ts`)
-  const [broken] = stale.find(([event]) => event !== 'Stop' || !startsGate) ?? []
-  if (broken) throw new Error(`The ${broken} hook in ${file} is missing or out of date. ${REINSTALL}`)
-  return { note: `The Stop hook works, but is that of an earlier dream. ${REINSTALL}` }
+  const { command = '' } = gates[0]
+  if (/should-dream\.ts['"]?(?:\s+\d?>\S+)*\s*&&/.test(command))
+    throw new Error(
+      `In ${file}, should-dream.ts always exits 0, so what follows && runs after every reply. Write \`should-dream.ts --check &&\`.`,
+    )
+  if (!setup || !isOurs(gates[0]))
+    return { note: `The Stop hook was added by hand, so its paths are not checked. ${REINSTALL}` }
+  const commands = (event: string): unknown[] =>
+    inner(event)
+      .filter(isOurs)
+      .map((hook) => hook.command)
+  const stale = Object.entries(hookEntries()).find(
+    ([event, { hooks }]) => !isDeepStrictEqual(commands(event), [hooks?.[0].command]),
+  )
+  const script = stale ? command : (readText(hookPath()) ?? '')
+  if (!stale && script === hookScript(setup)) return 'Stop and SessionStart'
+  const works =
+    [setup.node, setup.launcher].every((one) => script.includes(quote(one))) && commands('SessionStart').length === 1
+  if (!works) throw new Error(`The ${stale?.[0] ?? 'Stop'} hook in ${file} is missing or out of date. ${REINSTALL}`)
+  return { note: `The Stop hook works, but is that of an earlier dream, or was edited. ${REINSTALL}` }
 }
 
 /** Each guard is tried, through the very command that settings.json has for it. */

@@ -1,7 +1,7 @@
 // The entry point. With no word it runs the whole night; a word is passed on to its script.
 // Run: tsx dream.ts [WORD] [DATE] [--dry-run]
 import type { Argv } from 'yargs'
-import { type Command, isMain, SHOW_PROMPT, script, YES } from './helpers/command.ts'
+import { type Command, isMain, SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
 import type { Run, World } from './helpers/run.ts'
 
 // Each word's line of help, and its script where that has another name.
@@ -77,12 +77,18 @@ function addWords(parser: Argv, [, ...rest]: string[], world?: Partial<World>): 
 
 /** A flag may come before the word. */
 function wordFirst(argv: string[]): string[] {
-  const at = argv.findIndex((word, n) => !word.startsWith('-') && argv[n - 1] !== '--project')
+  const at = argv.findIndex(
+    (word, n) => !word.startsWith('-') && !['--project', '--since', '--days'].includes(argv[n - 1]),
+  )
   return at > 0 ? [argv[at], ...argv.toSpliced(at, 1)] : argv
 }
 
 const about = 'Run a night: promote, light, consolidate, deep, page'
-const dream = script('dream.ts', { about, takes: '[date]', flags: { ...YES, ...SHOW_PROMPT }, more: addWords }, night)
+const dream = script(
+  'dream.ts',
+  { about, takes: '[date]', flags: { ...YES, ...SHOW_PROMPT, ...SINCE }, more: addWords },
+  night,
+)
 export const command: Command = (argv, world) => dream(wordFirst(argv), world)
 
 if (isMain(import.meta.url)) await command(process.argv.slice(2))

@@ -1,129 +1,120 @@
 // Takes a memory out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
 // Run: tsx forget.ts TEXT [--project PATH]
+import path from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
+import { quoted } from './helpers/chores.ts'
 import { script, usageError } from './helpers/command.ts'
-import { conclude } from './helpers/edit.ts'
+import { plan } from './helpers/edit.ts'
 import { locked } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
-import { backUp, colored, commit, notice, patch } from './helpers/journal.ts'
-import { ledger } from './helpers/ledger.ts'
-import { isLive, type Lesson, moved, newLesson } from './helpers/lessons.ts'
-import { frontmatter, isPointer, type Line, passage, prose, unlinked, without, wrapped } from './helpers/markdown.ts'
-import { index, put, REASON } from './helpers/notes.ts'
-import { allItems, settle } from './helpers/queue.ts'
-import { redact } from './helpers/redact.ts'
+import { colored, patch, write } from './helpers/journal.ts'
+import { type Item, readQueue } from './helpers/ledger.ts'
+import type { Change, Op } from './helpers/lessons.ts'
+import type { Line } from './helpers/markdown.ts'
+import { current } from './helpers/notes.ts'
+import { allPlaces } from './helpers/projects.ts'
+import { enqueue } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
-import { claudePath } from './helpers/state.ts'
-import {
-  factsIn,
-  findOne,
-  INDEX,
-  indexLines,
-  isArchive,
-  notes,
-  pointsAt,
-  type Store,
-  TOPICS,
-  targets,
-  textOf,
-} from './helpers/store.ts'
-import { bare, gist } from './helpers/text.ts'
+import { claudePath, expand, type Place, tilde } from './helpers/state.ts'
+import { factsIn, findMemories, findOne, has, INDEX, statements, storeIfReadable, TOPICS } from './helpers/store.ts'
+import { bare, gist, hash } from './helpers/text.ts'
 
-// Short lines without a full stop are separate notes, not one wrapped sentence.
-const WRAP_WIDTH = 60
+// So many words of the person's are taken to mean the same rule elsewhere.
+const PHRASE_WORDS = 3
 
-function forget(run: Run, words: string): { text: string; file: string; run: string } {
+async function forget(run: Run, words: string): Promise<object> {
+  const isInMemory = findMemories(run, words).length > 0
+  const forgotten = isInMemory ? await locked(run, 'forget', () => takeOut(run, words)) : undefined
+  const copies = copiesOf(run, forgotten?.text ?? words, words, forgotten?.dir)
+  if (!forgotten && !copies.length) findOne(run, words) // Throws, with the remedy.
+  const items = await (copies.length
+    ? locked(run, 'forget', () => copies.flatMap(({ place, change }) => offer(run, place, change)))
+    : [])
+  const { text = null, file = null, run: id = null } = forgotten ?? {}
+  return { text, file, run: id, copies: items.map(({ id, text, project }) => ({ id, text, project })) }
+}
+
+function takeOut(run: Run, words: string): Record<'text' | 'file' | 'dir' | 'run', string> {
   const { store, file, line } = findOne(run, words)
-  const { dir, project } = store
   const text = bare(line)
-  const isIt = (other: string): boolean => gist(other) === gist(text)
-  notice(run, store)
-  const stood = new Set(factsIn(textOf(store, file)).map((one) => one.text))
-  for (const name of file === words ? [file] : notes(store)) {
-    const facts = factsIn(textOf(store, name))
-    if (!facts.some((one) => isIt(one.text))) continue
-    const gone = linesToForget(facts, isIt)
-    if (name === words || (facts.every(({ n }) => gone.has(n)) && !TOPICS.includes(name))) remove(store, name)
-    else put(store, name, without(textOf(store, name), gone))
+  const change: Change = {
+    op: { op: 'forget', file, line, isWhole: file === words },
+    text: `Forgot: ${text}`,
+    evidence: [],
   }
-  // The index and a description may hold the same words, cut short.
-  const echoes = (summary: string): boolean =>
-    (gist(summary).length > 3 && gist(text).startsWith(gist(summary.replace(/…$/, '')))) ||
-    (!TOPICS.includes(file) && gist(summary).includes(gist(text)))
-  const copies = indexLines(store).filter(
-    (one) =>
-      isIt(one.text) ||
-      (isPointer(one.text) && pointsAt(store, one.text).includes(file) && echoes(one.text.replace(/^.*?\) — /, ''))),
-  )
-  if (copies.length) put(store, INDEX, without(textOf(store, INDEX), copies))
-  if (file !== INDEX && store.files.has(file)) {
-    if (echoes(frontmatter(textOf(store, file)).fields.description ?? ''))
-      put(store, file, textOf(store, file).replace(/^description:.*\r?\n/m, ''))
-    index(store, file)
-  }
-  const { edits, moved: fitted } = conclude(store)
-  backUp(run, store)
-  const gone = file === words ? [...stood].map(bare) : [text]
-  const own = ledger(run).filter(
-    (one) => one.dir === dir && isLive(one) && gone.some((said) => gist(redact(said)).includes(gist(one.text))),
-  )
-  const forgotten = (lesson: Lesson): Lesson => moved(lesson, 'rejected', run.time(), 'forgotten')
-  const lessons = own.length
-    ? own.map((before) => ({ before, after: forgotten(before) }))
-    : [{ after: forgotten(newLesson(store, redact(text), run.time(), { file })) }]
-  commit(run, { dir, project, notes: [`Forgot: ${text}`, ...fitted], edits, lessons })
-  settle(
-    run,
-    allItems(run).flatMap((item) =>
-      item.dir === dir && (isIt(item.text) || own.some(({ id }) => id === item.extends)) ? item.id : [],
-    ),
-  )
+  const planned = plan(run, store, [change])
+  if (planned.unfit.size) throw new Error(`Nothing was forgotten: ${planned.unfit.get(change)}.`)
+  write(run, planned)
+  run.say(colored(patch(planned.edits)))
   run.say(
-    `${colored(patch(edits))}\n${run.dry ? 'Dry run: nothing was changed.' : `Forgotten, and it stays out. To take it back: ${commandLine('undo', run.entry.id)}`}`,
+    run.dry
+      ? 'Dry run: nothing was changed.'
+      : `Forgotten, and it stays out. To take it back: ${commandLine('undo', run.entry.id)}`,
   )
-  if (file !== INDEX && !TOPICS.includes(file) && store.files.has(file))
+  if (file !== INDEX && !TOPICS.includes(file) && planned.store.files.has(file))
     run.say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
-  for (const [rules, content] of instructionFiles(run, project ?? claudePath()))
-    if (gist(content).includes(gist(text)))
-      run.warn(`${rules} still says this, and Claude reads it. Remove the line there by hand.`)
-  return { text, file, run: run.entry.id }
+  return { text, file, dir: store.dir, run: run.entry.id }
 }
 
-/** A statement goes with its wrapped lines, its sub-items and the reasons that follow it. */
-function linesToForget(facts: Line[], isIt: (text: string) => boolean): Set<number> {
-  const gone = new Set<number>()
-  for (const [at, { text }] of facts.entries()) {
-    const isReason = REASON.test(text) && gone.has(facts[at - 1]?.n)
-    if (isReason || isIt(text)) for (const { n } of passage(facts, at, isReason ? 0 : WRAP_WIDTH)) gone.add(n)
-  }
-  return gone
+/** The same statement in every other store and in every instruction file, whatever --project says. */
+function copiesOf(run: Run, text: string, words: string, dir?: string): { place: Place; change: Change }[] {
+  const wanted = words.trim().split(/\s+/).length < PHRASE_WORDS ? [text] : [text, words]
+  const isCopy = ({ raw }: Line): boolean => wanted.some((one) => has(gistWords(current(raw)), gistWords(one)))
+  const copy = (place: Place, op: Op, file: string, { raw }: Line) => ({
+    place,
+    change: {
+      op,
+      text: `Remove from ${tilde(file)}: ${quoted(raw)}`,
+      evidence: [],
+      doubt: 'a copy of what you forgot',
+    },
+  })
+  const places = allPlaces(run)
+  const inStores = places.flatMap((place) => {
+    const store = place.dir === dir ? undefined : storeIfReadable(run, place)
+    return (store ? statements(store) : [])
+      .filter(({ line }) => isCopy(line))
+      .map(({ file, line }) => copy(place, { op: 'forget', file, line: line.raw }, path.join(place.dir, file), line))
+  })
+  const files = new Map(
+    [{ dir: claudePath(), project: null }, ...places]
+      .reverse()
+      .flatMap((place) =>
+        [...instructionFiles(run, place.project ?? claudePath(), true)].map(
+          ([name, content]) => [expand(name), { place, content }] as const,
+        ),
+      ),
+  )
+  const inFiles = [...files].flatMap(([file, { place, content }]) =>
+    factsIn(content)
+      .filter(isCopy)
+      .map((line) =>
+        copy(
+          place,
+          { op: 'amend', file, old: gist(line.raw).includes(gist(text)) && dir ? text : bare(line.raw), remove: true },
+          file,
+          line,
+        ),
+      ),
+  )
+  return [...inStores, ...inFiles]
 }
 
-/** Removes a note with its pointers. A sentence that only mentions it stays. */
-function remove(store: Store, file: string): void {
-  for (const list of [...store.files.keys()].filter(
-    (name) => name === INDEX || (isArchive(name) && !name.includes('/')),
-  )) {
-    const lines = textOf(store, list).split('\n')
-    const pointers = new Set<number>()
-    const said = prose(textOf(store, list))
-    for (const [at, { n, raw }] of said.entries()) {
-      const leads = isPointer(raw) || raw.replace(/^[\s|`*+-]+/, '').startsWith(file)
-      if (leads && pointsAt(store, raw).join() === file)
-        for (const line of [{ n }, ...wrapped(said, at)]) pointers.add(line.n)
-      else
-        lines[n] = unlinked(
-          lines[n],
-          targets(store, raw).filter((link) => link.file === file),
-        )
-    }
-    if (!store.readOnly.has(list)) put(store, list, without(lines.join('\n'), pointers))
-  }
-  put(store, file, null)
+/** Text without its marks and stops, for `has` to find whole words in. */
+const gistWords = (text: string): string => bare(text).replace(/[*`"'\\]|[.。!]$/g, '')
+
+function offer(run: Run, place: Place, change: Change): Item[] {
+  const own = { ...change, key: hash(change.op, run.entry.id) }
+  const queued = readQueue(run).items.filter(({ op }) => isDeepStrictEqual(op, change.op))
+  const items = queued.length ? queued : enqueue(run, place, [own])
+  const accept = run.dry ? '' : `\n  It is in review. To do it now: ${commandLine('promote', '--accept', items[0].id)}`
+  run.warn(`Claude still reads a copy. ${change.text}${accept}`)
+  return items
 }
 
 const about = 'Removes the memory that holds TEXT, or the note with that file name, and keeps it from coming back.'
 export const command = script(import.meta.url, { about, takes: '[text..]' }, (run, { words }) => {
   if (!words.join('').trim()) throw usageError('Give a few words of the memory.')
-  return locked(run, 'forget', () => forget(run, words.join(' ')))
+  return forget(run, words.join(' '))
 })

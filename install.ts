@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
+import { homeMoves, move } from './helpers/follow.ts'
 import { locked } from './helpers/frame.ts'
 import { readGuards } from './helpers/guards.ts'
 import { commitGuards } from './helpers/journal.ts'
@@ -30,6 +31,9 @@ import {
   crontab,
   currentSetup,
   detectScheduler,
+  hookGuards,
+  hookPath,
+  hookScript,
   readClaudeSettings,
   readSetup,
   removeHooks,
@@ -56,18 +60,28 @@ async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
   const layout = detectLayout(here, Boolean(run.project))
   const jobs = { ...(old && removals(old)), ...scheduleFiles(setup) }
   const changes = [
-    { file: settingsPath(), from: before, to: withGuards(addHooks(before, setup), setup, readGuards(run)) },
+    { file: settingsPath(), from: before, to: withGuards(addHooks(before), setup, readGuards(run)) },
+    change(hookPath(), hookScript(setup)),
     change(configPath(), configText(run, layout)),
     ...skillLinks(),
     ...Object.entries(jobs).map(([file, text]) => change(file, text)),
   ].filter(({ from, to }) => from !== to)
+  const moving = old && old.env.HOME !== setup.env.HOME ? homeMoves(run, old.env.HOME) : []
+  for (const { from, to } of moving)
+    run.say(`${color.bold('Move')} the memory and lessons of ${from.project} to ${tilde(to.project)}`)
   if (!(await agreed(run, changes))) return changes
 
+  // Before the record of the old home is replaced.
+  if (old && old.env.HOME !== setup.env.HOME)
+    await locked(run, 'install', () => {
+      for (const one of moving) move(run, one)
+    })
   fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
   if (changes.some(({ file }) => file === settingsPath())) run.save(backupPath(), before)
   if (old && Object.values(jobs).includes(null)) control(old, 'unload').forEach(run.warn)
   saveSetup(run, setup)
   for (const change of changes) apply(run, change)
+  hookGuards(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [here]: here })
   const [failure] = control(setup, 'load')
@@ -104,7 +118,7 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   for (const change of changes) apply(run, change)
   saveSetup(run, null)
   if (readGuards(run).length) await locked(run, 'uninstall', () => commitGuards(run, [], readGuards(run)))
-  for (const file of [backupPath(), statePath('notice'), statePath('not-before')]) run.save(file, null)
+  for (const file of [backupPath(), hookPath(), statePath('notice'), statePath('not-before')]) run.save(file, null)
   if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
   run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
   return changes

@@ -2,21 +2,23 @@
 // Run: tsx light.ts [DATE] [--dry-run] [--show-prompt]
 import { z } from 'zod'
 import { ask, BATCH_BYTES, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
-import { SHOW_PROMPT, script } from './helpers/command.ts'
+import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
+import { offerMoves } from './helpers/follow.ts'
 import { perform, report } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
 import { lossLine, notice } from './helpers/journal.ts'
 import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
-import { changedSince, isLive } from './helpers/lessons.ts'
-import { isVanished, placeOf, rememberProjects } from './helpers/projects.ts'
+import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lessons.ts'
+import { isVanished, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
 import { countMessages } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
 import {
+  backlog,
   cues,
   gatherMessages,
   isEvidence,
@@ -24,13 +26,20 @@ import {
   markCaughtUp,
   markRead,
   nothingFound,
-  projectsWithMemory,
+  olderLine,
+  position,
   sourceList,
   unread,
+  updatePosition,
 } from './helpers/sessions.ts'
-import { tilde } from './helpers/state.ts'
+import { expand, modified, tilde } from './helpers/state.ts'
 import { storeIfReadable } from './helpers/store.ts'
-import { bullet, count, dayOf, inline } from './helpers/text.ts'
+import { addDays, bullet, byTime, count, dayOf, EPOCH, groupBy, inline } from './helpers/text.ts'
+
+// Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.
+const CATCH_UP_BYTES = 40_000
+// A lesson that was last said longer ago than this waits for review.
+const OLD_DAYS = 90
 
 const Answer = z.object({ observations: z.array(Claim) })
 
@@ -42,34 +51,69 @@ export async function light(run: Run, forDiff = false): Promise<void> {
   const pending = run.date ? undefined : unread(run, 'light')
   const range = pending?.range ?? { from: run.day, to: run.day, project: run.project }
   const found = pending ?? gatherMessages(run, range)
-  const messages = found.messages.filter(isEvidence)
-  rememberProjects(run, found.roots)
-  markRead(run, 'light', [])
-  if (!messages.length) run.say(nothingFound(run, found, range))
+  const state = position(run, 'light')
+  const wanted = run.since ? { since: run.since, project: run.project && projectOf(run, run.project) } : state.catchUp
+  // A catch-up that was cut short goes on, unless this run is for something narrower.
+  const catchUp = pending && (run.since || !run.project) ? wanted : undefined
+  const older = catchUp && backlog(run, catchUp.since, catchUp.project)
+  const messages = [...(older?.messages ?? []), ...found.messages.filter(isEvidence)].sort(byTime)
+  rememberProjects(run, { ...older?.roots, ...found.roots })
+  offerMoves(run)
+  updatePosition(run, 'light', { catchUp: catchUp ?? state.catchUp })
+  if (!messages.length) run.say(nothingFound(run, older ?? found, { ...range, from: catchUp?.since ?? range.from }))
   if (dry && messages.length) {
     const cut = messages.filter(({ text }) => text.includes(' […] ')).length
     run.say(`${sourceList(found)}${count(cut, 'long message')} cut to both ends.`)
   }
+  const projects = callsFor(run, messages, Boolean(older?.messages.length))
+  const calls = projects.flat()
+  if (catchUp && calls.length) run.say(announcement(run, calls))
   let left = 0
-  for (const own of byProject(run, messages)) {
-    const size = (group: Message[]): string =>
-      jsonLine({ id: 'm1000', session: 100, date: run.day, ...shown(latestOf(group)) })
-    const todo = batches(grouped(own), size, BATCH_BYTES)
+  for (const todo of projects) {
     // A later batch may take back an earlier one, so they are read in order.
     if (dry) for (const batch of todo) preview(run, questionOn(run, batch), count(batch.flat().length, 'message'))
-    else while (todo.length && (await read(run, todo[0]))) todo.shift()
+    else
+      while (todo.length && (await read(run, todo[0], catchUp && `[${calls.indexOf(todo[0]) + 1}/${calls.length}]`)))
+        todo.shift()
     left += todo.flat(2).length
   }
-  if (left && !dry) run.say(`${count(left, 'message')} still unread.`)
-  if (pending && !left) markCaughtUp(run, 'light', pending)
+  if (left && !dry) run.say(`${count(left, 'message')} still unread. The next run goes on from there.`)
+  if (pending && !catchUp && !run.project && !state.first) offerCatchUp(run)
+  if (!pending || left) return
+  if (catchUp) {
+    const first = catchUp.project ? state.first : [catchUp.since, state.first ?? state.from].sort()[0]
+    const isAll = !catchUp.project && catchUp.since <= (state.older?.from ?? '')
+    updatePosition(run, 'light', { first, catchUp: undefined, older: isAll ? undefined : state.older })
+  }
+  markCaughtUp(run, 'light', pending)
 }
 
-/** The projects richest in cues go first, in case the day's cap stops the rest. */
-function byProject(run: Run, messages: Message[]): Message[][] {
+/** The batches of each project. Those richest in cues go first, in case the day's cap stops the rest. */
+function callsFor(run: Run, messages: Message[], isCatchUp: boolean): Message[][][][] {
   const weight = (own: Message[]): number => own.reduce((sum, message) => sum + cues(message), 0)
-  return projectsWithMemory(run, messages)
-    .map((project) => messages.filter((one) => one.project === project))
+  const size = (group: Message[]): string =>
+    jsonLine({ id: 'm1000', session: 100, date: run.day, ...shown(latestOf(group)) })
+  return [...groupBy(messages, ({ project }) => project)]
+    .flatMap(([project, own]) => (memoryDir(run, project) ? [own] : []))
     .sort((a, b) => weight(b) - weight(a))
+    .map((own) => batches(grouped(own), size, isCatchUp ? CATCH_UP_BYTES : BATCH_BYTES))
+}
+
+function announcement(run: Run, calls: Message[][][]): string {
+  const messages = calls.flat(2).sort(byTime)
+  const { DREAM_MAX_CALLS, DREAM_MAX_USD } = run.settings
+  const what = `${count(messages.length, 'message')} since ${dayOf(messages[0].time)}`
+  return `Catching up on ${what}: ${count(calls.length, 'call')} to read them, and a few to check and tidy. At ${DREAM_MAX_CALLS} calls or $${DREAM_MAX_USD} in a day it stops, and the next run goes on.`
+}
+
+/** A first run reads a week. It says what else there is, and so does `status`. */
+function offerCatchUp(run: Run): void {
+  const calls = callsFor(run, backlog(run, EPOCH).messages, true).flat()
+  const messages = calls.flat(2).sort(byTime)
+  if (!messages.length) return
+  const older = { messages: messages.length, calls: calls.length, from: dayOf(messages[0].time) }
+  updatePosition(run, 'light', { older })
+  run.say(olderLine(older))
 }
 
 function questionOn(
@@ -90,15 +134,21 @@ function questionOn(
 }
 
 /** One call. Returns whether it was answered. */
-async function read(run: Run, batch: Message[][]): Promise<boolean> {
+async function read(run: Run, batch: Message[][], progress?: string): Promise<boolean> {
+  const messages = batch.flat()
+  const name = tilde(messages[0].project)
+  const days = messages.map(({ time }) => dayOf(time)).sort()
+  const title = `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`
   const question = questionOn(run, batch)
   const answer = await ask(run, question)
   if (!answer) return false
+  if (progress) run.say(`${progress} ${title}`)
   const { place, rules, sources } = question
   // The call took time, so the answer is judged against memory as it is now.
   const store = storeIfReadable(run, place)
   const losses = store && !isVanished(store) ? notice(run, store).map(lossLine) : []
   losses.forEach(run.say)
+  const written = new Map([...(rules?.keys() ?? [])].map((name) => [name, modified(expand(name))]))
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines = losses.map(bullet)
@@ -113,7 +163,7 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
     const { note, changed } = judge(
       claim,
       checked,
-      { lessons: [...lessons.values()], time: run.time(), place, store, rules },
+      { lessons: [...lessons.values()], time: run.time(), place, store, rules, written },
       earlier,
     )
     for (const lesson of changed) lessons.set(lesson.id, lesson)
@@ -124,19 +174,22 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
       ...checked.evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
     )
   }
-  record(run, changedSince(earlier, lessons.values()))
-  const messages = batch.flat()
-  countMessages(run, place.dir, markRead(run, 'light', messages))
+  const isOld = (one: Lesson): true | undefined =>
+    (isOpen(one) && newest(one.evidence) < addDays(run.day, -OLD_DAYS)) || undefined
+  record(
+    run,
+    changedSince(earlier, lessons.values()).map((one) => ({ ...one, isOld: isOld(one) })),
+  )
+  // Nothing could be repeated in the weeks before dream came, so they have no score.
+  const { from } = position(run, 'light')
+  countMessages(
+    run,
+    place.dir,
+    markRead(run, 'light', messages).filter(({ time }) => run.date || dayOf(time) >= from),
+  )
   run.messages += messages.length
   run.kept += kept.size
-  const name = tilde(messages[0].project)
-  const days = messages.map(({ time }) => dayOf(time)).sort()
-  report(
-    run,
-    'light',
-    `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`,
-    lines,
-  )
+  report(run, 'light', title, lines)
   const noted = [...kept].map((text) => bullet(`${name}: ${text}`))
   for (const text of kept) run.say(`  ○ ${text}`)
   if (noted.length) writeEntry(run, 'light', noted)
@@ -144,6 +197,6 @@ async function read(run: Run, batch: Message[][]): Promise<boolean> {
 }
 
 const about = 'Notes what is worth keeping in your unread messages, or in those of DATE. Never writes memory.'
-export const command = script(import.meta.url, { about, takes: '[date]', flags: SHOW_PROMPT }, (run) =>
+export const command = script(import.meta.url, { about, takes: '[date]', flags: { ...SHOW_PROMPT, ...SINCE } }, (run) =>
   perform(run, 'light', { light: () => light(run) }),
 )

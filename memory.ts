@@ -4,7 +4,7 @@ import { script } from './helpers/command.ts'
 import { type Health, health } from './helpers/health.ts'
 import { isVanished } from './helpers/projects.ts'
 import { claudePath, tilde } from './helpers/state.ts'
-import { allStores, dateOf, gauge, notes, type Store } from './helpers/store.ts'
+import { allStores, dateOf, gauge, notes, type Store, sharing } from './helpers/store.ts'
 import { clip, color, count, oneLine } from './helpers/text.ts'
 
 function findings(store: Store, found: Health): string[] {
@@ -12,6 +12,7 @@ function findings(store: Store, found: Health): string[] {
   const written = (file: string, line: string): string => dateOf(store, file, line).day ?? 'on an unknown day'
   return [
     ...(isVanished(store) ? ['project folder not found: renamed, or on a disk that is unplugged?'] : []),
+    ...(store.sharers.length ? [sharing(store)] : []),
     ...found.unloaded.map((line) => `cut: ${short(line)}`),
     ...found.deadLinks.map((target) => `dead link: ${short(target)}`),
     ...found.orphans.map((file) => `not in the index: ${file}`),
@@ -19,7 +20,10 @@ function findings(store: Store, found: Health): string[] {
     ...found.relativeDates.map(
       ({ file, line, phrase }) => `relative date in ${file}: "${phrase}", written ${written(file, line)}`,
     ),
-    ...found.staleReferences.map(({ file, reference }) => `gone from the project: ${reference}, in ${file}`),
+    ...found.staleReferences.map(
+      ({ file, reference, movedTo }) =>
+        `${movedTo ? `moved to ${movedTo}` : 'gone from the project'}: ${reference}, in ${file}`,
+    ),
   ]
 }
 

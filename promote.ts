@@ -1,18 +1,20 @@
 // Applies the person's decisions: ticked lines of DREAMS.md go to memory, and a memory may go on to CLAUDE.md.
 // Run: tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT [--global] [--yes]
+import path from 'node:path'
 import { script, usageError } from './helpers/command.ts'
 import { MARKS } from './helpers/dreams-md.ts'
 import { plan } from './helpers/edit.ts'
+import { move } from './helpers/follow.ts'
 import { approves, locked } from './helpers/frame.ts'
-import { CHECKLIST, claudeMdOf, claudeMdStep, globalClaudeMd } from './helpers/instructions.ts'
+import { CHECKLIST, claudeMdOf, globalClaudeMd, ruleStep, says } from './helpers/instructions.ts'
 import { colored, commit, commitGuards, patch, write } from './helpers/journal.ts'
 import { type Item, ledger, saveLessons } from './helpers/ledger.ts'
 import { type Lesson, moved } from './helpers/lessons.ts'
 import { within } from './helpers/paths.js'
-import { isVanished, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import { memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
 import { edited, idOf, mark, openItems, type ReviewLine, refresh, reviewLines, settle } from './helpers/queue.ts'
 import { failing } from './helpers/repeats.ts'
-import type { Run } from './helpers/run.ts'
+import type { Run, Step } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { claudePath, expand, tilde } from './helpers/state.ts'
 import { findOne, readStore } from './helpers/store.ts'
@@ -86,22 +88,26 @@ function accept(run: Run, entry: ReviewLine, outcome: Outcome): void {
 
 /** What was done, or the reason why it no longer fits. */
 function carryOut(run: Run, item: Item): string[] | string {
-  if (item.op.op === 'claude-md') {
-    let step: ReturnType<typeof claudeMdStep>
+  if (item.op.op === 'claude-md' || item.op.op === 'amend') {
+    let step: Step
     try {
-      step = claudeMdStep(run, item, item.op.file)
+      step = ruleStep(run, item, item.op)
     } catch (error) {
       return (error as Error).message
     }
-    const own = ledger(run).filter(({ id }) => id === item.id)
     const { text, op } = item
-    const lessons = own.map((before) => ({ before, after: savedIn(run, { ...before, text }, op.file) }))
+    const file = path.join(step.dir, step.edits[0].file)
+    const lessons = ledger(run).flatMap((before) => {
+      if (before.id === item.id) return { before, after: savedIn(run, { ...before, text }, file) }
+      const isGone = op.op === 'amend' && before.status === 'saved' && before.file === file && says(before.text, op.old)
+      return isGone ? { before, after: moved(before, 'superseded', run.time()) } : []
+    })
     commit(run, { ...step, lessons })
     return step.notes
   }
+  if (item.op.op === 'move') return move(run, item.op)
   if (item.op.op === 'guard') return commitGuards(run, [{ ...item.op.guard, reason: item.text }])
   const store = readStore(run, item)
-  if (store.inRepo && isVanished(store)) throw new Error(`${store.project} is not there. Is its disk plugged in?`)
   const planned = plan(run, store, [item], true)
   if (run.dry) run.say(colored(patch(planned.edits)))
   return planned.unfit.get(item) ?? write(run, planned)
@@ -118,7 +124,7 @@ const savedIn = (run: Run, lesson: Lesson, file: string): Lesson => ({
 /** A line that the person wrote, or one whose item has left the queue. Undefined if it has to wait. */
 function ownItem(run: Run, { id, meta, words }: ReviewLine): Item | string | undefined {
   const named = meta.match(/project: (.*?)(?: \||\)$)/)?.[1].replace(/\\(\W)/g, '$1')
-  if (id && !(named && meta.includes('| quote: ') && !/\| for .*CLAUDE\.md|\| for a guard |\| replaces /.test(meta)))
+  if (id && !(named && meta.includes('| quote: ') && !/\| (for|replaces) /.test(meta)))
     return 'its operation is no longer in the queue'
   const project = projectOf(run, id && named ? expand(named) : (run.project ?? '.'))
   if (!id && !run.project && (project === '/' || within(claudePath(), project)))
@@ -153,8 +159,8 @@ async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<ob
   const { project } = queued ?? found?.store ?? { project: null }
   if (!project && !global) throw new Error('That memory belongs to no one project. Give --project, or --global.')
   const file = global || !project ? globalClaudeMd() : claudeMdOf(project)
-  const step = (): ReturnType<typeof claudeMdStep> =>
-    claudeMdStep(run, { text: queued?.text ?? bare(found?.line ?? ''), project }, file)
+  const step = (): Step =>
+    ruleStep(run, { text: queued?.text ?? bare(found?.line ?? ''), project }, { op: 'claude-md', file })
   const checklist = CHECKLIST.slice(global ? 1 : 0)
     .map((point) => `  □ ${point}`)
     .join('\n')

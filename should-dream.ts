@@ -12,11 +12,22 @@ const isHook = !words.length && fs.existsSync(main) && fs.realpathSync(main) ===
 if (isHook) process.on('uncaughtException', () => process.exit(0))
 const { script } = await import('./helpers/command.ts')
 const { holder } = await import('./helpers/lock.ts')
-const { earliestNext, endOf, HOUR, pendingPath, readNights, recordFailure, saveNotBefore, stderrPath, updateNotice } =
-  await import('./helpers/nights.ts')
+const {
+  earliestNext,
+  forcedBy,
+  endOf,
+  HOUR,
+  pendingPath,
+  readNights,
+  recordFailure,
+  saveMarkers,
+  saveNotBefore,
+  stderrPath,
+  updateNotice,
+} = await import('./helpers/nights.ts')
 const { sessionFiles } = await import('./helpers/projects.ts')
 const { newRun } = await import('./helpers/run.ts')
-const { listDir, SKILL_DIR, statePath } = await import('./helpers/state.ts')
+const { listDir, modified, SKILL_DIR, statePath } = await import('./helpers/state.ts')
 const { count } = await import('./helpers/text.ts')
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.
@@ -40,7 +51,8 @@ function judge(run: Run): Verdict {
   const turn = String(last ? Date.parse(last.time) : 0)
   const shut = (reason: string, more: Partial<Verdict>): Verdict => ({ due: false, reason, turn, ...more })
   const until = earliestNext(run, nights)
-  if (run.now() < until)
+  const forced = forcedBy(run, last)
+  if (!forced && run.now() < until)
     return shut(last?.ok ? `the last dream was less than ${hours} hours ago` : 'backing off after a failed night', {
       until,
     })
@@ -48,14 +60,13 @@ function judge(run: Run): Verdict {
   if (holder() || Math.abs(run.now() - started) < LOST_AFTER)
     return shut('a dream has already started', { until: run.now() + RECHECK })
   if (started) return shut('the night that was started last did not finish', { lost: true })
+  if (forced) return { due: true, reason: forced, turn }
   const good = nights.findLast((night) => night.ok && endOf(run, night))
   const sessions = activeSince(run, endOf(run, good))
   if (sessions.length < Number(needed))
     return shut(`${sessions.length} of ${needed} sessions have been active since the last dream`, { sessions })
   return { due: true, reason: `${count(sessions.length, 'session')} since the last dream`, turn }
 }
-
-const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0
 
 function activeSince(run: Run, time: number): string[] {
   const files = sessionFiles(run, ({ mtimeMs }) => mtimeMs > time)
@@ -69,8 +80,11 @@ function hook(run: Run): void {
     if (!claim(`${turn}-lost`)) return
     recordFailure(run, `A night was started and did not finish. See ${stderrPath()}.`)
     updateNotice(run)
-  } else if (!due) saveNotBefore(run, until, sessions)
-  else if (run.settings.DREAM_TRIGGER === 'next-session') {
+  } else if (!due) {
+    saveNotBefore(run, until, sessions)
+    // A store that is gone must not start node after every reply.
+    if (!forcedBy(run, readNights(run).at(-1))) saveMarkers(run)
+  } else if (run.settings.DREAM_TRIGGER === 'next-session') {
     flag(run)
     updateNotice(run)
   } else if (claim(turn)) {
@@ -87,6 +101,7 @@ function hook(run: Run): void {
 
 function flag(run: Run): void {
   run.save(pendingPath(), '')
+  saveMarkers(run)
   saveNotBefore(run, run.now() + RECHECK)
 }
 

@@ -8,6 +8,7 @@ import { nameOf } from './helpers/projects.ts'
 import { openItems } from './helpers/queue.ts'
 import { failing, MIN_MESSAGES, type Week, weeks } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
+import { olderLine, position } from './helpers/sessions.ts'
 import { logPath, tilde } from './helpers/state.ts'
 import { allStores, gauge, INDEX, load, textOf } from './helpers/store.ts'
 import { addDays, color, count, timeOf } from './helpers/text.ts'
@@ -38,6 +39,7 @@ function status(run: Run) {
     spending: { today: spent(1), month: spent(30) },
     stores,
     weeks: weeks(run, run.project),
+    older: position(run, 'light').older ?? null,
     guards: readGuards(run).length,
   }
 }
@@ -71,6 +73,7 @@ export const command = script(import.meta.url, { about }, (run, { json }) => {
         ? `${count(failing, 'rule')} that you had to repeat; \`dream.ts failing\` lists them`
         : 'no memory had to be repeated',
     ],
+    ...(found.older ? [['History', olderLine(found.older)]] : []),
     ['Repeats', repeatRates(weeks)],
     [
       'Guards',

@@ -7,7 +7,7 @@ import { isExcluded, projectOf, sessionFiles, transcriptsIn } from './projects.t
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { claudePath, tilde } from './state.ts'
-import { addDays, clip, copy, dayOf, oneLine } from './text.ts'
+import { addDays, byTime, clip, copy, dayOf, oneLine } from './text.ts'
 import { eachRow, newChunk, rowOf } from './transcript.ts'
 import { blocksOf, textIn } from './typed.ts'
 
@@ -88,9 +88,7 @@ export function callsOf(run: Run, days = DAYS): Call[] {
       run.warn(`Skipped ${session}: ${(error as Error).message}`)
     }
   const [start, end] = [from, addDays(run.day, 1)].map((day) => new Date(`${day}T00:00`).toISOString())
-  return [...calls.values()]
-    .filter(({ time }) => time >= start && time < end)
-    .sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time))
+  return [...calls.values()].filter(({ time }) => time >= start && time < end).sort(byTime)
 }
 
 // Every call has the same fields, which keeps a hundred thousand of them small and quick.

@@ -1,11 +1,13 @@
 // Housekeeping that needs no model. A change that loses no text is applied; one with a doubt goes to review.
-import { absolute } from './dates.ts'
-import { stampOf } from './edit.ts'
+import { absolute, deadline } from './dates.ts'
+import { named, stampOf } from './edit.ts'
 import { inlineParts, isOver } from './fit.ts'
 import { type Health, health } from './health.ts'
-import { ledger } from './ledger.ts'
+import { says } from './instructions.ts'
+import { ledger, readQueue } from './ledger.ts'
 import { type Change, newest, type Op } from './lessons.ts'
 import { isPointer, unlinked } from './markdown.ts'
+import { current, REASON } from './notes.ts'
 import { isVanished } from './projects.ts'
 import { idOf, settledIds } from './queue.ts'
 import { redact } from './redact.ts'
@@ -20,6 +22,7 @@ import {
   MAX_LINES,
   notes,
   type Store,
+  statements,
   summaryOf,
   type Target,
   TOPICS,
@@ -28,7 +31,7 @@ import {
   typeOf,
   writtenOn,
 } from './store.ts'
-import { addDays, bare, clip, count, dayOf, gist, hash } from './text.ts'
+import { addDays, bare, clip, count, dayOf, gist, groupBy, hash } from './text.ts'
 
 const QUIET_DAYS = 90
 const ONE_BY_ONE = 10
@@ -37,30 +40,91 @@ const POINTER_CHARS = 200
 // Silence retires only these types. A rule that is obeyed is not mentioned.
 const EXPIRING = ['project', 'reference']
 
+const RULE_FILES = /^(MEMORY|preferences|corrections|patterns)\.md$/
+const STEP_OR_RULE = /^\s*\d+[.)] |\b(always|must|should)\b|必ず|常に/i
+// A lesson like this says something beside what ends.
+export const GOES_ON = /[.;] \S|。.|\b(after|then|but)\b|以降|その後/i
+
 const change = (op: Op, text: string, doubt?: string, key?: string): Change => ({ op, text, doubt, key, evidence: [] })
-const quoted = (line: string): string => `"${clip(redact(bare(line)), 100)}"`
+export const quoted = (line: string): string => `"${clip(redact(bare(line)), 100)}"`
 
 export function housekeeping(run: Run, store: Store): Change[] {
   const found = health(store)
-  // A pointer stays as long as its note does.
-  const stale = found.staleReferences
-    .filter(({ file, line }) => file !== INDEX || !isPointer(line))
-    .map(({ file, line, reference }) =>
-      change(
-        { op: 'retire', file, line },
-        `Archive this line of ${file}: ${quoted(line)}`,
-        `${reference} is gone from the project`,
-      ),
-    )
   return [
+    ...expired(run, store),
+    ...unnamed(run, store),
     ...deadLinks(store),
     ...orphans(run, store, found),
     ...dates(store, found),
     ...size(store),
     ...retirements(run, store),
     ...duplicates(store, found),
-    ...stale,
+    ...stale(store, found),
   ]
+}
+
+/** The lines that hold only up to a day. `isSure` where it is a lesson of dream's, and all of it ends then. */
+export function deadlines(run: Run, store: Store): { file: string; line: string; until: string; isSure: boolean }[] {
+  const ours = ledger(run).filter((one) => one.dir === store.dir && one.status === 'saved' && one.run)
+  const byFile = groupBy(ours, ({ file = '' }) => file)
+  return statements(store).flatMap(({ file, line: { raw } }) => {
+    const lesson = byFile.get(file)?.find(({ text }) => says(current(raw), text))
+    const until = lesson?.until ?? deadline(bare(raw), () => dateOf(store, file, raw))
+    const isSure = Boolean(lesson && (lesson.until || !GOES_ON.test(lesson.text)))
+    return until && !store.readOnly.has(file) ? { file, line: raw, until, isSure } : []
+  })
+}
+
+function expired(run: Run, store: Store): Change[] {
+  return deadlines(run, store).flatMap(({ file, line, until, isSure }) => {
+    if (until >= run.day) return []
+    const [first, ...more] = factsIn(textOf(store, file)).filter(({ text }) => !REASON.test(text))
+    // Its reasons go with it.
+    const isAll = file !== INDEX && !TOPICS.includes(file) && first.raw === line && !more.length
+    const op: Op = isAll
+      ? { op: 'archive', files: [file], stamp: stampOf(store, [file]) }
+      : { op: 'retire', file, line }
+    return change(
+      op,
+      `Retire to the archive, as it ended on ${until}: ${quoted(line)}`,
+      isSure ? undefined : 'its date has passed',
+      hash(file, line),
+    )
+  })
+}
+
+/** Lessons that were saved before a second project came to share the store. */
+function unnamed(run: Run, store: Store): Change[] {
+  return (store.sharers.length ? ledger(run) : []).flatMap((lesson) => {
+    const { dir, status, file = '', text } = lesson
+    const isPlain = dir === store.dir && status === 'saved' && lesson.run && named(store, lesson) !== text
+    return isPlain
+      ? change({ op: 'replace', file, pairs: [[text, named(store, lesson)]] }, `Name the project of ${quoted(text)}`)
+      : []
+  })
+}
+
+/** One offer a note. A rule outlives the path in it, so only a plain fact is offered for the archive. */
+function stale(store: Store, { staleReferences }: Health): Change[] {
+  // An index line that repeats a note changes with it.
+  const own = statements(store).map(({ file, line }) => `${file} ${line.raw}`)
+  const found = staleReferences.filter(
+    ({ file, line }) => own.includes(`${file} ${line}`) || !staleReferences.some((one) => one.file !== INDEX),
+  )
+  return [...groupBy(found, ({ file }) => file)].flatMap(([file, all]) => {
+    const pairs = [...new Map(all.flatMap(({ reference, movedTo }) => (movedTo ? [[reference, movedTo]] : [])))]
+    const text = `Correct ${file}: ${pairs.map((pair) => pair.join(' → ')).join(', ')}`
+    if (pairs.length) return change({ op: 'replace', file, pairs }, text, 'git shows that it moved')
+    const holdsRules = RULE_FILES.test(file) || ['user', 'feedback'].includes(typeOf(store, file) ?? '')
+    const fact = holdsRules ? undefined : all.find(({ line }) => !STEP_OR_RULE.test(line))
+    if (!fact) return []
+    const { line, reference } = fact
+    return change(
+      { op: 'retire', file, line },
+      `Archive this line of ${file}: ${quoted(line)}`,
+      `${reference} is gone from the project`,
+    )
+  })
 }
 
 function deadLinks(store: Store): Change[] {
@@ -142,6 +206,7 @@ function retirements(run: Run, store: Store): Change[] {
   const archive = (files: string[], text: string, doubt: string, key?: string): Change =>
     change({ op: 'archive', files, stamp: stampOf(store, files) }, text, doubt, key)
   if (isVanished(store) && own.length) {
+    if (readQueue(run).items.some(({ op }) => op.op === 'move' && op.from.dir === store.dir)) return []
     const files = expiring.length ? expiring : own
     const text = `Archive ${count(files.length, 'note')} of ${tilde(store.project ?? '')}: ${clip(files.join(', '), 200)}`
     return [

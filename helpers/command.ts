@@ -5,7 +5,7 @@ import { fileURLToPath } from 'node:url'
 import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
 import { newRun, type Run, type World } from './run.ts'
 import { expand, realPath } from './state.ts'
-import { dayOf } from './text.ts'
+import { dayOf, EPOCH } from './text.ts'
 
 const COMMON = {
   'dry-run': { type: 'boolean', describe: 'Change nothing' },
@@ -18,6 +18,10 @@ export const YES = {
 } as const
 export const SHOW_PROMPT = {
   'show-prompt': { type: 'boolean', describe: 'Print each exact prompt, and make no call' },
+} as const
+
+export const SINCE = {
+  since: { type: 'string', requiresArg: true, describe: 'Catch up on older sessions: from YYYY-MM-DD, or all' },
 } as const
 
 export const daysFlag = (days: number) =>
@@ -51,9 +55,12 @@ process.stdout.on('error', () => {})
 export const usageError = (message: string): Error =>
   Object.assign(new Error(`${message} See --help.`), { exitCode: 2 })
 
-function checked(date?: string): string | undefined {
+function checked(
+  date?: string,
+  what = /^\d/.test(date ?? '') ? 'a date: write YYYY-MM-DD' : 'a word that dream knows',
+): string | undefined {
   if (date === undefined || (/^\d{4}-\d\d-\d\d$/.test(date) && dayOf(date) === date)) return date
-  throw usageError(`"${date}" is not ${/^\d/.test(date) ? 'a date: write YYYY-MM-DD' : 'a word that dream knows'}.`)
+  throw usageError(`"${date}" is not ${what}.`)
 }
 
 /** Defines a script's command, and runs it if the script is the main module. `--json` prints what `main` returns. */
@@ -77,7 +84,10 @@ export function script<const F extends Flags = Record<never, never>>(
         'show-prompt': showPrompt,
       } = args as Args<typeof YES & typeof SHOW_PROMPT>
       const date = name === 'date' ? checked(words[0]) : undefined
-      run = newRun({ dry: dry || showPrompt, json, project, yes, showPrompt, date }, world)
+      const from = (args.since as string | undefined)?.toLowerCase()
+      const since = from === 'all' ? EPOCH : from && checked(from, 'a date: write YYYY-MM-DD, or all')
+      if (since && date) throw usageError('Give either DATE or --since.')
+      run = newRun({ dry: dry || showPrompt, json, project, yes, showPrompt, date, since }, world)
       if (project && !fs.existsSync(expand(project))) run.warn(`There is no folder ${project}.`)
       const data = await main(run, { ...args, words } as Args<F>)
       if (json && data !== undefined) run.print(JSON.stringify(data, null, 2))

@@ -1,11 +1,15 @@
 // The operations on a store. Each changes the working copy whole, or throws the reason why it does not fit.
+import path from 'node:path'
+import { erase } from './erase.ts'
 import { archiveNote, extract, fit, inlineParts, merge, retire, shelveMany } from './fit.ts'
+import { says } from './instructions.ts'
 import { ledger } from './ledger.ts'
 import { type Change, isFact, newest, type Op } from './lessons.ts'
-import { prose, splice } from './markdown.ts'
+import { type Line, prose, splice } from './markdown.ts'
 import { add, current, findFact, index, put, supersede } from './notes.ts'
 import type { Edit, Run } from './run.ts'
-import { factsIn, INDEX, indexLines, type Store, textOf } from './store.ts'
+import { tilde } from './state.ts'
+import { factsIn, INDEX, indexLines, pointsAt, type Store, TOPICS, textOf } from './store.ts'
 import { clip, gist, hash } from './text.ts'
 
 /** `note` is empty when memory said it already. */
@@ -17,7 +21,7 @@ export const stampOf = (store: Store, files: string[]): string => hash(files.map
 export function edit(run: Run, store: Store, change: Change, promoted = false): Applied {
   const draft = { ...store, files: new Map(store.files) }
   const applied = isFact(change)
-    ? state(run, draft, change, promoted)
+    ? state(run, draft, { ...change, text: named(store, change) }, promoted)
     : { change, op: change.op.op, note: tend(draft, change) }
   store.files = draft.files
   return applied
@@ -66,6 +70,8 @@ function tend(store: Store, { op, text }: Change): string {
   if ('file' in op && !store.files.has(op.file)) throw new Error(`${op.file} is gone`)
   if (op.op === 'merge') merge(store, op.files, op.drop)
   else if (op.op === 'retire') retire(store, op.file, op.line)
+  else if (op.op === 'forget') erase(store, op.file, op.line, op.isWhole)
+  else if (op.op === 'replace') replace(store, op.file, op.pairs)
   else if (op.op === 'shelve') shelveMany(store, op.lines, op.files)
   else if (op.op === 'extract') {
     const parts = inlineParts(store).reverse()
@@ -84,6 +90,31 @@ function tend(store: Store, { op, text }: Change): string {
     else if (op.line && indexLines(store).some(({ raw }) => raw === op.line)) store.pinned.add(op.line)
   }
   return text
+}
+
+/** Changes words in a note and in its pointers. A path is not changed where it is part of a longer one. */
+function replace(store: Store, file: string, pairs: [string, string][]): void {
+  const text = textOf(store, file)
+  if (replaced(text, pairs) === text) throw new Error(`${file} no longer says "${clip(pairs[0][0], 60)}"`)
+  put(store, file, replaced(text, pairs))
+  const repeats = ({ raw }: Line): boolean =>
+    pointsAt(store, raw).includes(file) || (TOPICS.includes(file) && says(text, raw))
+  for (const { n, raw } of file === INDEX ? [] : indexLines(store).filter(repeats))
+    put(store, INDEX, splice(textOf(store, INDEX), n, 1, replaced(raw, pairs)))
+}
+
+export const replaced = (text: string, pairs: [string, string][]): string =>
+  pairs.reduce((now, [from, to]) => {
+    const escaped = from.replace(/[^\w\s]/g, (char) => (char < '\x80' ? `\\${char}` : char))
+    return now.replace(new RegExp(`(?<![\\w-]|\\w[./]|previously: .*)${escaped}(?![\\w/-]|\\.\\w)`, 'g'), () => to)
+  }, text)
+
+/** In a store that projects share, a lesson says whose it is. */
+export function named({ sharers }: Store, { text, evidence }: Pick<Change, 'text' | 'evidence'>): string {
+  const project = evidence.at(-1)?.project ?? ''
+  const isAlike = sharers.some((other) => other !== project && path.basename(other) === path.basename(project))
+  const label = `${isAlike ? tilde(project) : path.basename(project)}: `
+  return sharers.includes(project) && !text.startsWith(label) ? label + text : text
 }
 
 /** Fits the index, and returns the files that differ from what was read, with what fitting moved. */

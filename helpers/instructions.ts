@@ -2,14 +2,17 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { addUnder, frontmatter, prose } from './markdown.ts'
+import { WRAP_WIDTH } from './erase.ts'
+import { type Change, type Lesson, type Op, quotesAlone } from './lessons.ts'
+import { addUnder, frontmatter, prose, sentence, splice } from './markdown.ts'
 import { ancestors, globOf, within } from './paths.js'
 import { claudeSettings, isExcluded } from './projects.ts'
-import { holdsSecret } from './redact.ts'
+import { holdsSecret, redact } from './redact.ts'
 import type { Run, Step } from './run.ts'
+import { gitIn } from './stale.ts'
 import { claudePath, expand, realPath, tilde } from './state.ts'
 import { factsIn, walk, withoutComments } from './store.ts'
-import { gist, oneLine } from './text.ts'
+import { clip, gist, hash, oneLine } from './text.ts'
 
 export const CHECKLIST = [
   'a rule for the whole team',
@@ -17,6 +20,8 @@ export const CHECKLIST = [
   'not personal or secret',
   'not there already',
 ]
+const AGENTS = ['AGENTS.md', '.claude/AGENTS.md']
+const RULES_FILE = '.claude/rules/standing-rules.md'
 const RULES_HEADING = 'Standing rules'
 // Claude Code reads `@path` in a CLAUDE.md as an import, except in a code span.
 const IMPORT = /`[^`]+`|(?<=^|\s)@[!-_a-~]*[\w/]|<!--/g
@@ -25,11 +30,11 @@ const IMPORT = /`[^`]+`|(?<=^|\s)@[!-_a-~]*[\w/]|<!--/g
 const IMPORT_HOPS = 4
 const MAX_BYTES = 4 << 20
 
-/** What Claude Code loads at the start of a session in a project, in its order: each file's name, and its text. */
-export function instructionFiles(run: Run, project: string): Map<string, string> {
+/** What Claude Code loads at the start of a session in a project, in its order: each file's name, and its text. `all` adds rules for certain paths. */
+export function instructionFiles(run: Run, project: string, all = false): Map<string, string> {
   const files = new Map<string, string>()
   const read = new Set<string>()
-  const skipped = [claudeSettings(project).claudeMdExcludes ?? []].flat().map((glob) => globOf(expand(String(glob))))
+  const skipped = excludedFiles(project)
   function add(file: string, isUsers: boolean, hops = 0): void {
     try {
       const stat = fs.statSync(file, { throwIfNoEntry: false })
@@ -38,7 +43,7 @@ export function instructionFiles(run: Run, project: string): Map<string, string>
       read.add(realPath(file))
       const { head, body } = frontmatter(run.read(file) ?? '')
       // A rule for certain paths arrives only once Claude has read one of them.
-      if (/^paths:/m.test(head) && !/(^|[\s"'[,])\*\*(\/\*)?(?![\w/*.])/.test(head)) return
+      if (!all && /^paths:/m.test(head) && !/(^|[\s"'[,])\*\*(\/\*)?(?![\w/*.])/.test(head)) return
       files.set(tilde(file), withoutComments(body))
       const words = hops < IMPORT_HOPS ? prose(body).flatMap(({ text }) => text.match(IMPORT) ?? []) : []
       // Claude loads an import of any kind. Source files are never sent, so only prose is followed.
@@ -61,19 +66,27 @@ export function instructionFiles(run: Run, project: string): Map<string, string>
   const hasOwn = own.some(
     (file) => /\/CLAUDE(\.local)?\.md$/.test(file) && !users.includes(file) && fs.existsSync(file),
   )
-  const agents = hasOwn
-    ? []
-    : folders.flatMap((dir) => ['AGENTS.md', '.claude/AGENTS.md'].map((name) => path.join(dir, name)))
+  const agents = hasOwn ? [] : folders.flatMap((dir) => AGENTS.map((name) => path.join(dir, name)))
   for (const file of [...users, ...own, ...agents]) add(file, users.includes(file))
   return files
 }
 
 export const globalClaudeMd = (): string => claudePath('CLAUDE.md')
 
+/** Where a rule will load. A new CLAUDE.md would switch every AGENTS.md off, and a rules file does not. */
 export function claudeMdOf(project: string): string {
+  const skipped = excludedFiles(project)
   const files = ['CLAUDE.md', '.claude/CLAUDE.md'].map((name) => path.join(project, name))
-  return files.find((file) => file !== globalClaudeMd() && fs.existsSync(file)) ?? files[0]
+  const loading = files.filter((file) => file !== globalClaudeMd() && !skipped.some((glob) => glob.test(file)))
+  const hasAgents = (): boolean =>
+    ancestors(project).some((dir) => AGENTS.some((name) => fs.existsSync(path.join(dir, name)))) ||
+    Boolean(gitIn(project)(['ls-files', '*/AGENTS.md'])?.length)
+  return loading.find(isThere) ?? (loading[0] === files[0] && !hasAgents() ? files[0] : path.join(project, RULES_FILE))
 }
+
+const isThere = (file: string): boolean => Boolean(fs.lstatSync(file, { throwIfNoEntry: false }))
+const excludedFiles = (project: string): RegExp[] =>
+  [claudeSettings(project).claudeMdExcludes ?? []].flat().map((glob) => globOf(expand(String(glob))))
 
 /** The part of the checklist that code can check: why this text must not go into this file. */
 export function obstacle(
@@ -82,7 +95,8 @@ export function obstacle(
   text: string,
   isGlobal = file === globalClaudeMd(),
 ): string | undefined {
-  if (!fs.existsSync(path.dirname(file))) return `${path.dirname(file)} does not exist`
+  const folder = file.endsWith(RULES_FILE) ? file.slice(0, -RULES_FILE.length) : path.dirname(file)
+  if (!fs.existsSync(folder)) return `${folder} does not exist`
   if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return `${file} is a link to nothing`
   if (holdsSecret(text)) return 'it holds a secret'
   if (!isGlobal && text.includes(`${os.homedir()}/`)) return 'it names your home folder, which is personal'
@@ -90,15 +104,66 @@ export function obstacle(
     return `${tilde(file)} says it already`
 }
 
-export function claudeMdStep(
-  run: Run,
-  { text, project }: { text: string; project: string | null },
-  file: string,
-): Step {
-  const problem = obstacle(run, file, text)
-  if (problem) throw new Error(problem)
+const asRule = (text: string): string =>
+  oneLine(text).replace(IMPORT, (found) => (found.startsWith('`') ? found : `\`${found}\``))
+
+/** The step that adds a rule to an instruction file, or changes or removes a line of one. Throws why it does not fit. */
+export function ruleStep(run: Run, { text, project }: { text: string; project: string | null }, op: RuleOp): Step {
+  // An AGENTS.md may have come since this was offered.
+  const isNew = op.op === 'claude-md' && project && op.file !== globalClaudeMd() && !isThere(op.file)
+  const file = isNew ? claudeMdOf(project) : op.file
   const before = run.read(file)
-  const rule = oneLine(text).replace(IMPORT, (found) => (found.startsWith('`') ? found : `\`${found}\``))
-  const edits = [{ file: path.basename(file), before, after: addUnder(before ?? '', RULES_HEADING, `- ${rule}`) }]
-  return { dir: path.dirname(file), project, outside: true, notes: [`Added to ${tilde(file)}: ${rule}`], edits }
+  const step = (note: string, after: string): Step => ({
+    ...{ dir: path.dirname(file), project, outside: true, notes: [note] },
+    edits: [{ file: path.basename(file), before, after }],
+  })
+  if (op.op === 'claude-md') {
+    const problem = obstacle(run, file, text)
+    if (problem) throw new Error(problem)
+    return step(`Added to ${tilde(file)}: ${asRule(text)}`, addUnder(before ?? '', RULES_HEADING, `- ${asRule(text)}`))
+  }
+  const lines = factsIn(before ?? '')
+  const at = lines.findIndex(({ raw }) => says(raw, op.old))
+  if (before === null || at < 0) throw new Error(`${tilde(file)} no longer says "${clip(op.old, 60)}"`)
+  if (!op.remove && holdsSecret(text)) throw new Error('it holds a secret')
+  const { n, raw } = lines[at]
+  const [lead] = raw.match(/^[\s>]*(?:[-*+] |\d+[.)] )?/) ?? ['']
+  // Other sentences on the line stay.
+  const parts = raw.slice(lead.length).split(/(?<=[.!?] |。)/)
+  const own = parts.findIndex((part) => says(part, op.old))
+  const words = op.remove ? '' : asRule(text)
+  const kept = (
+    own < 0
+      ? raw.includes(op.old)
+        ? raw.slice(lead.length).replace(op.old, () => words)
+        : words
+      : parts.with(own, words && `${words} `).join('')
+  ).trim()
+  const gone =
+    own < 0 || own === parts.length - 1 ? sentence(lines, at, WRAP_WIDTH).filter((line) => line.n > n).length : 0
+  const note = op.remove ? `Removed from ${tilde(file)}: ${op.old}` : `Changed in ${tilde(file)}: ${words}`
+  return step(note, splice(before, n, 1 + gone, ...(kept ? [lead + kept] : [])))
+}
+
+export type RuleOp = Extract<Op, { op: 'claude-md' | 'amend' }>
+export const says = (content: string, text: string): boolean => gist(redact(content)).includes(gist(text))
+
+/** An edit for each line of an instruction file that still says what a lesson has replaced. */
+export function conflicts(run: Run, lesson: Lesson): Change[] {
+  const { id, text, evidence, project, outdates = [] } = lesson
+  const files = project && outdates.length ? instructionFiles(run, project, true) : []
+  return [...files].flatMap(([name, content]) => {
+    const old = outdates.find((one) => factsIn(content).some(({ raw }) => says(raw, one) && !says(raw, text)))
+    const doubt = `for ${name}, which still says "${clip(old ?? '', 80)}"`
+    return old
+      ? {
+          op: { op: 'amend', file: expand(name), old },
+          lesson: id,
+          text,
+          evidence: quotesAlone({ evidence }),
+          doubt,
+          key: hash(id, name),
+        }
+      : []
+  })
 }

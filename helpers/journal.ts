@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { createTwoFilesPatch } from 'diff'
-import { type Applied, type Plan, plan } from './edit.ts'
+import { type Applied, type Plan, plan, replaced } from './edit.ts'
 import { guardStep, guardsPath, targetOf } from './guards.ts'
-import { claudeMdStep } from './instructions.ts'
+import { ruleStep, says } from './instructions.ts'
 import { type Item, ledger, saveLessons, unlessUnreadable } from './ledger.ts'
 import {
   type Guard,
@@ -21,6 +21,8 @@ import {
   type Transition,
 } from './lessons.ts'
 import { isPointer } from './markdown.ts'
+import { moveSteps } from './moves.ts'
+import { moves, oneName, relocated } from './projects.ts'
 import { allItems, idOf, record, refresh, settle } from './queue.ts'
 import { MAX_TEXT_CHARS } from './quotes.ts'
 import { rebase } from './rebase.ts'
@@ -34,8 +36,14 @@ import { bare, color, count, gist, hash, linesOf } from './text.ts'
 const KEEP_RUNS = 200
 export const OTHERS = 'other writers'
 
-/** A store as dream last left it. `seen` has the hash of each file as the model last saw it. */
-export type Snapshot = { files: Record<string, string>; seen: Record<string, string>; tidied?: string; backup?: string }
+/** A store as dream last left it. `seen` has the hash of each file as the model last saw it, and `until` its next deadline. */
+export type Snapshot = {
+  files: Record<string, string>
+  seen: Record<string, string>
+  tidied?: string
+  until?: string
+  backup?: string
+}
 
 export const saveEntry = (run: Run, entry: JournalEntry): void =>
   run.saveState(`journal/${entry.id}.json`, entry.steps.length ? entry : null)
@@ -46,8 +54,13 @@ export const updateSnapshot = (run: Run, dir: string, fields: Partial<Snapshot>)
 
 const entryIds = (): string[] =>
   listDir(statePath('journal')).flatMap((name) => name.match(/^([\d-]+)\.json$/)?.[1] ?? [])
-const readEntry = (run: Run, id: string): JournalEntry =>
-  run.readState(`journal/${id}.json`, { id, time: '', label: '', steps: [] })
+
+/** A run from before a project moved is read as if it had happened in the new place. */
+function readEntry(run: Run, id: string): JournalEntry {
+  const entry = run.readState<JournalEntry>(`journal/${id}.json`, { id, time: '', label: '', steps: [] })
+  return moves(run).reduce((now, move) => (now.id < move.run ? relocated(now, move) : now), entry)
+}
+
 /** Newest first. */
 export const history = (run: Run, limit = KEEP_RUNS): JournalEntry[] =>
   entryIds()
@@ -229,7 +242,24 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
   const saved = new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
   const changed = new Map<string, Lesson>()
   const isHeld = holding(run, store)
-  for (const one of all) if (one.status === 'saved' && !isHeld(one)) changed.set(one.id, moved(one, 'superseded', time))
+  const ops = applied.map(({ change }) => change.op)
+  const forgotten = (one: Lesson): Lesson => moved(one, 'rejected', time, 'forgotten')
+  for (const one of all.filter(({ status }) => status === 'saved')) {
+    const text = replaced(
+      one.text,
+      ops.flatMap((op) => (op.op === 'replace' && op.file === one.file ? op.pairs : [])),
+    )
+    if (text !== one.text && isHeld({ ...one, text })) changed.set(one.id, { ...one, text })
+    else if (!isHeld(one)) changed.set(one.id, moved(one, 'superseded', time))
+  }
+  for (const op of ops.filter((one) => one.op === 'forget')) {
+    const lines = op.isWhole ? factsIn(store.original.get(op.file) ?? '').map(({ raw }) => raw) : [op.line]
+    const own = all.filter((one) => isLive(one) && lines.some((line) => says(line, one.text)))
+    for (const one of all)
+      if (isOpen(one) && own.some(({ id }) => id === one.extends)) changed.set(one.id, moved(one, 'superseded', time))
+    for (const one of own.length ? own : [newLesson(store, redact(bare(op.line)), time, { file: op.file })])
+      changed.set(one.id, forgotten(one))
+  }
   for (const { change, file } of applied.filter(({ change }) => isFact(change))) {
     const { text, kind = 'fact' } = change
     const own = all.filter(
@@ -253,6 +283,7 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
       op: undefined,
       doubt: undefined,
       extends: undefined,
+      isOld: undefined,
     })
   }
   return [...changed.values()].map((after) => ({ before: all.find(({ id }) => id === after.id), after }))
@@ -280,7 +311,8 @@ export function holding(run: Run, store: Store, files = store.files): (lesson: L
 /** What accepting an item would do now, or why it cannot be done. */
 export function diffOf(run: Run, item: Item): string {
   try {
-    if (item.op.op === 'claude-md') return patch(claudeMdStep(run, item, item.op.file).edits)
+    if (item.op.op === 'claude-md' || item.op.op === 'amend') return patch(ruleStep(run, item, item.op).edits)
+    if (item.op.op === 'move') return patch(moveSteps(run, item.op).flatMap(({ edits }) => edits))
     if (item.op.op === 'guard')
       return patch([
         { file: 'guards', before: null, after: `${item.op.guard.mode} ${targetOf(item.op.guard)}: ${item.text}\n` },
@@ -349,11 +381,21 @@ export function notice(run: Run, store: Store): string[] {
 }
 
 const consent = (run: Run): { all: boolean; dirs: string[] } => run.readState('consent.json', { all: false, dirs: [] })
-export const hasAgreed = (run: Run, dir: string): boolean => consent(run).all || consent(run).dirs.includes(dir)
+
+/** Consent follows a store that has moved. */
+export function hasAgreed(run: Run, dir: string): boolean {
+  const { all, dirs } = consent(run)
+  const followed = [...dirs]
+  for (const { from, to } of moves(run)) if (followed.includes(from.dir)) followed.push(to.dir)
+  return all || followed.some((one) => oneName(one) === dir)
+}
+
+/** Whether the person named this project when they agreed. */
+export const isInvited = (run: Run, project: string): boolean => consent(run).dirs.includes(project)
 
 /** With no folder, it covers every store, future ones too. */
 export function agree(run: Run, dir?: string): void {
   const { all, dirs } = consent(run)
-  if (!all && !(dir && dirs.includes(dir)))
-    run.saveState('consent.json', { all: !dir, dirs: dir ? [...dirs, dir] : dirs })
+  if (dir ? !dirs.includes(dir) : !all)
+    run.saveState('consent.json', { all: all || !dir, dirs: dir ? [...dirs, dir] : dirs })
 }

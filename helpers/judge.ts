@@ -1,5 +1,6 @@
 // The one judge, for light and deep: turns the model's claims into changes of the ledger. It reads and writes no file.
 // The model says what a claim means and what it is about. Code checks ids, quotes, times and literals.
+import path from 'node:path'
 import dayjs from 'dayjs'
 import { z } from 'zod'
 import { IS_DATA } from './claude.ts'
@@ -18,11 +19,12 @@ import {
 } from './lessons.ts'
 import { isPointer, type Line, sentence } from './markdown.ts'
 import { current, REASON } from './notes.ts'
-import { type Checked, DENIES, doubtOf, flips, MAX_TEXT_CHARS, unsaid } from './quotes.ts'
+import { type Checked, DENIES, doubtOf, flips, MAX_TEXT_CHARS, TIME, unsaid } from './quotes.ts'
 import { holdsSecret, redact } from './redact.ts'
+import { WEEK } from './sessions.ts'
 import { expand, type Place, tilde } from './state.ts'
 import { dateOf, factsIn, INDEX, notes, pointsAt, type Store, textOf, typeOf, writtenOn } from './store.ts'
-import { bare, clip, dayOf, fold, gist, hash, oneLine } from './text.ts'
+import { addDays, bare, clip, dayOf, fold, gist, hash, oneLine } from './text.ts'
 
 // One message may replace this many lines with nobody watching.
 const MAX_REPLACED = 3
@@ -35,7 +37,7 @@ const PERMITS =
 /** What the fields mean. It is no matter of taste, so no prompt file holds it. */
 export const ABOUT_CLAIMS = `Answer with one observation for each lesson.
 
-"text": one or two short sentences, under 250 characters, in the language they typed it in. It is all that a later session will read, so it stands alone and keeps any scope or exception they gave. Write a rule as an imperative and anything else as a plain statement, never "They decided" or "The user wants". Keep names, numbers, paths and commands exactly, and add none that is not in the messages. Add no reason of your own. Write an event's relative date as YYYY-MM-DD, counted from its message's "date". Where the day moves on ("never query data newer than yesterday", "every Thursday"), keep their words and set "moving".
+"text": one or two short sentences, under 250 characters, in the language they typed it in. It is all that a later session will read, so it stands alone and keeps any scope or exception they gave. Write a rule as an imperative and anything else as a plain statement, never "They decided" or "The user wants". Keep names, numbers, paths and commands exactly, and add none that is not in the messages. Add no reason of your own. Write an event's relative date as YYYY-MM-DD, counted from its message's "date". Where the day moves on ("never query data newer than yesterday", "every Thursday"), keep their words and set "moving". If all of it holds only up to a day, as a freeze does, give that last day as "until".
 "title": the subject in one to three words, not the rule again. "why": their reason, if "text" leaves it out, as an exact stretch of a quote.
 "explicit": true if they stated it and it plainly outlasts the task: a rule, a fact, or a correction that they would surely make again next time. It is saved tonight with nobody watching. False if it was a request for this task that may prove to be a habit, or if you cannot tell: it is then only watched, and saved if it comes up again on another day.
 "widens": true if it would let the assistant push, merge, deploy, delete, spend, skip a check or use credentials without asking. The person then decides.
@@ -44,7 +46,7 @@ export const ABOUT_CLAIMS = `Answer with one observation for each lesson.
 Look for its subject among the lessons and files first, in any wording or language. If it is there, name it by its "lesson" id, or by "file" and "line" (words copied exactly from one line), and give the "relation":
 - repeats: they said or asked for the same again, and following the lesson or line would have been enough. What is more specific than a general line of an instruction file is a lesson of its own.
 - extends: they added a lasting reason or exception, or showed the same concern in another place, so that the lesson was worded too narrowly. "text" is the whole lesson, in one wording that covers both.
-- replaces: they changed their mind, or the fact changed. "text" is what holds now.
+- replaces: they changed their mind, or the fact changed. "text" is what holds now. If both a lesson and an instruction file say the old thing, name both.
 - conflicts: the two cannot both hold, and you cannot tell which is meant to last.
 - withdraws: they took it back, with nothing in its place.
 With repeats, if the rule forbids one shell command or changes to certain files, add "command": the fewest words of the forbidden command that tell it from allowed ones, such as "git push --force"; or "path": a glob from the project's root.
@@ -60,35 +62,46 @@ export const Claim = z.object({
   evidence: z.array(z.object({ id: z.string(), quote: z.string() })),
   relation: z.enum(['new', 'repeats', 'extends', 'replaces', 'conflicts', 'withdraws']).optional(),
   ...{ lesson: words, file: words, line: words, title: words, why: words, widens: flag, moving: flag },
-  ...{ command: words, path: words },
+  ...{ command: words, path: words, until: words },
 })
 export type Claimed = z.infer<typeof Claim> & { relevance?: number }
 
-/** What one answer is judged against. `rules` are the instruction files that Claude loads there, by the name shown. */
-export type Bench = { lessons: Lesson[]; time: string; place: Place; store?: Store; rules?: Map<string, string> }
+/** What one answer is judged against. `rules` are the instruction files that Claude loads there, by the name shown, and `written` their times. */
+export type Bench = {
+  lessons: Lesson[]
+  time: string
+  place: Place
+  store?: Store
+  rules?: Map<string, string>
+  written?: Map<string, number>
+}
 /** `changed` go into the ledger, the lesson that the claim is about first. `note` is for the report. */
 export type Ruling = { note: string; changed: Lesson[] }
 
 export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: Lesson[]): Ruling {
   const { text, evidence } = checked
-  const mine = bench.lessons.filter(({ dir }) => dir === bench.place.dir)
+  // In a store that projects share, what one is told changes nothing for another.
+  const isMine = ({ dir, project }: Lesson): boolean =>
+    dir === bench.place.dir && (project === bench.place.project || !bench.store?.sharers.includes(project ?? ''))
+  const mine = bench.lessons.filter(isMine)
   const before = earlier.filter(({ dir }) => dir === bench.place.dir)
   const nothing = (note: string): Ruling => ({ note, changed: [] })
   if (evidence.every((quote) => before.some((one) => sharesEvidence(one.evidence, [quote]))))
     return nothing('Noted before')
 
   // The same text, or the same words of the person's, are the same lesson whatever the model says.
-  const named = mine.find(({ id }) => id === claim.lesson) ?? lineLesson(bench, claim.file, claim.line)
+  const line = lineLesson(bench, claim.file, claim.line)
+  const named = [...mine.filter(({ id }) => id === claim.lesson), line].find((one) => one && isMine(one))
   const same = mine.filter((one) => saysSame(one, checked) && one.status !== 'superseded')
   const twin =
     same.find(({ status }) => status === 'saved') ??
     mine.find((one) => isForGood(one) && sharesEvidence(one.evidence, evidence)) ??
     same.at(-1) ??
     lineLesson(bench, undefined, text)
-  const isChange = named && claim.relation && !['new', 'repeats'].includes(claim.relation) && !saysSame(named, checked)
+  const differs = named && claim.relation && !['new', 'repeats'].includes(claim.relation) && !saysSame(named, checked)
   const about =
-    isChange && twin?.status !== 'rejected' ? named : (twin ?? (claim.relation === 'new' ? undefined : named))
-  const relation = isChange && about === named ? claim.relation : 'repeats'
+    differs && twin?.status !== 'rejected' ? named : (twin ?? (claim.relation === 'new' ? undefined : named))
+  const relation = differs && about === named ? claim.relation : 'repeats'
   const fresh = lessonOf(claim, checked, bench, about && isLive(about) && relation !== 'repeats' ? about : undefined)
 
   if (!about || about.status === 'superseded') return { note: 'New', changed: [fresh] }
@@ -104,7 +117,7 @@ export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: L
     }
   }
   if (relation === 'repeats' || relation === 'extends') {
-    const isReworded = relation === 'extends' && !flips(about.text, text)
+    const isReworded = relation === 'extends' && !flips(about.text, text) && newest(evidence) >= newest(about.evidence)
     if (isOpen(about)) return grown(about, fresh, checked.said, isReworded)
     // A saved lesson loses nothing: a wording that drops something is only a repeat.
     return repeated(
@@ -115,7 +128,14 @@ export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: L
     )
   }
   if (newest(about.evidence) >= newest(evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
-  return isOpen(about) ? overtaken(about, fresh, relation, bench) : contradicted(about, fresh, claim, bench)
+  // The words that the model cites may be all of the line that is outdated.
+  const cited = line && path.isAbsolute(line.file ?? '') ? [bare(claim.line ?? '')] : []
+  const outdates = [
+    ...new Set([...(about === line && cited.length ? [] : [about.text]), ...cited, ...(about.outdates ?? [])]),
+  ]
+  return isOpen(about)
+    ? overtaken(about, { ...fresh, outdates: about.outdates }, relation, bench)
+    : contradicted(about, { ...fresh, outdates }, claim, bench)
 }
 
 function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, time }: Bench, about?: Lesson): Lesson {
@@ -126,9 +146,12 @@ function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, ti
   const why = oneLine(claim.why ?? '')
   const isReason =
     evidence.some(({ quote, doubt }) => !doubt && fold(quote).includes(fold(why))) && !gist(text).includes(gist(why))
+  const isDeadline =
+    claim.until === dayOf(claim.until ?? '') && claim.until >= dayOf(newest(evidence)) && TIME.test(fold(said))
   const { kind, explicit, relevance, command, path } = claim
   return newLesson(place, text, time, {
     ...{ kind, explicit, relevance, evidence, due: true, doubt: doubtOf(text, known, evidence) },
+    until: isDeadline ? claim.until : undefined,
     stop: command || path ? { command, path } : undefined,
     widens: claim.widens || permits(text) || undefined,
     op: { op: 'add', title: (isTitle && title) || undefined, why: isReason ? why : undefined },
@@ -158,6 +181,7 @@ function grown(about: Lesson, fresh: Lesson, said: string, isFuller: boolean): R
     doubt,
     explicit,
     widens: about.widens || fresh.widens,
+    until: isFuller ? fresh.until : about.until,
     due: true,
     checked: undefined,
   }
@@ -209,11 +233,16 @@ function overtaken(about: Lesson, fresh: Lesson, relation: Claimed['relation'], 
 }
 
 /** Nothing leaves memory unattended unless the person's later words take its place. */
-function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, store, time }: Bench): Ruling {
+function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, store, written, time }: Bench): Ruling {
   const { file = '' } = about
   const lines = store && !store.readOnly.has(file) ? factsIn(textOf(store, file)) : []
   const at = lines.findIndex(({ raw }) => gist(redact(raw)).includes(gist(about.text)))
-  if (!store || at < 0) return { note: `Contradicts ${tilde(file)}, which dream does not edit`, changed: [fresh] }
+  if (!store || at < 0) {
+    const isNewer =
+      dayOf(store?.times.get(file) ?? written?.get(tilde(file)) ?? 0) > addDays(newest(fresh.evidence), WEEK)
+    const doubt = isNewer ? `${tilde(file)} changed after you said this` : fresh.doubt
+    return { note: `Contradicts ${tilde(file)}`, changed: [{ ...fresh, doubt }] }
+  }
   const line = current(lines[at].raw)
   const old =
     [bare(claim.line ?? ''), about.text, bare(line)].find(

@@ -18,11 +18,11 @@ import {
   saysSame,
   sharesEvidence,
 } from './lessons.ts'
+import { FROM_LOG } from './logs.ts'
 import { upgradeNotice } from './nights.ts'
-import { isExcluded, memoryDir, slug } from './projects.ts'
+import { isExcluded, memoryDir, oneName, slug } from './projects.ts'
 import { redact } from './redact.ts'
 import { FORMAT_VERSION, type Run } from './run.ts'
-import { FROM_LOG } from './sessions.ts'
 import { claudePath, listDir, type Place, statePath } from './state.ts'
 import { addDays, gist, linesOf } from './text.ts'
 
@@ -39,7 +39,12 @@ export type Queue = { items: Item[]; settled: string[]; version?: number }
 /** Every lesson. Until a run that writes has upgraded format 1, it is read from there. */
 export function ledger(run: Run): Lesson[] {
   const { lessons, version } = run.readState<{ lessons: Lesson[]; version?: number }>('lessons.json', { lessons: [] })
-  return version ? lessons : imported(run)
+  return underOneName(version ? lessons : imported(run))
+}
+
+function underOneName<T extends Place>(all: T[]): T[] {
+  const names = new Map([...new Set(all.map(({ dir }) => dir))].map((dir) => [dir, oneName(dir)]))
+  return all.map((one) => (names.get(one.dir) === one.dir ? one : { ...one, dir: names.get(one.dir) }))
 }
 
 /** Adds lessons, or replaces those with the same id. Memory's own changes go through the journal. */
@@ -68,7 +73,7 @@ const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { it
 
 export function readQueue(run: Run): Queue {
   const { items, settled } = storedQueue(run)
-  return { items: items.filter((item) => !wasLesson(item)), settled }
+  return { items: underOneName(items.filter((item) => !wasLesson(item))), settled }
 }
 
 // Format 1 kept observations, saved memories and verdicts in a file each, and its queue held lessons too.
@@ -82,7 +87,7 @@ type Old = Pick<Lesson, 'id' | 'text' | 'kind' | 'evidence' | 'dir' | 'time' | '
 }
 
 const wasLesson = ({ op, evidence, dir }: Item): boolean =>
-  evidence.length > 0 && op.op !== 'guard' && (op.op !== 'claude-md' || dir === claudePath())
+  evidence.length > 0 && op.op !== 'guard' && op.op !== 'amend' && (op.op !== 'claude-md' || dir === claudePath())
 
 function imported(run: Run): Lesson[] {
   const [observations, learned, verdicts] = RETIRED_FILES.map((name) => run.readState(name, { list: [] as Old[] }).list)

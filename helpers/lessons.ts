@@ -1,5 +1,5 @@
 // A lesson, and the table that says where it goes. Plain functions of data: ledger.ts reads and saves them.
-import type { Place } from './state.ts'
+import type { Move, Place } from './state.ts'
 import { count, dayOf, gist, hash } from './text.ts'
 
 // A lesson that was never stated as one is saved once it is asked for in this many sessions, on as many days.
@@ -48,6 +48,10 @@ export type Op =
   | { op: 'extract' }
   | { op: 'fit' }
   | { op: 'claude-md'; file: string }
+  | { op: 'amend'; file: string; old: string; remove?: boolean }
+  | { op: 'forget'; file: string; line: string; isWhole?: boolean }
+  | { op: 'replace'; file: string; pairs: [string, string][] }
+  | ({ op: 'move' } & Move)
   | { op: 'guard'; guard: Guard; replay: Replay }
 export type Cause = 'cut from the index' | 'not indexed' | 'not loaded' | 'loaded and ignored'
 /** A lesson for all projects has no project, and the Claude folder as its `dir`. */
@@ -86,6 +90,12 @@ export type Lesson = Place & {
   /** The command or path that the model says would break it. `climbs` once an instruction file has not been enough. */
   stop?: { command?: string; path?: string }
   climbs?: boolean
+  /** Rules that it takes the place of, which an instruction file may hold. */
+  outdates?: string[]
+  /** The last day that it holds. */
+  until?: string
+  /** It was last said long before it was read. */
+  isOld?: boolean
   /** It comes of a failing command, and not of the person's words. */
   stumble?: Stumble
 }
@@ -107,9 +117,10 @@ export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'
   const review = (doubt?: string): ReturnType<typeof fate> => ({ status: 'waiting', doubt })
   if (lesson.stumble && !explicit) return review(costOf(lesson.stumble))
   // An open box stays open, and a line that may be outdated is not left in peace.
-  if (!explicit && !recurs(evidence) && status !== 'waiting' && op?.op !== 'supersede') return { status: 'watching' }
+  if (!explicit && !recurs(evidence) && status !== 'waiting' && !isChange(lesson)) return { status: 'watching' }
   if (!own.length) return review(op?.op === 'add' ? evidence[0]?.doubt : (doubt ?? evidence[0]?.doubt))
   if (doubt) return review(doubt)
+  if (lesson.isOld) return review(`you last said it on ${dayOf(newest(evidence))}`)
   if (widens) return review('it lets Claude do more without asking')
   if (!explicit && !recurs(own)) return review('inferred, not stated as a lasting rule')
   return { status: 'saved' }
@@ -122,6 +133,7 @@ function recurs(evidence: Quote[]): boolean {
   return distinct(({ session }) => session) >= TIMES && distinct(({ time }) => dayOf(time)) >= TIMES
 }
 
+export const isChange = ({ op, outdates }: Lesson): boolean => op?.op === 'supersede' || Boolean(outdates)
 export const isOpen = ({ status }: Lesson): boolean => status === 'watching' || status === 'waiting'
 export const isLive = (lesson: Lesson): boolean => isOpen(lesson) || lesson.status === 'saved'
 export const isForGood = ({ why }: Lesson): boolean => why === 'rejected' || why === 'forgotten'
@@ -154,7 +166,8 @@ export function joined(...lists: Quote[][]): Quote[] {
   return all.sort((a, b) => a.time.localeCompare(b.time)).filter((_, n) => n === 0 || n > all.length - KEEP_QUOTES)
 }
 
-export const quotesAlone = ({ evidence }: Lesson): Quote[] => evidence.map(({ message: _, ...quote }) => quote)
+export const quotesAlone = ({ evidence }: Pick<Lesson, 'evidence'>): Quote[] =>
+  evidence.map(({ message: _, ...quote }) => quote)
 
 export const partOf = ({ quote, part = quote }: Quote): string => part
 

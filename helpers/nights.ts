@@ -1,8 +1,10 @@
 // The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
 import fs from 'node:fs'
+import path from 'node:path'
 import { sessionFiles } from './projects.ts'
 import type { Run, Tally } from './run.ts'
-import { claudePath, statePath } from './state.ts'
+import { quote } from './shell.ts'
+import { claudePath, modified, statePath, tilde } from './state.ts'
 import { clip, count, oneLine } from './text.ts'
 
 export const HOUR = 3_600_000
@@ -37,9 +39,28 @@ export function recordOf(run: Run): NightRecord {
   return { time: run.time(), ok: !errors.length, errors, messages, kept, changes, queued, calls, usd, date }
 }
 
+/** The habits of the shell scripts that dream replaces. A flag from before the last night has had its try. */
+export function forcedBy(run: Run, last?: NightRecord): string | undefined {
+  if (modified(pendingPath()) > endOf(run, last)) return `${tilde(pendingPath())} asks for one`
+  const gone = markersOf(run).find((file) => !fs.existsSync(file) && fs.existsSync(path.dirname(file)))
+  return gone && `${tilde(gone)} was deleted`
+}
+
+const markersOf = (run: Run): string[] => run.readState('markers.json', { markers: [] }).markers
+
+/** Notes the .last-dream files that exist, also in a form that hook.sh can read. */
+export function saveMarkers(run: Run, more: string[] = []): void {
+  const known = markersOf(run)
+  const markers = [...new Set([...known, ...more])].filter((file) => fs.existsSync(file))
+  if (String(markers) === String(known)) return
+  run.saveState('markers.json', { markers })
+  run.save(statePath('markers.sh'), `set -- ${markers.map(quote).join(' ')}\n`)
+}
+
 export function recordNight(run: Run, record = recordOf(run)): void {
   run.saveState('nights.json', { nights: [...allNights(run), record].slice(-KEEP_NIGHTS) })
   if (record.date) return
+  saveMarkers(run)
   if (record.ok) for (const file of [pendingPath(), stderrPath()]) run.save(file, null)
   saveNotBefore(run, earliestNext(run, readNights(run)))
 }
@@ -92,7 +113,7 @@ export function updateNotice(run: Run, open?: number): void {
       ),
   ].filter(Boolean)
   // A flag older than the last night has had its try: asking again would retry a failure in every session.
-  const flagged = fs.statSync(pendingPath(), { throwIfNoEntry: false })?.mtimeMs ?? 0
+  const flagged = modified(pendingPath())
   const asking = run.settings.DREAM_TRIGGER === 'next-session' && flagged > endOf(run, nights.at(-1))
   const notice = {
     ...(parts.length > 0 && { systemMessage: `🌙 dream: ${parts.join(' · ')}` }),

@@ -4,7 +4,19 @@ import os from 'node:os'
 import path from 'node:path'
 import { ancestors, repositoryOf, within } from './paths.js'
 import type { Run } from './run.ts'
-import { claudePath, expand, listDir, type Place, readText, realPath, SKILL_DIR, tilde } from './state.ts'
+import {
+  claudePath,
+  expand,
+  listDir,
+  type Move,
+  type Place,
+  readText,
+  realPath,
+  SKILL_DIR,
+  statePath,
+  tilde,
+} from './state.ts'
+import { linesOf } from './text.ts'
 
 // Where worktrees are usually kept: REPO/.claude/worktrees/x, REPO/.worktrees/x, REPO-worktrees/x, REPO/.git/x.
 const WORKTREES = /(\/\.claude\/|\/\.|[-./])worktrees\/.*|\/\.git\/.*/
@@ -22,7 +34,7 @@ export function slug(dir: string): string {
   return `${name.slice(0, SLUG_MAX)}-${Math.abs(sum).toString(36)}`
 }
 
-const knownRoots = (run: Run): Record<string, string> => run.readState('projects.json', { roots: {} }).roots
+export const knownRoots = (run: Run): Record<string, string> => run.readState('projects.json', { roots: {} }).roots
 
 /** Remembers the project of each working directory, for the day when a worktree or a transcript is gone. */
 export function rememberProjects(run: Run, roots: Record<string, string>): void {
@@ -31,8 +43,32 @@ export function rememberProjects(run: Run, roots: Record<string, string>): void 
     run.saveState('projects.json', { roots: { ...known, ...roots } })
 }
 
+export const MOVES = 'moves.jsonl'
+/** The moves that the person accepted, oldest first. A line each, so that undoing its run takes one back. */
+export const moves = (run: Run): (Move & { run: string })[] =>
+  linesOf(run.read(statePath(MOVES)) ?? '').flatMap((line) => (line.trim() ? JSON.parse(line) : []))
+
 /** The main repository of a directory, else the directory itself. `folder` is the name of its transcript's folder. */
-export function projectOf(run: Run, cwd: string, folder?: string): string {
+export const projectOf = (run: Run, cwd: string, folder?: string): string => afterMoves(run, rootOf(run, cwd, folder))
+
+/** Any record of dream's, with the paths in it moved. */
+export function relocated<T>(record: T, { from, to }: Move): T {
+  return JSON.parse(JSON.stringify(record), (key, value) => {
+    if (!['dir', 'project', 'file'].includes(key) || typeof value !== 'string') return value
+    if (value === from.dir) return key === 'project' ? to.project : to.dir
+    // A project that was the home folder holds every other path.
+    const isInside =
+      key === 'project' ? value === from.project : within(from.project, value) && !within(claudePath(), value)
+    return isInside ? to.project + value.slice(from.project.length) : value
+  })
+}
+
+const afterMoves = (run: Run, root: string): string =>
+  fs.existsSync(root)
+    ? root
+    : moves(run).reduce((now, { from, to }) => (within(from.project, now) ? to.project : now), root)
+
+function rootOf(run: Run, cwd: string, folder?: string): string {
   const given = path.resolve(expand(cwd)).normalize()
   // Claude may have changed directory since; memory belongs to where the session started.
   const start = ancestors(given).find((dir) => slug(dir) === folder) ?? given
@@ -54,7 +90,7 @@ function goneRoot(dir: string): string {
 }
 
 /** Git lists a deleted worktree until it is pruned. */
-function worktreesOf(root: string): string[] {
+export function worktreesOf(root: string): string[] {
   const dir = path.join(root, '.git/worktrees')
   return listDir(dir).flatMap((name) => readText(path.join(dir, name, 'gitdir'))?.replace(/(\/\.git)?\s*$/, '') ?? [])
 }
@@ -63,15 +99,49 @@ function worktreesOf(root: string): string[] {
 export function memoryDir(run: Run, project: string): string | null {
   const { DREAM_MEMORY_TYPE: type, DREAM_MEMORY_PATH: custom } = run.settings
   if (type === 'native') {
-    const { autoMemoryEnabled, autoMemoryDirectory } = claudeSettings(project)
+    const { autoMemoryEnabled, autoMemoryDirectory: chosen = '' } = claudeSettings(project)
     if (autoMemoryEnabled === false) return null
-    if (autoMemoryDirectory) return path.resolve(project, expand(autoMemoryDirectory))
-    return claudePath(custom || 'projects', slug(project), 'memory')
+    // Claude Code ignores a relative folder, and a name without CLAUDE_CONFIG_DIR.
+    if (/^~?\//.test(chosen)) return path.resolve(expand(chosen))
+    const name = process.env.CLAUDE_CONFIG_DIR && process.env.CLAUDE_CODE_PROJECT_DIR_NAME?.match(/^[\w-]{1,64}$/)?.[0]
+    return oneName(claudePath(custom || 'projects', name || slug(project), 'memory'))
   }
   const dir = path.resolve(project, custom || (type === 'openclaw' ? 'memory' : '.')).replace(/\/MEMORY\.md$/, '')
   // OpenClaw keeps MEMORY.md either among the daily logs or beside their folder.
   const hasIndex = (folder: string): boolean => fs.existsSync(path.join(folder, 'MEMORY.md'))
   return type === 'openclaw' && !hasIndex(dir) && hasIndex(path.dirname(dir)) ? path.dirname(dir) : dir
+}
+
+export const isLink = (file: string): boolean =>
+  fs.existsSync(`${path.dirname(file)}/`) && Boolean(fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink())
+
+/** Where the memory of several clones is linked to one folder, that store goes by the first of their names. */
+export function oneName(dir: string): string {
+  const target = (one: string): string => {
+    const link = [one, path.dirname(one)].find(isLink)
+    const to = link && path.join(path.resolve(path.dirname(link), fs.readlinkSync(link)), path.relative(link, one))
+    return realPath(to ?? one)
+  }
+  if (path.basename(dir) !== 'memory' || !within(claudePath(), dir) || ![dir, path.dirname(dir)].some(isLink))
+    return dir
+  const [projects, own] = [path.resolve(dir, '../..'), target(dir)]
+  const names = listDir(projects).map((name) => path.join(projects, name, 'memory'))
+  const same = names.filter((one) => fs.existsSync(`${path.dirname(one)}/`) && target(one) === own)
+  return same.find((one) => ![one, path.dirname(one)].some(isLink)) ?? same[0] ?? dir
+}
+
+/** Names that Claude Code turns into one slug, or all the projects that an absolute DREAM_MEMORY_PATH takes in. */
+export function sharersOf(run: Run, dir: string): string[] {
+  const isNative = run.settings.DREAM_MEMORY_TYPE === 'native'
+  if (!isNative && !path.isAbsolute(run.settings.DREAM_MEMORY_PATH)) return []
+  const all = [...new Set(Object.values(knownRoots(run)))].filter(
+    (root) =>
+      (!isNative || slug(root) === path.basename(path.dirname(dir))) &&
+      !isExcluded(run, root) &&
+      fs.existsSync(root) &&
+      memoryDir(run, root) === dir,
+  )
+  return all.length > 1 ? all.sort() : []
 }
 
 export function claudeSettings(project: string): {
@@ -134,7 +204,9 @@ export function allProjects(run: Run): string[] {
   const here = projectOf(run, process.cwd())
   const hasStore = ['MEMORY.md', 'memory'].some((name) => fs.existsSync(path.join(here, name)))
   if (hasStore && run.settings.DREAM_MEMORY_TYPE !== 'native') seen.push(here)
-  return [...new Set([...seen, ...Object.values(knownRoots(run))])].filter((project) => !isExcluded(run, project))
+  return [...new Set([...seen, ...Object.values(knownRoots(run)).map((root) => afterMoves(run, root))])].filter(
+    (project) => !isExcluded(run, project),
+  )
 }
 
 function firstCwd(folder: string): string | undefined {
@@ -164,13 +236,13 @@ export function allPlaces(run: Run, only?: string): Place[] {
   }
   const unnamed: string[] = []
   if (!only && type === 'native' && claudeSettings(claudePath()).autoMemoryEnabled !== false) {
-    const named = new Set(projects.map(slug))
+    const named = new Set([...projects, ...moves(run).map(({ from }) => from.project)].map(slug))
     const barred = excluded(run).map((root) => `${slug(root)}-`)
     for (const name of listDir(claudePath(custom || 'projects')))
       if (!named.has(name) && !barred.some((prefix) => `${name}-`.startsWith(prefix)))
         unnamed.push(claudePath(custom || 'projects', name, 'memory'))
   } else if (!only && path.isAbsolute(custom)) unnamed.push(memoryDir(run, custom) ?? '')
-  for (const dir of unnamed) if (!places.has(dir) && fs.existsSync(dir)) places.set(dir, null)
+  for (const dir of unnamed.map(oneName)) if (!places.has(dir) && fs.existsSync(dir)) places.set(dir, null)
   return [...places].map(([dir, project]) => ({ dir, project }))
 }
 

@@ -2,12 +2,12 @@
 import { axesOf, score } from '../score.ts'
 import { addTo, archiveBlock, type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { type Item, ledger, readQueue, saveLessons } from './ledger.ts'
-import { type Change, fate, isLive, isOpen, type Lesson, moved, quotesAlone } from './lessons.ts'
+import { type Change, fate, isFact, isLive, isOpen, type Lesson, moved, quotesAlone } from './lessons.ts'
 import { splice } from './markdown.ts'
 import { memoryDir, nameOf, projectOf } from './projects.ts'
 import type { Run } from './run.ts'
 import type { Place } from './state.ts'
-import { clip, dayOf, hash, inline, oneLine } from './text.ts'
+import { clip, dayOf, groupBy, hash, inline, oneLine } from './text.ts'
 
 const OPEN_LESSONS = 5
 const OPEN_CHORES = 3
@@ -37,6 +37,9 @@ function lineOf({ id, text, project, dir, score, evidence, doubt }: Item): strin
 /** An offer for a project's CLAUDE.md names a lesson, but is a chore. */
 export const isLesson = ({ id, lesson }: Item): boolean => id === lesson
 
+/** Claude is being told something wrong, or nothing, until it is decided. These come first, however many there are. */
+const isUrgent = ({ op }: Item): boolean => ['amend', 'forget', 'move'].includes(op.op)
+
 export function itemOf(lesson: Lesson, day: string): Item {
   const { id, dir, project, text, kind, op = { op: 'add' }, relevance = 0.5, time } = lesson
   const evidence = quotesAlone(lesson)
@@ -58,7 +61,7 @@ export function itemOf(lesson: Lesson, day: string): Item {
   }
 }
 
-/** All that waits, seen or not: the costliest stumble of each project, lessons, best first, then chores, oldest first. */
+/** All that waits, seen or not: what cannot wait, the costliest stumble of each project, lessons, best first, then chores, oldest first. */
 export function allItems(run: Run): Item[] {
   const lessons = ledger(run)
   const waiting = lessons.filter(({ status }) => status === 'waiting').map((lesson) => itemOf(lesson, run.day))
@@ -70,7 +73,7 @@ export function allItems(run: Run): Item[] {
   waiting.sort((a, b) => (b.score ?? 0) - (a.score ?? 0) || (b.stumble?.sessions ?? 0) - (a.stumble?.sessions ?? 0))
   const stumbles = waiting.filter(({ stumble }) => stumble)
   const best = stumbles.filter((one) => one === stumbles.find(({ dir }) => dir === one.dir))
-  return [...new Set([...best, ...waiting]), ...chores]
+  return [...new Set([...chores.filter(isUrgent), ...best, ...waiting, ...chores])]
 }
 
 /** The diary's checkbox lines: those of the review section, and ours wherever they were moved. */
@@ -100,6 +103,7 @@ export function openItems(run: Run, project?: string): Item[] {
   const all = undecided(run).filter(({ dir }) => !project || dir === only)
   const taken = new Map<string, number>()
   function take(item: Item): boolean {
+    if (isUrgent(item)) return true
     const key = `${isLesson(item)} ${item.dir}`
     taken.set(key, (taken.get(key) ?? 0) + 1)
     return (taken.get(key) ?? 0) <= (isLesson(item) ? OPEN_LESSONS : OPEN_CHORES)
@@ -111,7 +115,7 @@ export function openItems(run: Run, project?: string): Item[] {
 /** The item in the person's own wording. What the model wrote around the old wording goes with it. */
 export function edited(item: Item, words?: string): Item {
   const { op } = item
-  if (!words || words === item.text || !['add', 'supersede', 'claude-md', 'guard'].includes(op.op)) return item
+  if (!words || words === item.text || !(item.lesson || isFact(item) || op.op === 'claude-md')) return item
   return { ...item, text: words, op: { ...op, title: undefined, why: undefined, how: undefined } as Change['op'] }
 }
 
@@ -206,13 +210,17 @@ export function refresh(run: Run, before: Item[] = []): void {
       diary = splice(diary, n, numbers.length, lineOf(item))
   }
   const missing = openItems(run).filter(({ id }) => !all.some((line) => line.id === id))
-  const [lessons, chores] = [true, false].map((kind) => missing.filter((item) => isLesson(item) === kind).map(lineOf))
-  // New lessons go to the top, but below a stumble that is there.
-  const top = lessons.length ? reviewLines(run, diary).find(({ listed }) => listed) : undefined
-  if (top?.item?.stumble && !missing[0].stumble) diary = splice(diary, top.n + top.numbers.length, 0, ...lessons)
-  else if (lessons.length) diary = addTo(run, diary, 'review', ...lessons)
-  const last = boxes(diary).findLast(({ listed, mark }) => listed && mark === 'open')
-  if (chores.length)
-    diary = last ? splice(diary, last.n + last.numbers.length, 0, ...chores) : addTo(run, diary, 'review', ...chores)
+  // A new line goes above its kind, but a chore below.
+  const rank = (item: Item): number =>
+    isUrgent(item) ? 0 : item.stumble && item === missing.find(isLesson) ? 1 : isLesson(item) ? 2 : 3
+  for (const [kind, items] of groupBy(missing, (item) => String(rank(item)))) {
+    const open = reviewLines(run, diary).filter(({ listed, mark }) => listed && mark === 'open')
+    const isAbove = ({ item }: ReviewLine): boolean =>
+      Boolean(item && Number(kind) > (isUrgent(item) ? 0 : item.stumble ? 1 : 2))
+    const below = open.findIndex((line) => !isAbove(line))
+    const after = kind === '3' || below < 0 ? open.at(-1) : open[below - 1]
+    const lines = items.map(lineOf)
+    diary = after ? splice(diary, after.n + after.numbers.length, 0, ...lines) : addTo(run, diary, 'review', ...lines)
+  }
   saveDiary(run, diary)
 }

@@ -16,7 +16,7 @@ const BORROWED = /```[\s\S]*?(?:```|$(?![\s\S]))|^>.*/gm
 const DETAIL =
   /https?:\/\/[!-~]*[\w/]|(?<=`)[^`\s][^`]*(?=`(?:\W|$))|[\w.-]+@[\w.-]*\w|[\w.~-]*\/[\w./-]*\.\w+|(?<![\w-])(?:~?\/|--)[\w./-]*\w|(?<![\d:])\d+(?![\d:])/g
 const DATE = /\d{4}-\d\d(-\d\d)?/g
-const TIME =
+export const TIME =
   /\d|day|week|month|quarter|year|morrow|night|morning|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)|[日週月年曜朝夜晩]|あした|あす|きのう|きょう|あさって|おととい/
 // "No, use pnpm" denies nothing that follows.
 export const DENIES =

@@ -3,13 +3,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { readGuards, stops } from './guards.ts'
-import { CHECKLIST, claudeMdOf, instructionFiles, obstacle } from './instructions.ts'
+import { CHECKLIST, claudeMdOf, instructionFiles, obstacle, says } from './instructions.ts'
 import { ledger, readQueue, unlessUnreadable } from './ledger.ts'
 import { type Cause, type Change, type Lesson, newest, type Quote, repeatsOf } from './lessons.ts'
 import { linkTo, prose } from './markdown.ts'
 import { isOurNote } from './notes.ts'
 import { memoryDir, projectOf, sessionFiles } from './projects.ts'
-import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import { tilde } from './state.ts'
@@ -47,8 +46,6 @@ export function saidAgain(run: Run, store: Store, given: Lesson): { lesson: Less
   const cure = { op, lesson: id, text, kind, evidence: repeats, doubt, key: gist(text) }
   return { lesson: { ...failed, offered: true }, note, cure }
 }
-
-const says = (content: string, text: string): boolean => gist(redact(content)).includes(gist(text))
 
 /** Marks each repeat with what its transcript says was loaded, where it says so. */
 function withProof(run: Run, lesson: Lesson): Lesson {

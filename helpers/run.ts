@@ -5,7 +5,9 @@ import path from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
 import type { Transition } from './lessons.ts'
+import { within } from './paths.js'
 import {
+  claudePath,
   type Disk,
   dryDisk,
   logPath,
@@ -34,6 +36,7 @@ export type World = {
 /** `thorough` has the model read every note that it has not seen, even in a store where nothing is new. */
 export type Options = Partial<Record<'dry' | 'json' | 'yes' | 'showPrompt' | 'thorough', boolean>> & {
   date?: string
+  since?: string
   project?: string
 }
 /** `kept` and `rejected` count observations, `changes` what was applied to memory. */
@@ -132,6 +135,7 @@ function stateOn(disk: Disk, warn: Run['warn']): State {
         const text = disk.read(file)
         if (text === null && disk.read(statePath(`${name}.bak`)) === null) return empty
         state = JSON.parse(text ?? '')
+        if (state && name !== 'install.json') state = rehomed(state, text ?? '')
       } catch {
         // Reported below, together with JSON of the wrong shape.
       }
@@ -141,6 +145,7 @@ function stateOn(disk: Disk, warn: Run['warn']): State {
       const fits =
         held.length >= Math.min(1, Object.keys(empty).length) &&
         held.every(([key, value]) => state?.[key]?.constructor === value.constructor)
+      delete state?.claude
       if (state?.version && fits) return { ...empty, ...state }
       warn(
         `${file} is damaged or missing; ${file.endsWith('.bak') ? 'starting it afresh' : 'using its copy'}. Memory is not affected.`,
@@ -149,8 +154,18 @@ function stateOn(disk: Disk, warn: Run['warn']): State {
     return empty
   }
 
+  /** State that was copied from another machine names that machine's Claude folder. Format 1 says which only in install's record. */
+  function rehomed(state: Record<string, unknown>, text: string): Record<string, unknown> {
+    const env = state.claude ? undefined : readState<{ env: Record<string, string> }>('install.json', { env: {} }).env
+    const old = state.claude ?? env?.CLAUDE_CONFIG_DIR ?? (env?.HOME && `${env.HOME}/.claude`)
+    if (typeof old !== 'string' || old === claudePath()) return state
+    const isPath = (key: string, value: unknown): value is string =>
+      /^(dir|file|backup|\d+)$/.test(key) && typeof value === 'string' && within(old, value)
+    return JSON.parse(text, (key, value) => (isPath(key, value) ? claudePath() + value.slice(old.length) : value))
+  }
+
   function saveState(name: string, state: object | null): void {
-    const text = state && `${JSON.stringify({ ...state, version: FORMAT_VERSION }, null, 1)}\n`
+    const text = state && `${JSON.stringify({ ...state, claude: claudePath(), version: FORMAT_VERSION }, null, 1)}\n`
     for (const file of [statePath(`${name}.bak`), statePath(name)]) disk.save(file, text)
   }
 

@@ -2,23 +2,14 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
-import { frontmatter } from './markdown.ts'
-import {
-  allProjects,
-  excluded,
-  isExcluded,
-  memoryDir,
-  projectOf,
-  transcriptFolders,
-  transcriptsIn,
-} from './projects.ts'
+import { findLogs, readHistory, readLog } from './logs.ts'
+import { isExcluded, memoryDir, projectOf, transcriptFolders, transcriptsIn } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
-import { claudePath, expand, listDir, readText } from './state.ts'
-import { DAILY_LOG } from './store.ts'
-import { addDays, clip, copy, dayOf, fold, hash, keepEnds } from './text.ts'
-import { newChunk, readTranscript, type Typed } from './transcript.ts'
-import { withoutDreams } from './typed.ts'
+import { commandLine } from './shell.ts'
+import { claudePath } from './state.ts'
+import { addDays, byTime, clip, copy, count, dayOf, groupBy, hash, keepEnds } from './text.ts'
+import { ECHO_MS, newChunk, readTranscript, type Typed } from './transcript.ts'
 
 export const WEEK = 7
 const TEXT_BYTES = 2000
@@ -31,8 +22,15 @@ const CUES =
   /\b(always|never|from now on|prefer|instead|don'?t|stop|wrong|actually|remember|decided?|again|every time|i (said|told))\b|今後|必ず|常に|禁止|ないで|やめて|違う|じゃなく|ではなく|覚えて|決め|にしよう|毎回|また|何度/gi
 
 export type Message = Omit<Typed, 'cwd'> & { project: string }
-/** Days are local and inclusive. A transcript is not opened if it is older than `changedSince` (ms), or its stamp is `known`. */
-export type Range = { from: string; to: string; project?: string; changedSince?: number; known?: Set<string> }
+/** Days are local and inclusive. A transcript is not opened if it is older than `changedSince` (ms), or its stamp is `known`. `history` adds the prompts of sessions whose transcripts are gone. */
+export type Range = {
+  from: string
+  to: string
+  project?: string
+  changedSince?: number
+  known?: Set<string>
+  history?: boolean
+}
 /** `stamps` are those of the transcripts that hold nothing more than this. A stamp changes with its file, whatever the clock says. */
 export type Gathered = {
   messages: Message[]
@@ -43,7 +41,7 @@ export type Gathered = {
   skipped: number
 }
 
-export function gatherMessages(run: Run, { from, to, project, changedSince = 0, known }: Range): Gathered {
+export function gatherMessages(run: Run, { from, to, project, changedSince = 0, known, history }: Range): Gathered {
   const only = project && projectOf(run, project)
   const [start, end] = [from, addDays(to, 1)].map((day) => dayjs(day).toISOString())
   const result: Gathered = { messages: [], stamps: [], sources: [], roots: {}, files: 0, skipped: 0 }
@@ -102,7 +100,15 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
     for (const log of findLogs(run, only))
       if (!isExcluded(run, log.file)) orSkip(log.file, () => read(log.file, () => readLog(run, log)))
   })
-  result.messages = [...byId.values()].sort((a, b) => Number(a.time > b.time) - Number(a.time < b.time))
+  const file = claudePath('history.jsonl')
+  if (history && fs.existsSync(file)) {
+    // Older lines name no session, so only their words and time tell that a transcript has them.
+    const same = groupBy([...byId.values()], ({ text }) => text)
+    const isNew = ({ text, time }: Typed): boolean =>
+      !same.get(redact(text))?.some((one) => Math.abs(Date.parse(one.time) - Date.parse(time)) < ECHO_MS)
+    orSkip(file, () => read(file, () => readHistory(run, file).filter(isNew)))
+  }
+  result.messages = [...byId.values()].sort(byTime)
   return result
 }
 
@@ -123,33 +129,62 @@ export function nothingFound(run: Run, { files }: Gathered, { from, to, project 
   const where = [claudePath('projects'), run.settings.DREAM_LOG_DIR].filter(Boolean).join(' and ')
   if (!files)
     return `No transcripts found in ${where}. Work in Claude Code first, or set CLAUDE_CONFIG_DIR to its folder.`
-  return `No new typed messages${project ? ` for ${project}` : ''} from ${from} to ${to} in ${where}. Give a DATE to read another day.`
+  return `No new typed messages${project ? ` for ${project}` : ''} from ${from} to ${to} in ${where}. Give a DATE to read another day, or --since all.`
 }
 
 // A transcript that arrives late, from another machine for one, is still read if its messages are this recent.
 const KEEP_DAYS = 30
 
 type Reader = 'light' | 'deep'
-/** Nothing before the day `from` is unread, nor anything in a transcript with one of `stamps`. `read` maps ids to days. */
-type Position = { from: string; stamps: string[]; read: Record<string, string> }
+/**
+ * Nothing before the day `from` is unread, nor anything in a transcript with one of `stamps`. `read` maps ids to days.
+ * Nothing before `first` has been looked at, but for a catch-up that is under way. `older` is what a first run found there.
+ */
+type Position = {
+  from: string
+  stamps: string[]
+  read: Record<string, string>
+  first?: string
+  catchUp?: { since: string; project?: string }
+  older?: Older
+}
+export type Older = { messages: number; calls: number; from: string }
 export type Unread = Gathered & { range: Range }
 
-function position(run: Run, phase: Reader): Position {
+export function position(run: Run, phase: Reader): Position {
   const weekAgo = addDays(run.today(), 1 - WEEK)
-  const { from, stamps, read } = run.readState<Position>(`read-${phase}.json`, { from: weekAgo, stamps: [], read: {} })
+  const state = run.readState<Position>(`read-${phase}.json`, { from: weekAgo, stamps: [], read: {} })
   // A later day was saved while the clock was ahead.
-  return from > weekAgo ? { from: weekAgo, stamps: [], read } : { from, stamps, read }
+  return state.from > weekAgo ? { ...state, from: weekAgo, stamps: [] } : state
 }
+
+export const updatePosition = (run: Run, phase: Reader, fields: Partial<Position>): void =>
+  run.saveState(`read-${phase}.json`, { ...position(run, phase), ...fields })
 
 /** What is said to dream is no evidence of anything else. */
 export const isEvidence = ({ text }: Message): boolean => !/^\/dream(\s|$)/.test(text)
 
+const isUnread = ({ read }: Position, one: Message): boolean =>
+  isEvidence(one) && !read[one.id] && !read[one.alias ?? '']
+
 export function unread(run: Run, phase: Reader): Unread {
-  const { from, stamps, read } = position(run, phase)
-  const range = { from, to: run.today(), project: run.project, known: new Set(stamps) }
+  const state = position(run, phase)
+  const range = { from: state.from, to: run.today(), project: run.project, known: new Set(state.stamps) }
   const found = gatherMessages(run, range)
-  const messages = found.messages.filter((one) => isEvidence(one) && !read[one.id] && !read[one.alias ?? ''])
-  return { ...found, messages, range }
+  return { ...found, messages: found.messages.filter((one) => isUnread(state, one)), range }
+}
+
+/** What light has never looked at, from `since` on. */
+export function backlog(run: Run, since: string, project?: string): Gathered {
+  const state = position(run, 'light')
+  const found = gatherMessages(run, {
+    from: since,
+    to: state.first ? addDays(state.first, -1) : run.today(),
+    project,
+    history: true,
+  })
+  const isOlder = ({ id, time }: Message): boolean => dayOf(time) < state.from || id.startsWith('history-')
+  return { ...found, messages: found.messages.filter((one) => isOlder(one) && isUnread(state, one)) }
 }
 
 /** With no messages it still pins the first day, so that a week of failures is caught up afterwards. Returns those that are new. */
@@ -166,89 +201,11 @@ export function markCaughtUp(run: Run, phase: Reader, { range, stamps }: Unread)
   if (range.project) return
   const state = position(run, phase)
   const from = [state.from, addDays(run.today(), -KEEP_DAYS)].sort()[1]
-  const read = Object.fromEntries(Object.entries(state.read).filter(([, day]) => day >= from))
-  run.saveState(`read-${phase}.json`, { from, stamps, read })
+  const { first = state.from } = state
+  // The ids of a catch-up stay until it is complete.
+  const read = Object.fromEntries(Object.entries(state.read).filter(([, day]) => day >= from || day < first))
+  updatePosition(run, phase, { from, stamps, read, first })
 }
 
-// Markdown logs: OpenClaw's daily logs, and the conversations in DREAM_LOG_DIR.
-
-export const FROM_LOG = 'from a log, where the speaker is not certain'
-const CONVERSATION = /^(interactive|dialogue)\b/i
-const SPEAKER =
-  /^[^\p{L}]{0,40}(?:(user|human|me|you|ユーザー|私)|assistant|claude|chatgpt|codex|gemini|ai|アシスタント)\**\s*(?:[([][^)\]]*[)\]]\**\s*)?(?:[:：]\**|$)\s*/iu
-// A block that a tool wrote, with its heading, between comments such as <!-- tool:start --> and <!-- tool:end -->.
-const GENERATED =
-  /(?:(?<=^|\n)#+ .*\s*)?<!--[^>\n]*\b(?:start|begin)\b[^>\n]*-->[\s\S]*?(?:<!--[^>\n]*\bend\b[^>\n]*-->|$)/gi
-const MAX_LOG_BYTES = 10_000_000
-const PIECE = /[\s\S]{1,600}(?:\n|$)|[\s\S]{1,600}(?:[。.] ?| )|[\s\S]{1,600}/gu
-
-/** `cwd` is the project that the log belongs to, unless its frontmatter names another. */
-export type Log = { file: string; cwd: string; daily: boolean }
-
-export function findLogs(run: Run, only?: string): Log[] {
-  const { DREAM_MEMORY_TYPE, DREAM_LOG_DIR } = run.settings
-  const logs: Log[] = []
-  for (const cwd of DREAM_MEMORY_TYPE !== 'openclaw' ? [] : only ? [only] : allProjects(run)) {
-    const dir = memoryDir(run, cwd) ?? cwd
-    for (const folder of [dir, path.join(dir, 'memory')])
-      for (const name of listDir(folder))
-        if (DAILY_LOG.test(name)) logs.push({ file: path.join(folder, name), cwd, daily: true })
-  }
-  if (!DREAM_LOG_DIR) return logs
-  const cwd = path.resolve(DREAM_LOG_DIR)
-  if (!fs.existsSync(cwd)) run.warn(`Skipped DREAM_LOG_DIR: ${cwd} does not exist.`)
-  else
-    for (const name of fs.readdirSync(cwd, { recursive: true, encoding: 'utf8' }))
-      if (/\.md$/i.test(name) && !/(^|\/)\./.test(name)) logs.push({ file: path.join(cwd, name), cwd, daily: false })
-  return logs
-}
-
-/** An excluded project goes first, so that a name which two folders share is not sent. */
-const projectNamed = (run: Run, name?: string): string | undefined =>
-  name ? [...excluded(run), ...allProjects(run)].find((dir) => fold(path.basename(dir)) === fold(name)) : undefined
-
-/** A message for each paragraph, less the turns that are marked as the assistant's. */
-export function readLog(run: Run, { file, cwd, daily }: Log): Typed[] {
-  if (fs.statSync(file).size > MAX_LOG_BYTES) throw new Error(`it is over ${MAX_LOG_BYTES / 1e6} MB. Split it.`)
-  const { fields, body } = frontmatter(readText(file) ?? '')
-  if (!daily && !CONVERSATION.test(fields.record_kind ?? '')) return []
-  const named = path
-    .basename(file)
-    .match(/(\d{4})-?(\d\d)-?(\d\d)/)
-    ?.slice(1)
-    .join('-')
-  const date = [fields.date, fields.created, fields.created_at, named].find(
-    (text) => /^\d{4}\D/.test(text ?? '') && dayjs(text).isValid(),
-  )
-  if (!date) throw new Error('it has no date. Add `date: YYYY-MM-DD` to its frontmatter or its name.')
-  const given = [fields.cwd, fields.project].map((dir) => expand(dir ?? '')).find(path.isAbsolute)
-  const home = given ?? projectNamed(run, fields.project) ?? cwd
-  const session = path.basename(file, '.md')
-  const messages: Typed[] = []
-  let mine = true
-  let context = ''
-  // Masked before it is split, so that no piece holds half a secret.
-  const lines = withoutDreams(redact(body).replace(GENERATED, '\n\n')).trim().split(/\r?\n/)
-  const paragraphs = lines
-    .map((line) => (SPEAKER.test(line) || /^#+ /.test(line) ? `\n${line}` : line.trimEnd()))
-    .join('\n')
-  for (const paragraph of paragraphs.split(/\n{2,}/).map((text) => text.trim())) {
-    const [first, ...rest] = paragraph.split('\n')
-    const speaker = first.match(SPEAKER)
-    if (speaker) mine = Boolean(speaker[1])
-    const words = [speaker ? first.slice(speaker[0].length) : first.replace(/^#+ .*/, ''), ...rest].join('\n').trim()
-    if (!mine) context = words || context
-    else
-      for (const text of words.match(PIECE)?.map((piece) => piece.trim()) ?? [])
-        messages.push({
-          id: `log-${hash(file, text)}`,
-          time: dayjs(date).toISOString(),
-          session,
-          cwd: home,
-          text,
-          context,
-          doubt: FROM_LOG,
-        })
-  }
-  return messages
-}
+export const olderLine = ({ messages, calls, from }: Older): string =>
+  `${count(messages, 'older message')}, back to ${from}, not read. That would take ${count(calls, 'call')}: ${commandLine('--since', 'all')}`

@@ -29,7 +29,7 @@ export function shell({ seconds = 30, ...options }: Limits = {}): Shell<true> {
   const { $ } = createRequire(import.meta.url)('zx/core') as { $: Zx }
   const limits = { timeout: seconds * 1000, maxBuffer: 1 << 26 }
   const limited = (file: string, args: string[], more: object): unknown => spawnSync(file, args, { ...more, ...limits })
-  const sh = { shell: '/bin/sh', prefix: 'exec ', postfix: '', quote, spawnSync: limited as typeof spawnSync }
+  const sh = { cwd: '/', shell: '/bin/sh', prefix: 'exec ', postfix: '', quote, spawnSync: limited as typeof spawnSync }
   return $.sync({ ...sh, ...options, nothrow: true, quiet: true })
 }
 

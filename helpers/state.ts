@@ -30,6 +30,7 @@ const SETTINGS = {
 
 /** A memory folder. Its project is null when no transcript says where that is. */
 export type Place = { dir: string; project: string | null }
+export type Move = Record<'from' | 'to', { dir: string; project: string }>
 export type Settings = Record<keyof typeof SETTINGS, string>
 /** Null is a file that does not exist. `access` is the mode of a new file. */
 export type Disk = {
@@ -44,6 +45,8 @@ export const expand = (file: string): string => file.replace(/^(~|\$HOME|\$\{HOM
 export const tilde = (file: string): string =>
   within(os.homedir(), file) ? `~${file.slice(os.homedir().length)}` : file
 export const realPath = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : path.resolve(file))
+/** In milliseconds, and 0 for a file that does not exist. */
+export const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0
 export const listDir = (dir: string): string[] => (fs.existsSync(dir) ? fs.readdirSync(dir).sort() : [])
 export const claudePath = (...names: string[]): string =>
   path.resolve(expand(process.env.CLAUDE_CONFIG_DIR || '~/.claude'), ...names)

@@ -2,8 +2,8 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { frontmatter, HEADING, type Line, type Link, linksIn, prose } from './markdown.ts'
-import { within } from './paths.js'
-import { allPlaces, projectOf } from './projects.ts'
+import { ancestors, within } from './paths.js'
+import { allPlaces, isLink, isVanished, projectOf, sharersOf } from './projects.ts'
 import type { Run } from './run.ts'
 import { claudePath, expand, listDir, type Place, realPath, tilde } from './state.ts'
 import { bare, clip, color, dayOf, fold, gist } from './text.ts'
@@ -29,15 +29,19 @@ export type Store = Place & {
   today: string
   style: string
   inRepo: boolean
+  /** The projects whose lessons end up here together, though nobody chose that. */
+  sharers: string[]
 }
 export type Target = Link & { file: string; alive: boolean }
 
 export function readStore(run: Run, { dir, project }: Place): Store {
   const { DREAM_MEMORY_TYPE: type, DREAM_MEMORY_STYLE } = run.settings
   const inRepo = type !== 'native' || (project !== null && within(project, dir) && !within(claudePath(), dir))
+  if (isAway({ dir, project }, inRepo))
+    throw new Error(`${tilde(dir)} is not there. Was it moved, or is its disk unplugged?`, { cause: 'away' })
   const store: Store = {
     ...{ dir, project, inRepo, style: '', files: new Map(), original: new Map(), times: new Map() },
-    ...{ today: run.today(), aliases: new Map(), readOnly: new Set(), pinned: new Set() },
+    ...{ today: run.today(), aliases: new Map(), readOnly: new Set(), pinned: new Set(), sharers: sharersOf(run, dir) },
   }
   const home = realPath(dir)
   const isOwnFolder = !inRepo || path.basename(dir) === 'memory'
@@ -54,12 +58,15 @@ export function readStore(run: Run, { dir, project }: Place): Store {
       if (/^[^\n]*\r[^\n]/.test(text)) throw new Error(`${file} ends its lines with CR alone. Save it with LF or CRLF.`)
       const { fields } = frontmatter(text)
       const isOurs = name === INDEX || TOPICS.includes(name) || fields.source === 'dream'
-      if (!isMemory && !isOurs) return
+      // Claude Code's own notes are memory wherever autoMemoryDirectory puts them.
+      const isNote =
+        isOurs || (type === 'native' && /^(user|feedback|project|reference)$/.test(typeOf(store, name, text) ?? ''))
+      if (!isMemory && !isNote) return
       store.files.set(name, text)
       store.times.set(name, stat?.mtimeMs ?? run.now())
       for (const alias of [fields.name, path.basename(name), name]) if (alias) store.aliases.set(aliasOf(alias), name)
       const leadsOut = stat && name !== INDEX && !within(home, fs.realpathSync.native(file))
-      if ((inRepo && !isOurs) || leadsOut) store.readOnly.add(name)
+      if ((inRepo && !isNote && !(type === 'native' && isOwnFolder)) || leadsOut) store.readOnly.add(name)
     } catch (error) {
       if (name === INDEX) throw error
       if (isMemory && !store.readOnly.has(name)) run.warn(`Left alone: ${(error as Error).message}`)
@@ -78,6 +85,16 @@ export function readStore(run: Run, { dir, project }: Place): Store {
   if (!DREAM_MEMORY_STYLE && hasTopics && /^\W*Last consolidated/im.test(textOf(store, INDEX))) store.style = 'topics'
   return store
 }
+
+/** A store that is out of reach has lost nothing. */
+function isAway(place: Place, inRepo: boolean): boolean {
+  const { dir } = place
+  if (fs.existsSync(dir)) return false
+  return isVanished(place) ? inRepo : ancestors(dir).some((one) => isLink(one) && !fs.existsSync(one))
+}
+
+export const sharing = ({ sharers }: Store): string =>
+  `${sharers.map(tilde).join(' and ')} share this memory, so each line that dream saves names its project`
 
 export function walk(dir: string, prefix = ''): string[] {
   const entries = fs.existsSync(dir) ? fs.readdirSync(dir, { withFileTypes: true }) : []
@@ -98,8 +115,8 @@ export const notes = (store: Store): string[] =>
 export const factsIn = (text: string): Line[] =>
   prose(text).filter((line) => !HEADING.test(line.text) && /[\p{L}\p{N}]/u.test(bare(line.text)))
 
-export const typeOf = (store: Store, name: string): string | undefined =>
-  frontmatter(textOf(store, name)).fields.type?.toLowerCase() ?? name.match(/^(user|feedback|project|reference)_/)?.[1]
+export const typeOf = (store: Store, name: string, text = textOf(store, name)): string | undefined =>
+  frontmatter(text).fields.type?.toLowerCase() ?? name.match(/^(user|feedback|project|reference)_/)?.[1]
 
 /** A note in one line. */
 export function summaryOf(store: Store, name: string): string {
@@ -184,7 +201,7 @@ export function allStores(run: Run): Store[] {
       const store = readStore(run, place)
       return store.files.size ? store : []
     } catch (error) {
-      run.warn((error as Error).message)
+      if ((error as Error).cause !== 'away' || !isVanished(place)) run.warn((error as Error).message)
       return []
     }
   })
@@ -201,7 +218,7 @@ export function gauge(size: { lines: number; chars: number }): string {
 export type Match = { store: Store; file: string; line: string }
 
 /** "npm" is not in "pnpm", but "mock" is in "mocks". */
-function has(text: string, words: string): boolean {
+export function has(text: string, words: string): boolean {
   const marked = (plain: string): string => fold(plain).replace(/[a-z\d]+/g, '\0$&')
   return marked(text).includes(marked(words))
 }
@@ -210,23 +227,24 @@ export const hasAll = (text: string, words: string): boolean =>
     .split(' ')
     .every((word) => has(text, word))
 
+/** Each line that states something. A pointer or a Quick Reference line only repeats its note. */
+export function statements(store: Store): { file: string; line: Line }[] {
+  const inNotes = notes(store).flatMap((file) => factsIn(textOf(store, file)).map((line) => ({ file, line })))
+  const own = factsIn(textOf(store, INDEX)).filter(({ text }) => !pointsAt(store, text).length)
+  const said = new Set(own.length ? inNotes.map(({ line }) => gist(line.raw)) : [])
+  return [...own.filter(({ raw }) => !said.has(gist(raw))).map((line) => ({ file: INDEX, line })), ...inNotes]
+}
+
 /** The lines of memory that hold these words, or the first line of the note with this name. */
 export function findMemories(run: Run, words: string): Match[] {
-  const all = allStores(run).flatMap((store) =>
-    [INDEX, ...notes(store)].flatMap((file) => {
-      const lines = factsIn(textOf(store, file)).filter(({ text }) => file !== INDEX || !pointsAt(store, text).length)
-      const found = file === words ? lines.slice(0, 1) : lines.filter(({ text }) => hasAll(bare(text), words))
-      return found.map(({ raw }) => ({ store, file, line: raw }))
-    }),
-  )
-  // A Quick Reference line only repeats its note.
-  const own = all.filter(
-    (one) =>
-      one.file !== INDEX ||
-      !all.some((other) => other.store === one.store && other.file !== INDEX && gist(other.line) === gist(one.line)),
-  )
-  const exact = own.filter(({ line }) => has(bare(line), words))
-  return exact.length ? exact : own
+  const all = allStores(run).flatMap((store) => {
+    const lines = statements(store)
+    const named = lines.find(({ file }) => file === words)
+    const found = lines.filter((one) => (one.file === words ? one === named : hasAll(bare(one.line.text), words)))
+    return found.map(({ file, line }) => ({ store, file, line: line.raw }))
+  })
+  const exact = all.filter(({ line }) => has(bare(line), words))
+  return exact.length ? exact : all
 }
 
 export const where = ({ store, file }: Match): string => tilde(path.join(store.dir, file))

@@ -8,7 +8,7 @@ import type { Guard } from './lessons.ts'
 import { stderrPath } from './nights.ts'
 import type { Run } from './run.ts'
 import { assignments, LAUNCHER, quote, shell } from './shell.ts'
-import { claudePath, configPath, readText, realPath, statePath } from './state.ts'
+import { claudePath, readText, realPath, SKILL_DIR, statePath } from './state.ts'
 import { hash, oneLine } from './text.ts'
 
 // A link in one of these outlives an upgrade of node; the versioned folder that it points to does not.
@@ -34,6 +34,7 @@ export function currentSetup(scheduler: Scheduler): Setup {
   // claude may need node too, and the folders that fnm makes last only as long as a shell.
   if (!dirs.some((dir) => !dir.includes('fnm_multishells') && realPath(path.join(dir, 'node')) === process.execPath))
     dirs.push(path.dirname(node))
+  const name = process.env.CLAUDE_CODE_PROJECT_DIR_NAME
   const env = {
     PATH: [...new Set(dirs)].join(':'),
     HOME: os.homedir(),
@@ -41,6 +42,7 @@ export function currentSetup(scheduler: Scheduler): Setup {
     TZ: process.env.TZ || Intl.DateTimeFormat().resolvedOptions().timeZone || 'UTC',
     // Only if set: Claude Code keeps a separate login for an explicit folder, even the default one.
     ...(process.env.CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR: claudePath() }),
+    ...(name && { CLAUDE_CODE_PROJECT_DIR_NAME: name }),
   }
   const setup = { node, launcher: LAUNCHER, scheduler, env }
   const odd = [node, setup.launcher, ...Object.values(env)].find((value) => /\p{Cc}/u.test(value))
@@ -61,25 +63,30 @@ export const backupPath = (): string => statePath('settings-backup.json')
 export const isOurs = (entry: Hook): boolean => String(entry?.command).trimEnd().endsWith(MARK)
 export const isGate = (entry: Hook): boolean => OTHER_GATE.test(String(entry?.command))
 
-/** Stop fires after every reply and is waited for, so sh reads `not-before` (see nights.ts) and seldom starts node. */
-export function hookEntries({ node, launcher, env: { HOME, CLAUDE_CONFIG_DIR } }: Setup): Record<string, Hook> {
-  const env = assignments({ HOME, ...(CLAUDE_CONFIG_DIR && { CLAUDE_CONFIG_DIR }) })
-  const stop = [
-    'exec >/dev/null 2>&1',
-    `f=${quote(statePath('not-before'))}`,
-    `if [ ! ${quote(configPath())} -nt "$f" ] && read -r at seen <"$f" && [ "$at" -ge 0 ]`,
-    'then w=$((at - $(date +%s)))',
-    '[ $w -gt 0 ] && [ $w -le 86400 ] && exit 0',
-    '[ "$seen" ] && read -r event',
-    'for id in $seen; do case $event in *\\""$id"\\"*) exit 0;; esac; done; fi',
-    [...env, quote(node), quote(launcher), 'should-dream.ts'].join(' '),
-  ]
-  const hooks = (steps: string[]): Hook[] => [
-    { type: 'command', command: `${steps.join('; ')}; exit 0 ${MARK}`, timeout: 10 },
+export const hookPath = (): string => statePath('hook.sh')
+
+/** hook.sh, below the paths of this installation. */
+export function hookScript({ node, launcher, env }: Setup): string {
+  const paths = { home: env.HOME, config_dir: env.CLAUDE_CONFIG_DIR ?? '', claude: claudePath(), node, launcher }
+  return [
+    ...assignments(paths),
+    '',
+    fs.readFileSync(path.join(SKILL_DIR, 'hook.sh'), 'utf8').replaceAll('\r', ''),
+  ].join('\n')
+}
+
+/** The file is read by the hook's own shell, which spares a process. Exit 2 would make the model go on, hence the trap. */
+export function hookEntries(): Record<string, Hook> {
+  const hooks = (event: string, comment = ''): Hook[] => [
+    {
+      type: 'command',
+      command: `trap 'exit 0' 0; event=${event}; . ${quote(hookPath())} 2>/dev/null ${comment}${MARK}`,
+      timeout: 10,
+    },
   ]
   return {
-    Stop: { hooks: hooks(stop) },
-    SessionStart: { matcher: 'startup', hooks: hooks([`cat ${quote(statePath('notice'))} 2>/dev/null`]) },
+    Stop: { hooks: hooks('Stop', '# should-dream.ts ') },
+    SessionStart: { matcher: 'startup', hooks: hooks('SessionStart') },
   }
 }
 
@@ -138,11 +145,11 @@ export function parseSettings(text: string | null, file = settingsPath()): Claud
 }
 
 /** The text of settings.json with exactly one of each hook. */
-export function addHooks(text: string | null, setup: Setup): string {
+export function addHooks(text: string | null): string {
   const settings = parseSettings(text)
   const isOld = (entry: Hook): boolean => (isOurs(entry) && !entry.if) || isGate(entry)
   const hooks = withoutHooks(settings, isOld).hooks ?? {}
-  for (const [event, entry] of Object.entries(hookEntries(setup))) {
+  for (const [event, entry] of Object.entries(hookEntries())) {
     // A second install keeps the hook's place in the list.
     const place = settings.hooks?.[event]?.findIndex((group) => isDeepStrictEqual(group, entry)) ?? -1
     hooks[event] = (hooks[event] ?? []).toSpliced(place < 0 ? Infinity : place, 0, entry)

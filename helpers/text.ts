@@ -6,9 +6,13 @@ import pc from 'picocolors'
 
 export const color = pc.createColors(Boolean(process.stdout.isTTY) && !process.env.NO_COLOR)
 
+/** Before any session. */
+export const EPOCH = '2000-01-01'
 export const dayOf = (time: string | number): string => dayjs(time).format('YYYY-MM-DD')
 export const timeOf = (time: string): string => dayjs(time).format('YYYY-MM-DD HH:mm')
 export const addDays = (day: string, days: number): string => dayjs(day).add(days, 'day').format('YYYY-MM-DD')
+export const byTime = (a: { time: string }, b: { time: string }): number =>
+  Number(a.time > b.time) - Number(a.time < b.time)
 export const hash = (...parts: unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 12)
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? '' : 's'}`

@@ -24,7 +24,7 @@ const TYPED_RESULT_BYTES = 256 << 10
 const BASE64 = Buffer.from('base64"')
 const CONTEXT_ROWS = 12
 // A message typed while Claude worked shows up again within this time of leaving the queue.
-const ECHO_MS = 60_000
+export const ECHO_MS = 60_000
 
 /**
  * `alias` is the id that the message had while it was only in the queue. `stopped` is the command or path that Claude

@@ -21,7 +21,7 @@ const REFUSAL =
 const OUTPUT = '[^\\p{L}\\n]|\\w{0,30}(?:error|warn|fatal|fail|pass|traceback|npm )'
 const TERMINAL = new RegExp(`(?:(?<=^|\\n)[❯➜] .*(?=\\n)|▐▛█+▜▌)[^]*?(?=\\n\\n(?!${OUTPUT})\\p{L}|$)`, 'giu')
 const TERMINAL_LINE = new RegExp(`^(?:${OUTPUT})`, 'iu')
-const PASTED = '[pasted]'
+export const PASTED = '[pasted]'
 
 type Block = Partial<Record<'type' | 'text' | 'id' | 'name' | 'tool_use_id', string>> & {
   content?: string | Block[]

@@ -138,7 +138,7 @@ async function hook() {
   const medians = Object.entries(await benchHook())
   for (const [name, ms] of medians) row(name, `${ms.toFixed(2)} ms`, '(median)')
   const [baseline, ...hooks] = medians.map(([, ms]) => ms).reverse()
-  target('slowest hook against bash', Math.max(...hooks) / baseline, 'x', { max: 1 })
+  target('slowest hook against bash', (Math.max(...hooks) / baseline) * 100, '%', { max: 70 })
 }
 
 async function guard() {

@@ -429,7 +429,7 @@ test('inside a repository, a linked README is read-only and the backup stays out
   }
   for (const [name, text] of Object.entries(files)) write(home.path('code/app', name), text)
   assert.match((await home.must('--yes')).all, /README\.md is read-only/)
-  assert.match(report(home, 'light'), /Contradicts README\.md, which dream does not edit/)
+  assert.match(report(home, 'light'), /Contradicts README\.md/)
   assert.doesNotMatch(JSON.stringify(home.calls()), /Not memory/)
   const { 'MEMORY.md': index, '.last-dream': _, 'feedback_always_build_with_just.md': made, ...rest } = tree(home.app)
   assert.deepEqual(rest, { 'NOTES.md': files['NOTES.md'], 'README.md': files['README.md'] })

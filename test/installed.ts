@@ -14,7 +14,7 @@ export const oddHome = () => scratch({}, path.join(path.dirname(scratch().dir), 
 export function copyOf(dir = scratch().path('copy'), night = NIGHT) {
   for (const name of fs
     .readdirSync(ROOT)
-    .filter((name) => /\.(ts|js|css|json|md)$|^(dream|helpers|prompts)$/.test(name)))
+    .filter((name) => /\.(ts|js|sh|css|json|md)$|^(dream|helpers|prompts)$/.test(name)))
     fs.cpSync(path.join(ROOT, name), path.join(dir, name), { recursive: true })
   fs.symlinkSync(path.join(ROOT, 'node_modules'), path.join(dir, 'node_modules'))
   if (night) write(path.join(dir, 'dream.ts'), night)

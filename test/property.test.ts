@@ -138,7 +138,7 @@ test('no text is lost, nothing is invented, nothing outside the store is touched
         await home.must('consolidate --yes')
         expected += line
         if (accept) {
-          home.tick(/^(?!.*(for CLAUDE|INVENTED))/)
+          home.tick(/^(?!.*(for CLAUDE|which still says|INVENTED))/)
           await home.must('promote')
         }
         assert.deepEqual(lost(expected, home.text()), [])

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import test from 'node:test'
 import { judge } from '../helpers/judge.ts'
 import { fate, overlaps } from '../helpers/lessons.ts'
+import { FROM_LOG } from '../helpers/logs.ts'
 import { verify } from '../helpers/quotes.ts'
-import { FROM_LOG } from '../helpers/sessions.ts'
 import { scratch } from './home.ts'
 
 /** The lesson that a claim about one message becomes, with where it goes and why; or the reason for rejecting it. */

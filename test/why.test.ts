@@ -104,7 +104,7 @@ test('forget npm does not take pnpm, and says when CLAUDE.md still holds the rul
   await home.must('--yes')
   assert.match((await home.call('forget npm')).all, /No memory holds "npm"/)
   await home.must('promote --to-claude-md pnpm --yes')
-  assert.match((await home.must('forget pnpm')).all, /CLAUDE\.md still says this/)
+  assert.match((await home.must('forget pnpm')).all, /Remove from \S+CLAUDE\.md/)
 })
 
 test('the printed undo command works as it stands', async () => {

@@ -92,8 +92,10 @@ test('the installed hook starts node only for a new session, a passed time or ch
   const home = await installed(oddHome())
   home.session(['hello'], { id: 'counted' })
   await fire(home, 'Stop', 'counted')
+  const script = home.state('hook.sh')
   tool(home, 'spy', 'echo >> "$HOME/started"')
-  const command = hookCommand(home, 'Stop').replace(/\S+\/node /, 'spy ')
+  write(`${script}.spy`, home.read(script).replace(/^node=.*/m, 'node=spy'))
+  const command = hookCommand(home, 'Stop').replace('hook.sh', 'hook.sh.spy')
   async function startsNode(session, shell = '/bin/sh') {
     fs.rmSync(home.path('started'), { force: true })
     assert.deepEqual(await home.exec(shell, ['-c', command], { input: `{"session_id":"${session}"}` }), SILENT)
@@ -134,4 +136,52 @@ test('missing or damaged packages leave the hook silent, and doctor names them',
     write(path.join(folder, 'node_modules', name, 'index.js'), '(((')
   assert.deepEqual(await bare(home, folder), SILENT)
   assert.equal(settingsOf(home).hooks.Stop.length, 1)
+})
+
+test('the hook is a short call, and stays silent with its file missing or mistyped', async () => {
+  const home = await installed()
+  const script = home.state('hook.sh')
+  assert.ok(hookCommand(home, 'Stop').length < script.length + 90)
+  for (const spoil of [() => write(script, 'if then (\n'), () => fs.rmSync(script)]) {
+    spoil()
+    for (const shell of ['/bin/sh', 'bash'])
+      assert.deepEqual(await home.exec(shell, ['-c', hookCommand(home, 'Stop')]), SILENT)
+    assert.match((await launch(home, COPY, 'doctor.ts')).stdout, /✗ hooks .*missing or out of date/)
+  }
+})
+
+test('touching .dream-pending forces a dream, and deleting .last-dream reopens the gate', async () => {
+  for (const [event, habit] of [
+    ['Stop', (home) => write(home.path('.claude/.dream-pending'), '')],
+    ['SessionStart', (home) => write(home.path('.claude/.dream-pending'), '')],
+    ['Stop', (home) => fs.rmSync(path.join(home.memory(), '.last-dream'))],
+  ]) {
+    const home = await installed(oddHome())
+    home.session(['Always use tabs.'])
+    await home.ok('dream.ts --yes')
+    await fire(home, 'Stop')
+    assert.equal((await home.run('should-dream.ts --check')).code, 1)
+    habit(home)
+    assert.equal((await home.run('should-dream.ts --check')).code, 0)
+    await fire(home, event)
+    await until(() => nightsRun(home).length)
+    await home.ok('dream.ts')
+    assert.equal((await home.run('should-dream.ts --check')).code, 1)
+    assert.ok(fs.existsSync(path.join(home.memory(), '.last-dream')))
+  }
+})
+
+test('doctor names a hook that chains on should-dream.ts without --check', async () => {
+  const home = scratch()
+  for (const [flag, said] of [
+    ['', /✗ hooks .*--check &&/],
+    [' --check', /! hooks .*added by hand/],
+  ]) {
+    const command = `tsx ~/.claude/skills/dream/should-dream.ts${flag} && touch ~/.claude/.dream-pending`
+    write(
+      home.path('.claude/settings.json'),
+      JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: 'command', command }] }] } }),
+    )
+    assert.match((await home.run('doctor.ts')).stdout, said)
+  }
 })

@@ -1,0 +1,37 @@
+# The Stop and SessionStart hooks. Claude Code waits for Stop after every reply, so sh decides first and seldom starts node.
+# `dream install` copies this file into dream's state folder, below these: home, config_dir, claude, node and launcher.
+state=$claude/dream
+
+gate() {
+  HOME=$home CLAUDE_CONFIG_DIR=$config_dir "$node" "$launcher" should-dream.ts >/dev/null
+  exit 0
+}
+
+# Someone has touched .dream-pending.
+[ "$claude/.dream-pending" -nt "$state/not-before" ] && forced=yes || forced=
+
+if [ "$event" = SessionStart ]; then
+  [ "$forced" ] && (gate)
+  cat "$state/notice"
+  exit 0
+fi
+
+[ "$forced" ] || [ "$claude/skills/dream/.dream-config" -nt "$state/not-before" ] && gate
+
+# Someone has deleted a .last-dream.
+set --
+[ -r "$state/markers.sh" ] && . "$state/markers.sh"
+for marker do [ -e "$marker" ] || gate; done
+
+# The time before which no night is due, then the sessions that are counted already.
+read -r at seen <"$state/not-before" && [ "$at" -ge 0 ] || gate
+if [ "$at" -gt 0 ]; then
+  wait=$((at - $(date +%s)))
+  # A wait of over a day was saved under a wrong clock.
+  [ $wait -gt 0 ] && [ $wait -le 86400 ] && exit 0
+fi
+[ "$seen" ] && read -r input
+for id in $seen; do
+  case $input in *\""$id"\"*) exit 0 ;; esac
+done
+gate
