@@ -8,6 +8,7 @@ import { deadlines, GOES_ON, housekeeping } from './helpers/chores.ts'
 import { ask, preview } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
 import { deadline } from './helpers/dates.ts'
+import { writeEntry } from './helpers/dreams-md.ts'
 import { type Plan, plan } from './helpers/edit.ts'
 import { attempt, perform, report } from './helpers/frame.ts'
 import { conflicts } from './helpers/instructions.ts'
@@ -26,10 +27,12 @@ import {
 } from './helpers/journal.ts'
 import { type Item, ledger, readQueue } from './helpers/ledger.ts'
 import { type Change, fate, isOpen, type Lesson, moved, newest } from './helpers/lessons.ts'
+import { learnedIn, learnedLine } from './helpers/morning.ts'
 import { saveMarkers } from './helpers/nights.ts'
 import { within } from './helpers/paths.js'
+import { inWords, phrase } from './helpers/phrases.ts'
 import { allPlaces, isVanished, nameOf } from './helpers/projects.ts'
-import { enqueue, itemOf, record, settle, undecided, unqueued } from './helpers/queue.ts'
+import { enqueue, forReview, itemOf, record, settle, undecided, unqueued } from './helpers/queue.ts'
 import { redact } from './helpers/redact.ts'
 import { saidAgain } from './helpers/repeats.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
@@ -86,6 +89,8 @@ export async function consolidate(run: Run, lessonsOnly = false): Promise<void> 
     run,
     places.map(({ dir }) => markerOf(dir)),
   )
+  const learned = learnedIn(run, [run.entry]).map((one) => learnedLine(run, one))
+  if (learned.length) writeEntry(run, 'learned', learned)
 }
 
 /** A deadline that passed before its lesson was saved. */
@@ -223,7 +228,7 @@ const markerOf = (dir: string): string => path.join(dir, '.last-dream')
 function sift(run: Run, visit: Visit, store: Store): { lessons: Item[]; cures: Change[] } {
   const due = ledger(run).filter((one) => one.due && one.dir === store.dir)
   const isGuest = guestsOf(run, store)
-  const guest = `${tilde(store.dir)} is another project's memory, by DREAM_MEMORY_PATH`
+  const guest = phrase`${tilde(store.dir)} is another project's memory, by DREAM_MEMORY_PATH`
   const repeated = due.filter(({ status }) => status === 'saved').map((one) => saidAgain(run, store, one))
   visit.lines.push(...repeated.flatMap(({ note }) => note ?? []))
   const goes = (status: string): Lesson[] =>
@@ -264,9 +269,6 @@ function hold(run: Run, { lines }: Visit, held: [string, Partial<Lesson>][]): vo
     if (lessons[n].status !== 'waiting') lines.push(forReview({ ...one, ...fate(one) }))
 }
 
-const forReview = ({ text, doubt }: Pick<Change, 'text' | 'doubt'>): string =>
-  `For review: ${text}${doubt ? ` (${doubt})` : ''}`
-
 /** Chores that were queued only because nobody had agreed yet, once they can be applied or asked about. */
 function agreedChores(run: Run, { place: { dir }, mayAsk }: Visit): Item[] {
   const mayWrite = run.settings.DREAM_APPLY === 'auto' && (hasAgreed(run, dir) || mayAsk || run.dry)
@@ -289,11 +291,11 @@ async function carryOut(run: Run, visit: Visit, planned: Plan): Promise<boolean>
   const done = write(run, planned)
   if (done.length) visit.plans.push(planned)
   run.changes += done.length
-  visit.lines.push(...done)
+  visit.lines.push(...done.map((note) => inWords(note)))
   for (const [change, doubt] of unfit) {
     if (change.lesson)
       hold(run, visit, [[change.lesson, { doubt, due: undefined, extends: undefined, op: { op: 'add' } }]])
-    else visit.lines.push(`Not applied, because ${doubt}: ${change.text}`)
+    else visit.lines.push(`Not applied, because ${inWords(doubt)}: ${change.text}`)
   }
   settle(
     run,
@@ -316,7 +318,7 @@ function summary(store: Store, plans: Plan[]): string {
   const of = (...names: string[]): number => ops.filter((op) => names.includes(op)).length
   const archived =
     of('archive', 'retire', 'shelve') +
-    plans.flatMap(({ moved }) => moved.filter((line) => line.startsWith('Moved to the archive'))).length
+    plans.flatMap(({ moved }) => moved.filter((line) => inWords(line).startsWith('Moved to the archive'))).length
   const dead = indexLines(store)
     .flatMap(({ text }) => targets(store, text))
     .filter(({ alive }) => !alive)

@@ -20,9 +20,11 @@ import {
   joined,
   type Lesson,
   newLesson,
+  saidSoOften,
   saysSame,
   sharesEvidence,
 } from './helpers/lessons.ts'
+import { many, phrase } from './helpers/phrases.ts'
 import { isExcluded, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { flips, type Sources, verify } from './helpers/quotes.ts'
@@ -42,7 +44,7 @@ import {
 } from './helpers/sessions.ts'
 import { claudePath, tilde } from './helpers/state.ts'
 import { storeIfReadable } from './helpers/store.ts'
-import { addDays, count, gist, inline, keepEnds } from './helpers/text.ts'
+import { addDays, bullet, clip, count, gist, inline, keepEnds } from './helpers/text.ts'
 import { axesOf, score } from './score.ts'
 
 // A theme that scores less is only watched.
@@ -51,6 +53,7 @@ const MAX_THEMES = 10
 const DIGEST_BYTES = 12_000
 const MESSAGE_BYTES = 240
 const INDEXES_BYTES = 10_000
+const REJECTED = '- Rejected, because '
 const DIARY_CHARS = 2000
 const ABOUT_THEMES = `Your observations are called "themes". "relevance" runs from 0 to 1: how much later sessions will go wrong without it. A message with "noted" is counted for that lesson already. Leave out what a saved, waiting or rejected lesson or an index says, unless they showed it in two or more projects: then cite it from each, and name no lesson.`
 
@@ -82,8 +85,9 @@ export async function deep(run: Run): Promise<void> {
     run.messages ||= week.length - cut
     const lines = weigh(run, answer.themes.filter(({ known }) => !known).slice(0, MAX_THEMES), sources)
     report(run, 'deep', `${from} to ${run.day}: ${what}, ${cut} cut`, lines)
-    if (lines.length) writeEntry(run, 'deep', lines)
-    const diary = paragraph(redact(answer.diary).slice(0, DIARY_CHARS))
+    const news = lines.filter((line) => !line.startsWith(REJECTED))
+    if (news.length) writeEntry(run, 'deep', news)
+    const diary = paragraph(clip(redact(answer.diary), DIARY_CHARS))
     if (diary) writeEntry(run, 'diary', [diary])
     run.say(
       lines.map((line) => `  ◐ ${line.slice(2).replace(/\\(\W)/g, '$1')}`).join('\n') || 'No new themes this week.',
@@ -135,7 +139,7 @@ function questionOn(
     const index = store && indexText(store, lessons)
     return index ? jsonLine({ ...label(place), index: keepEnds(redact(index), INDEXES_BYTES / places.length) }) : []
   })
-  const length = run.lang('80 to 180 words in English', '200 to 450 characters in Japanese')
+  const length = run.settings.DREAM_LANG === 'ja' ? '200 to 450 characters in Japanese' : '80 to 180 words in English'
   return {
     label: 'deep',
     system: `${prompts('deep', 'keep')}\n\n${ABOUT_CLAIMS}\n\n${ABOUT_THEMES} "diary" is ${length}.`,
@@ -157,7 +161,7 @@ function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
     const checked = verify(theme, sources)
     if (typeof checked === 'string') {
       run.rejected++
-      return `- Rejected, because ${inline(checked)}.`
+      return `${REJECTED}${inline(checked)}.`
     }
     const all = [...lessons.values()]
     const projects = new Set(
@@ -188,22 +192,22 @@ function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
     if (isShared || theme.explicit || points >= THRESHOLD || fate(lesson).status !== 'watching')
       lesson.status = 'waiting'
     for (const one of changed) lessons.set(one.id, one)
-    const where = lesson.project ? tilde(lesson.project) : run.lang('several projects', '複数のプロジェクト')
+    const where = lesson.project ? tilde(lesson.project) : run.t`several projects`
     const outcome = outcomeOf(run, lesson)
-    return `- ${points.toFixed(3)} ${inline(`${lesson.text} (${where}; ${outcome})`)}`
+    return bullet(`${lesson.text} (${where}; ${run.show(saidSoOften(lesson.evidence))}; ${outcome})`)
   })
   record(run, [...changedSince(earlier, lessons.values()), ...savedTwice(run, [...lessons.values()])])
   return lines
 }
 
 function outcomeOf(run: Run, lesson: Lesson): string {
-  if (fate(lesson).status === 'saved') return run.lang('said on several days', '複数の日に発言')
-  return lesson.status === 'waiting' ? run.lang('for review', 'レビュー待ちへ') : run.lang('watching', '様子見')
+  if (fate(lesson).status === 'saved') return run.t`said on several days`
+  return lesson.status === 'waiting' ? run.t`for review` : run.t`watching`
 }
 
 const offerForAll = (projects: number): Partial<Lesson> => ({
   op: { op: 'claude-md', file: globalClaudeMd() },
-  doubt: `for ${tilde(globalClaudeMd())}, since you said it in ${count(projects, 'project')}`,
+  doubt: phrase`for ${tilde(globalClaudeMd())}, since you said it in ${many(projects, 'project')}`,
   status: 'waiting',
   due: undefined,
 })

@@ -1,17 +1,35 @@
-// Prints the latest diary entry and the review count, for a morning report.
-// Run: tsx diary.ts
+// Prints what was learned, what waits and the latest diary entry, for a morning report.
+// Run: tsx diary.ts [--project PATH]
 import { script } from './helpers/command.ts'
-import { boxes, latest, readDiary } from './helpers/dreams-md.ts'
+import { latest, readDiary, sectionTitle } from './helpers/dreams-md.ts'
+import { dayOfNight, dreamsOf, learnedIn, learnedLine, scopeOf } from './helpers/morning.ts'
+import { allNights } from './helpers/nights.ts'
+import { projectOf } from './helpers/projects.ts'
+import { type ReviewLine, reviewLines } from './helpers/queue.ts'
+import { tilde } from './helpers/state.ts'
 
 const about = 'Prints a 🌙 section for a morning report.'
-export const command = script(import.meta.url, { about }, (run, { json }) => {
+export const command = script(import.meta.url, { about }, (run, { json, project }) => {
   const diary = readDiary(run)
   const [entry, light] = [latest(diary, 'diary'), latest(diary, 'light')]
   const { day, body } = entry.body ? entry : { ...light, body: light.body.split('\n').slice(-3).join('\n') }
-  const awaiting = boxes(diary).filter(({ mark, listed }) => mark === 'open' && listed).length
-  const title = `## 🌙 ${run.lang('Dream', '夢')} ${day ?? ''}`.trim()
-  const words = body || run.lang('No dream yet.', 'まだ夢はありません。')
-  if (!json)
-    run.print(`${title}\n\n${words}\n\n${run.lang(`${awaiting} awaiting review.`, `レビュー待ち ${awaiting} 件。`)}`)
-  return { day: day ?? null, text: body, awaiting }
+  const night = allNights(run).at(-1)
+  const inScope = scopeOf(run, project)
+  const learned = learnedIn(run, dreamsOf(run, night ? dayOfNight(night) : run.day)).filter(
+    (one) => one.takeBack && inScope(one),
+  )
+  const isOpen = ({ mark, listed, item }: ReviewLine): boolean =>
+    mark === 'open' && listed && (item ? inScope(item) : !project)
+  const awaiting = reviewLines(run, diary).filter(isOpen).length
+  // The diary names every project.
+  const text = project ? '' : body
+  const parts = [
+    `## 🌙 ${run.t`Dream`} ${[day, project && tilde(projectOf(run, project))].filter(Boolean).join(' ')}`.trim(),
+    learned.map((one) => learnedLine(run, one)).join('\n') ||
+      (body || night ? run.t`Nothing new was learned.` : run.t`No dream yet.`),
+    run.t`${awaiting} awaiting review.`,
+    text && `### ${sectionTitle(run, 'diary')}\n\n${text}`,
+  ]
+  if (!json) run.print(parts.filter(Boolean).join('\n\n'))
+  return { day: day ?? null, text, awaiting, learned }
 })

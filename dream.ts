@@ -4,30 +4,30 @@ import type { Argv } from 'yargs'
 import { type Command, isMain, SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
 import type { Run, World } from './helpers/run.ts'
 
-// Each word's line of help, and its script where that has another name.
+// Each word's line of help, the daily ones first, and its script where that has another name.
 const WORDS: Record<string, string[]> = {
-  light: ['Note what is worth keeping in unread messages'],
-  deep: ["Find the week's themes, write the diary, fill the review queue"],
-  consolidate: ['Update and tidy memory'],
   lessons: ['What dream has learned, and what it is watching'],
   review: ['Decide each item with one key'],
-  promote: ['Apply the lines ticked in DREAMS.md'],
   page: ['Write the morning page', 'to-html'],
-  excerpt: ['Print a section for a morning report', 'diary'],
   status: ['Last and next dream, review, failures, spending'],
-  memory: ['What Claude loads, and what is wrong'],
+  why: ['The words behind a memory'],
+  forget: ['Take a memory out and keep it out'],
+  undo: ['Take back a run or a lesson'],
   failing: ['Memories that you had to repeat'],
   stumbles: ['Commands that keep failing, and what worked'],
   guard: ['Stop a command or an edit before it happens'],
-  why: ['The words behind a memory'],
-  forget: ['Take a memory out and keep it out'],
+  memory: ['What Claude loads, and what is wrong'],
+  excerpt: ['Print a section for a morning report', 'diary'],
   history: ['The runs that changed memory', 'journal'],
-  undo: ['Take back a run'],
   restore: ['Bring back what another writer removed'],
-  gather: ['Print what you typed'],
-  score: ['Score four axes'],
   install: ['Add or remove the hooks and the schedule'],
   doctor: ['Check the installation'],
+  light: ['Note what is worth keeping in unread messages'],
+  consolidate: ['Update and tidy memory'],
+  deep: ["Find the week's themes, write the diary, fill the review queue"],
+  promote: ['Apply the lines ticked in DREAMS.md'],
+  gather: ['Print what you typed'],
+  score: ['Score four axes'],
 }
 
 // Scripts load when their turn comes, so a mistake in one stops that one alone.

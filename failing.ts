@@ -2,6 +2,7 @@
 // Run: tsx failing.ts
 import path from 'node:path'
 import { script } from './helpers/command.ts'
+import { inWords } from './helpers/phrases.ts'
 import { type Failing, failing, STEPS } from './helpers/repeats.ts'
 import { tilde } from './helpers/state.ts'
 import { color, count, dayOf, oneLine } from './helpers/text.ts'
@@ -14,7 +15,7 @@ function show({ text, dir, file, repeats, cause, proved, next }: Failing): strin
     color.bold(oneLine(text)),
     `  repeated ${count(repeats.length, 'time')}; ${why}${tilde(path.resolve(dir, file))}`,
     ...repeats.slice(-QUOTES).map(({ time, quote }) => `  ${dayOf(time)} “${quote}”`),
-    `  → ${STEPS[next.step][0]}${next.command ? `: ${next.command}` : '.'}`,
+    `  → ${inWords(STEPS[next.step])}${next.command ? `: ${next.command}` : '.'}`,
   ].join('\n')
 }
 

@@ -9,9 +9,10 @@ import { locked } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
 import { colored, patch, write } from './helpers/journal.ts'
 import { type Item, readQueue } from './helpers/ledger.ts'
-import type { Change, Op } from './helpers/lessons.ts'
+import { type Change, chore, type Op } from './helpers/lessons.ts'
 import type { Line } from './helpers/markdown.ts'
 import { current } from './helpers/notes.ts'
+import { inWords, phrase } from './helpers/phrases.ts'
 import { allPlaces } from './helpers/projects.ts'
 import { enqueue } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
@@ -38,13 +39,9 @@ async function forget(run: Run, words: string): Promise<object> {
 function takeOut(run: Run, words: string): Record<'text' | 'file' | 'dir' | 'run', string> {
   const { store, file, line } = findOne(run, words)
   const text = bare(line)
-  const change: Change = {
-    op: { op: 'forget', file, line, isWhole: file === words },
-    text: `Forgot: ${text}`,
-    evidence: [],
-  }
+  const change = chore({ op: 'forget', file, line, isWhole: file === words }, phrase`Forgot: ${text}`)
   const planned = plan(run, store, [change])
-  if (planned.unfit.size) throw new Error(`Nothing was forgotten: ${planned.unfit.get(change)}.`)
+  if (planned.unfit.size) throw new Error(`Nothing was forgotten: ${inWords(planned.unfit.get(change) ?? '')}.`)
   write(run, planned)
   run.say(colored(patch(planned.edits)))
   run.say(
@@ -63,12 +60,7 @@ function copiesOf(run: Run, text: string, words: string, dir?: string): { place:
   const isCopy = ({ raw }: Line): boolean => wanted.some((one) => has(gistWords(current(raw)), gistWords(one)))
   const copy = (place: Place, op: Op, file: string, { raw }: Line) => ({
     place,
-    change: {
-      op,
-      text: `Remove from ${tilde(file)}: ${quoted(raw)}`,
-      evidence: [],
-      doubt: 'a copy of what you forgot',
-    },
+    change: chore(op, phrase`Remove from ${tilde(file)}: ${quoted(raw)}`, phrase`a copy of what you forgot`),
   })
   const places = allPlaces(run)
   const inStores = places.flatMap((place) => {

@@ -11,8 +11,9 @@ import { ledger } from './helpers/ledger.ts'
 import { type Guard, repeatsOf } from './helpers/lessons.ts'
 import { simpleCommands } from './helpers/match.js'
 import { within } from './helpers/paths.js'
+import { inWords } from './helpers/phrases.ts'
 import { isNoProject, projectOf } from './helpers/projects.ts'
-import { enqueue, record } from './helpers/queue.ts'
+import { enqueue, forReview, record } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { expand, tilde } from './helpers/state.ts'
@@ -47,7 +48,7 @@ async function add(run: Run, wanted: Wanted): Promise<object> {
   if (flawOf(guard)) throw usageError(`That cannot be a guard: ${flawOf(guard)}.`)
   const past = replay(guard, callsOf(run))
   run.say(
-    `A guard on ${color.bold(targetOf(guard))} in ${project ? tilde(project) : 'all projects'}: ${replayed(past)}.`,
+    `A guard on ${color.bold(targetOf(guard))} in ${project ? tilde(project) : 'all projects'}: ${inWords(replayed(past))}.`,
   )
   for (const example of past.examples) run.say(`  ${example}`)
   const added = await approves(run, 'Add it? [y/N] ')
@@ -78,7 +79,11 @@ function remove(run: Run, id: string): object {
   const guard = readGuards(run).find((one) => one.id === id.toLowerCase())
   if (!guard) throw new Error(`There is no guard "${id}". \`${commandLine('guard', 'list')}\` lists them.`)
   const [note] = commitGuards(run, [], [guard])
-  run.say(run.dry ? 'Dry run: nothing was changed.' : `${note}. To take it back: ${commandLine('undo', run.entry.id)}`)
+  run.say(
+    run.dry
+      ? 'Dry run: nothing was changed.'
+      : `${inWords(note)}. To take it back: ${commandLine('undo', run.entry.id)}`,
+  )
   return listed(run, [guard])[0]
 }
 
@@ -99,7 +104,7 @@ export function offerGuards(run: Run): void {
     const past = replay(guard, calls)
     // The model named the command. Only the history shows that Claude has run it.
     for (const item of past.calls ? enqueue(run, lesson, [guardOffer(lesson, guard, past, repeatsOf(lesson))]) : [])
-      run.say(`For review: ${item.text} (${item.doubt})`)
+      run.say(forReview(item))
   }
   record(
     run,

@@ -13,6 +13,8 @@ gate() {
 if [ "$event" = SessionStart ]; then
   [ "$forced" ] && (gate)
   cat "$state/notice"
+  # What was learned is told once.
+  [ -e "$state/notice.next" ] && cat "$state/notice.next" >"$state/notice" && rm "$state/notice.next"
   exit 0
 fi
 

@@ -118,7 +118,8 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   for (const change of changes) apply(run, change)
   saveSetup(run, null)
   if (readGuards(run).length) await locked(run, 'uninstall', () => commitGuards(run, [], readGuards(run)))
-  for (const file of [backupPath(), hookPath(), statePath('notice'), statePath('not-before')]) run.save(file, null)
+  for (const file of [backupPath(), hookPath(), statePath('notice'), statePath('notice.next'), statePath('not-before')])
+    run.save(file, null)
   if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
   run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
   return changes

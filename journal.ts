@@ -20,10 +20,11 @@ export const command = script(import.meta.url, { about, takes: '[id]' }, (run, {
       run.say(
         [
           color.dim(`  ${nameOf({ project, dir })}${undone && !entry.undone ? ' (undone)' : ''}`),
-          ...notes.map((note) => `    ${note}`),
+          ...notes.map((note) => `    ${run.show(note)}`),
           ...(id ? [colored(patch(edits))] : []),
         ].join('\n'),
       )
   }
-  return runs
+  const inText = ({ notes, ticked: _, ...step }: Step): object => ({ ...step, notes: notes.map(run.show) })
+  return runs.map((entry) => ({ ...entry, steps: entry.steps.map(inText) }))
 })

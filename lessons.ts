@@ -2,11 +2,12 @@
 // Run: tsx lessons.ts [--project PATH] [--json]
 import { script } from './helpers/command.ts'
 import { ledger } from './helpers/ledger.ts'
-import { quotesAlone, repeatsOf } from './helpers/lessons.ts'
+import { quotesAlone, repeatsOf, saidSoOften } from './helpers/lessons.ts'
+import { inWords } from './helpers/phrases.ts'
 import { memoryDir, nameOf, projectOf } from './helpers/projects.ts'
 import type { Run } from './helpers/run.ts'
 import { claudePath } from './helpers/state.ts'
-import { color, count, dayOf, oneLine } from './helpers/text.ts'
+import { color, oneLine } from './helpers/text.ts'
 
 const ORDER = ['saved', 'waiting', 'watching', 'rejected', 'superseded']
 
@@ -19,8 +20,7 @@ function lessons(run: Run): object[] {
   for (const [n, lesson] of run.json ? [] : all.entries()) {
     const { id, dir, text, status, why, evidence } = lesson
     if (dir !== all[n - 1]?.dir) run.say(color.bold(dir === claudePath() ? 'All projects' : nameOf(lesson)))
-    const days = new Set(evidence.map(({ time }) => dayOf(time))).size
-    const said = evidence.length ? ` (said ${count(evidence.length, 'time')} on ${count(days, 'day')})` : ''
+    const said = evidence.length ? ` (${inWords(saidSoOften(evidence))})` : ''
     run.say(`  ${color.dim(id)} ${(why ?? status).padEnd(10)} ${oneLine(text)}${color.dim(said)}`)
   }
   return all.map((lesson) => {

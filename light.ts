@@ -152,7 +152,7 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines = losses.map(bullet)
-  const kept = new Set<string>()
+  const kept = new Map<string, Lesson>()
   for (const claim of answer.observations) {
     const checked = verify(claim, sources)
     if (typeof checked === 'string') {
@@ -168,7 +168,7 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
     )
     for (const lesson of changed) lessons.set(lesson.id, lesson)
     const { text } = changed[0] ?? checked
-    if (changed[0] && isLive(changed[0])) kept.add(text)
+    if (changed[0] && isLive(changed[0])) kept.set(text, changed[0])
     lines.push(
       bullet(`${note}: ${text}`),
       ...checked.evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
@@ -190,9 +190,14 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
   run.messages += messages.length
   run.kept += kept.size
   report(run, 'light', title, lines)
-  const noted = [...kept].map((text) => bullet(`${name}: ${text}`))
-  for (const text of kept) run.say(`  ○ ${text}`)
-  if (noted.length) writeEntry(run, 'light', noted)
+  const news = [...kept.values()].filter(isOpen).map(({ text }) => text)
+  for (const text of news) run.say(`  ○ ${text}`)
+  if (news.length)
+    writeEntry(
+      run,
+      'light',
+      news.map((text) => bullet(`${name}: ${text}`)),
+    )
   return true
 }
 

@@ -1,17 +1,16 @@
 // The morning page's boxes and keys. The page's policy allows this script and no other.
 const all = (selector, root = document) => [...root.querySelectorAll(selector)]
-const [bar, line, copy] = all('#bar, #command, #copy')
+const [bar, counts, line, copy] = all('#bar, #counts, #command, #bar button')
+const label = copy.textContent
 const items = all('.item')
 function update() {
-  const words = ['--accept', '--reject'].flatMap((flag) => {
-    const ids = all('input:checked')
-      .filter(({ name }) => name === flag)
-      .map(({ value }) => value)
-    return ids.length ? [flag, ...ids] : []
-  })
+  const chosen = ['--accept', '--reject'].map((flag) => all(`input[name="${flag}"]:checked`))
+  const words = chosen.flatMap((boxes) => (boxes.length ? [boxes[0].name, ...boxes.map(({ value }) => value)] : []))
   line.textContent = [line.dataset.start, ...words].join(' ')
-  copy.textContent = copy.dataset.copy
+  counts.textContent = counts.dataset.words.replace(/\{(\d)\}/g, (_, n) => chosen[n].length)
+  copy.textContent = label
   bar.hidden = !words.length
+  document.documentElement.style.scrollPaddingBottom = `${bar.offsetHeight + 32}px`
 }
 addEventListener('pageshow', update)
 addEventListener('change', ({ target }) => {
@@ -27,8 +26,14 @@ addEventListener('keydown', ({ key, ctrlKey, metaKey, altKey }) => {
   if (key === 'k') items[at - 1]?.focus()
   if (key === 'c' && !bar.hidden) copy.click()
 })
-copy.addEventListener('click', async () => {
-  getSelection().selectAllChildren(line)
-  await navigator.clipboard?.writeText(line.textContent)
-  if (navigator.clipboard) copy.textContent = copy.dataset.copied
-})
+for (const button of all('button'))
+  button.addEventListener('click', async () => {
+    const code = button.parentElement.querySelector('code')
+    getSelection().selectAllChildren(code)
+    try {
+      await navigator.clipboard.writeText(code.textContent)
+      button.textContent = document.body.dataset.copied
+    } catch {
+      button.textContent = document.body.dataset.refused
+    }
+  })

@@ -1,31 +1,46 @@
 // Applies the person's decisions: ticked lines of DREAMS.md go to memory, and a memory may go on to CLAUDE.md.
 // Run: tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT [--global] [--yes]
+import fs from 'node:fs'
 import path from 'node:path'
 import { script, usageError } from './helpers/command.ts'
-import { MARKS } from './helpers/dreams-md.ts'
+import { addTo, MARKS, readDiary, saveDiary } from './helpers/dreams-md.ts'
 import { plan } from './helpers/edit.ts'
 import { move } from './helpers/follow.ts'
 import { approves, locked } from './helpers/frame.ts'
 import { CHECKLIST, claudeMdOf, globalClaudeMd, ruleStep, says } from './helpers/instructions.ts'
-import { colored, commit, commitGuards, patch, write } from './helpers/journal.ts'
-import { type Item, ledger, saveLessons } from './helpers/ledger.ts'
-import { type Lesson, moved } from './helpers/lessons.ts'
-import { within } from './helpers/paths.js'
-import { memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
-import { edited, idOf, mark, openItems, type ReviewLine, refresh, reviewLines, settle } from './helpers/queue.ts'
+import { colored, commit, commitGuards, patch, saveEntry, write } from './helpers/journal.ts'
+import { type Decision, type Item, ledger, readQueue, saveLessons } from './helpers/ledger.ts'
+import { isForGood, type Lesson, moved, saysSame } from './helpers/lessons.ts'
+import { scopeOf } from './helpers/morning.ts'
+import { inWords, type Phrase, part, phrase, reasonOf } from './helpers/phrases.ts'
+import { allProjects, isNoProject, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import {
+  allItems,
+  edited,
+  idOf,
+  itemOf,
+  lineOf,
+  mark,
+  openItems,
+  outcomes,
+  type ReviewLine,
+  refresh,
+  reviewLines,
+  settle,
+} from './helpers/queue.ts'
 import { failing } from './helpers/repeats.ts'
-import type { Run, Step } from './helpers/run.ts'
-import { commandLine } from './helpers/shell.ts'
-import { claudePath, expand, tilde } from './helpers/state.ts'
+import { isInteractive, type Run, type Step } from './helpers/run.ts'
+import { commandLine, typedAnswer } from './helpers/shell.ts'
+import { tilde } from './helpers/state.ts'
 import { findOne, readStore } from './helpers/store.ts'
-import { bare, color, count } from './helpers/text.ts'
+import { bare, clip, color, count } from './helpers/text.ts'
 
 type Outcome = { accepted: string[]; rejected: string[]; unfit: string[]; errors: string[] }
 
 /** The phase of a night that takes in yesterday's ticks. */
-export function promote(run: Run): void {
+export async function promote(run: Run): Promise<void> {
   warnOfMarks(run)
-  const { accepted, errors } = applyTicks(run)
+  const { accepted, errors } = await applyTicks(run)
   run.changes += accepted.length
   run.errors.push(...errors)
 }
@@ -36,64 +51,87 @@ function warnOfMarks(run: Run): void {
       run.warn(`[${sign}] is not a mark that dream knows, so this stays open: ${words}. Use [x] or [-].`)
 }
 
-export function applyTicks(run: Run, only?: string[]): Outcome {
+export async function applyTicks(run: Run, only?: string[]): Promise<Outcome> {
   const outcome: Outcome = { accepted: [], rejected: [], unfit: [], errors: [] }
-  const inScope = ({ item, id }: ReviewLine): boolean =>
-    only ? only.includes(id ?? '') : !run.project || !item || item.dir === memoryDir(run, projectOf(run, run.project))
+  const inProject = scopeOf(run, run.project)
+  const inScope = ({ item, id }: ReviewLine): boolean => (only ? only.includes(id ?? '') : !item || inProject(item))
   const lines = reviewLines(run).filter(inScope)
+  // An old copy of the file may have boxes that are decided.
+  if (lines.some(({ id, item, mark }) => id && !item && mark === 'open')) refresh(run)
   // A run that was killed may have marked a line and not yet taken its item out.
   settle(
     run,
     lines.flatMap(({ item, mark }) => (item && ['done', 'failed'].includes(mark) ? item.id : [])),
   )
-  for (const entry of lines) {
+  reject(
+    run,
+    lines.flatMap(({ item, mark, words }) => (item && mark === 'reject' ? { ...item, text: words } : [])),
+    outcome,
+  )
+  for (const entry of lines.filter(({ mark, words }) => mark === 'accept' && words))
     try {
-      if (entry.mark === 'reject' && entry.item) reject(run, entry.item, entry.words, outcome)
-      else if (entry.mark === 'accept' && entry.words) accept(run, entry, outcome)
+      await accept(run, entry, outcome)
     } catch (error) {
       outcome.errors.push(`"${entry.words}" stays ticked: ${(error as Error).message}`)
     }
-  }
-  if (outcome.accepted.length + outcome.rejected.length + outcome.unfit.length) refresh(run)
   return outcome
 }
 
-function reject(run: Run, item: Item, words: string, outcome: Outcome): void {
+const decision = (run: Run, { dir, project, text }: Item, how: Decision['how']): Decision => ({
+  dir,
+  project,
+  how,
+  text: clip(text, 200),
+  time: run.time(),
+})
+
+function reject(run: Run, items: Item[], outcome: Outcome): void {
   // Turning down a project's CLAUDE.md for a rule is a chore, and says nothing against the lesson.
-  const own = ledger(run).filter(({ id }) => id === item.id)
+  const ids = new Set(items.map(({ id }) => id))
   saveLessons(
     run,
-    own.map((lesson) => moved(lesson, 'rejected', run.time(), 'rejected')),
+    ledger(run).flatMap((one) => (ids.has(one.id) ? moved(one, 'rejected', run.time(), 'rejected') : [])),
   )
-  settle(run, [item.id])
-  outcome.rejected.push(words)
-  run.say(`${color.dim('✗')} Rejected: ${words}`)
+  settle(run, [...ids], Object.fromEntries(items.map((item) => [item.id, decision(run, item, 'rejected')])))
+  for (const { text } of items) {
+    outcome.rejected.push(text)
+    run.say(`${color.dim('✗')} Rejected: ${text}`)
+  }
 }
 
-function accept(run: Run, entry: ReviewLine, outcome: Outcome): void {
-  const item = entry.item ? edited(entry.item, entry.words) : ownItem(run, entry)
-  if (item === undefined) return
-  const result = typeof item === 'string' ? item : carryOut(run, item)
-  if (typeof result === 'string') {
-    mark(run, entry, '!', { note: `not applied: ${result}` })
-    outcome.unfit.push(entry.words)
-    run.warn(`Not applied, because ${result}: ${entry.words}`)
-  } else {
-    mark(run, entry, 'x✓')
+async function accept(run: Run, entry: ReviewLine, outcome: Outcome): Promise<void> {
+  const { item, refusal } = entry.item
+    ? { item: edited(entry.item, entry.words), refusal: undefined }
+    : await ownItem(run, entry)
+  const first = run.entry.steps.length
+  const result = refusal ?? (item && carryOut(run, item))
+  if (!result) return
+  if (Array.isArray(result)) {
+    // So that undoing a night can put it back in review.
+    for (const step of run.entry.steps.slice(first)) step.ticked = item
+    saveEntry(run, run.entry)
+    mark(run, [entry], 'x✓')
     outcome.accepted.push(entry.words)
-    run.say(`${color.green('✓')} ${result.join('\n  ') || `In memory already: ${entry.words}`}`)
+    run.say(
+      `${color.green('✓')} ${result.map((note) => inWords(note)).join('\n  ') || `In memory already: ${entry.words}`}`,
+    )
+  } else {
+    mark(run, [entry], '!', { note: run.t`not applied: ${part(result)}` })
+    outcome.unfit.push(entry.words)
+    run.warn(`Not applied, because ${inWords(result)}: ${entry.words}`)
   }
-  if (entry.item) settle(run, [entry.item.id])
+  if (item)
+    settle(run, [item.id], { [item.id]: decision(run, item, Array.isArray(result) ? 'accepted' : 'not applied') })
 }
 
 /** What was done, or the reason why it no longer fits. */
-function carryOut(run: Run, item: Item): string[] | string {
+function carryOut(run: Run, item: Item): Phrase[] | Phrase {
   if (item.op.op === 'claude-md' || item.op.op === 'amend') {
     let step: Step
     try {
       step = ruleStep(run, item, item.op)
     } catch (error) {
-      return (error as Error).message
+      return reasonOf(error)
     }
     const { text, op } = item
     const file = path.join(step.dir, step.edits[0].file)
@@ -121,28 +159,71 @@ const savedIn = (run: Run, lesson: Lesson, file: string): Lesson => ({
   doubt: undefined,
 })
 
-/** A line that the person wrote, or one whose item has left the queue. Undefined if it has to wait. */
-function ownItem(run: Run, { id, meta, words }: ReviewLine): Item | string | undefined {
+/** A line that the person wrote, or one whose item has left review. With neither item nor refusal, it has to wait. */
+async function ownItem(run: Run, { id, meta, words }: ReviewLine): Promise<{ item?: Item; refusal?: Phrase }> {
+  // Format 1 kept a rejection under its words, and not its id.
+  const all = id ? ledger(run) : []
+  const lesson = all.find((one) => one.id === id) ?? all.find((one) => isForGood(one) && saysSame(one, { text: words }))
+  if (lesson?.why === 'rejected') return { item: edited(itemOf(lesson, run.day), words) }
+  const outcome = outcomes(run)
+  const decided = lesson ? outcome(lesson.id) : readQueue(run).decided[id ?? '']?.how
+  // An editor has saved an old copy of the file.
+  if (decided) return { refusal: phrase`it was decided before: ${part(decided)}` }
+  // The ledger has lost it, and the line is all there is.
   const named = meta.match(/project: (.*?)(?: \||\)$)/)?.[1].replace(/\\(\W)/g, '$1')
   if (id && !(named && meta.includes('| quote: ') && !/\| (for|replaces) /.test(meta)))
-    return 'its operation is no longer in the queue'
-  const project = projectOf(run, id && named ? expand(named) : (run.project ?? '.'))
-  if (!id && !run.project && (project === '/' || within(claudePath(), project)))
-    return void run.warn(`"${words}" names no project. Run promote.ts in that project's folder, or with --project.`)
+    return { refusal: phrase`its operation is no longer in the queue` }
+  const project = id && named ? projectOf(run, named) : await projectFor(run, words)
+  if (!project) return {}
   rememberProjects(run, { [project]: project })
   const change = { op: { op: 'add' as const }, text: words, kind: 'preference' as const, evidence: [], key: words }
   const place = placeOf(run, project)
-  return { ...change, ...place, day: run.day, id: idOf(place.dir, change) }
+  const item = { ...change, ...place, day: run.day, id: idOf(place.dir, change) }
+  // A line that is written anew stands beside its old one. In an old copy of the file it does not.
+  const isAnew = reviewLines(run).some((line) => line.words === words && line.mark === 'done')
+  const isGone = ledger(run).some((one) => one.dir === place.dir && one.why === 'forgotten' && saysSame(one, change))
+  return outcome(item.id) && isGone && !isAnew
+    ? { refusal: phrase`it was decided before: ${part('forgotten')}` }
+    : { item }
+}
+
+async function projectFor(run: Run, words: string): Promise<string | undefined> {
+  const here = projectOf(run, run.project ?? '.')
+  if (run.project || !isNoProject(here)) return here
+  const all = allProjects(run).filter((one) => fs.existsSync(one) && !isNoProject(one))
+  const list = all.map((one, n) => `\n  ${n + 1}. ${tilde(one)}`).join('')
+  const chosen =
+    isInteractive(run) && all.length
+      ? all[Number(await typedAnswer(`Which project is "${words}" for?${list}\nNumber: `)) - 1]
+      : undefined
+  if (!chosen)
+    run.warn(
+      `Which project is "${words}" for? It stays ticked until you run: ${commandLine('promote', '--project')} PATH${list}`,
+    )
+  return chosen
 }
 
 /** Ticks lines by id, as the page's command and `review` do. */
 export function tick(run: Run, ids: string[], sign: 'x' | '-', words?: string): void {
+  if (!ids.length) return
   refresh(run)
-  for (const id of ids) {
-    const entry = reviewLines(run).find((one) => one.id === id && (one.item || (one.mark === 'reject' && sign === 'x')))
-    if (entry) mark(run, entry, sign, { words })
-    else run.say(`${id} is decided already.`)
-  }
+  const [wanted, outcome] = [new Set(ids), outcomes(run)]
+  const lines = reviewLines(run)
+  // One that waits unseen, or whose rejected line has left the file, gets a line first.
+  const rejected = ledger(run).filter(({ id, why }) => sign === 'x' && why === 'rejected' && wanted.has(id))
+  const listed = new Set(lines.map(({ id }) => id))
+  const open = [...allItems(run).filter(({ id }) => wanted.has(id)), ...rejected.map((one) => itemOf(one, run.day))]
+  const unlisted = open.filter(({ id }) => !listed.has(id)).map((item) => lineOf(run, item))
+  if (unlisted.length) saveDiary(run, addTo(run, readDiary(run), 'review', ...unlisted))
+  const live = new Set(open.map(({ id }) => id))
+  mark(
+    run,
+    reviewLines(run).filter(({ id = '' }) => live.has(id)),
+    sign,
+    { words },
+  )
+  for (const id of wanted)
+    if (!live.has(id)) run.say(`${id} is decided already: ${inWords(outcome(id) ?? 'see DREAMS.md')}.`)
 }
 
 async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<object> {
@@ -197,8 +278,8 @@ export const command = script(import.meta.url, { about, takes: '[text..]', flags
   const both = yes.find((id) => no.includes(id))
   if (both) throw usageError(`${both} is both accepted and rejected.`)
   const lines = reviewLines(run)
-  const known = new Set([...lines, ...openItems(run)].map(({ id }) => id))
-  const unknown = [...yes, ...no].find((id) => !known.has(id))
+  const [known, outcome] = [new Set([...lines, ...allItems(run)].map(({ id }) => id)), outcomes(run)]
+  const unknown = [...yes, ...no].find((id) => !known.has(id) && !outcome(id))
   if (unknown) throw new Error(`No item ${unknown} awaits review. \`dream.ts review --json\` lists the ids.`)
   warnOfMarks(run)
   const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
@@ -206,10 +287,10 @@ export const command = script(import.meta.url, { about, takes: '[text..]', flags
     run.say('no [x] approve lines found')
     return { accepted: [], rejected: [], unfit: [], errors: [] }
   }
-  return locked(run, 'promote', () => {
+  return locked(run, 'promote', async () => {
     tick(run, yes, 'x')
     tick(run, no, '-')
-    return conclusion(run, applyTicks(run))
+    return conclusion(run, await applyTicks(run))
   })
 })
 
@@ -218,7 +299,7 @@ export function conclusion(run: Run, outcome: Outcome): Outcome {
   if (outcome.errors.length) process.exitCode = 1
   const undo = run.entry.steps.length && !run.dry ? ` To take it back: ${commandLine('undo', run.entry.id)}` : ''
   run.say(
-    `${count(outcome.accepted.length, 'line')} accepted, ${outcome.rejected.length} rejected.${run.dry ? ' (dry run: nothing saved)' : undo}`,
+    `${count(outcome.accepted.length, 'line')} accepted, ${outcome.rejected.length} rejected${outcome.unfit.length ? `, ${outcome.unfit.length} could not be applied` : ''}.${run.dry ? ' (dry run: nothing saved)' : undo}`,
   )
   return outcome
 }

@@ -9,6 +9,7 @@ import { ledger } from './helpers/ledger.ts'
 import { isLive, moved } from './helpers/lessons.ts'
 import { frontmatter } from './helpers/markdown.ts'
 import { index } from './helpers/notes.ts'
+import { phrase } from './helpers/phrases.ts'
 import { allPlaces, projectOf } from './helpers/projects.ts'
 import { rebase } from './helpers/rebase.ts'
 import { redact } from './helpers/redact.ts'
@@ -63,7 +64,7 @@ function restore(run: Run, name: string): { dir: string; file: string; diff: str
         back.includes(gist(one.text)),
     )
     .map((before) => ({ before, after: { ...moved(before, 'saved', run.time()), file: edit.file } }))
-  commit(run, { dir, project, notes: [`Restored ${edit.file}`, ...fitted], edits, lessons })
+  commit(run, { dir, project, notes: [phrase`Restored ${edit.file}`, ...fitted], edits, lessons })
   run.say(
     edits.length
       ? `${colored(patch(edits))}\nRestored ${tilde(path.join(dir, edit.file))} (run ${run.entry.id}).`

@@ -5,6 +5,7 @@ import { script, usageError } from './helpers/command.ts'
 import { locked } from './helpers/frame.ts'
 import { colored, diffOf } from './helpers/journal.ts'
 import type { Item } from './helpers/ledger.ts'
+import { saidSoOften } from './helpers/lessons.ts'
 import { nameOf } from './helpers/projects.ts'
 import { edited, openItems } from './helpers/queue.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
@@ -24,12 +25,12 @@ const KEYS = {
   '\x04': 'quit',
 }
 
-function show(item: Item, position: string): string {
-  const meta = [position, item.id, nameOf(item), item.score !== undefined && `score ${item.score.toFixed(3)}`]
+function show(run: Run, item: Item, position: string): string {
+  const meta = [position, item.id, nameOf(item), item.evidence.length > 0 && run.show(saidSoOften(item.evidence))]
   return [
     `\n${color.dim(meta.filter(Boolean).join(' · '))}`,
     color.bold(oneLine(item.text)),
-    ...(item.doubt ? [color.yellow(oneLine(item.doubt))] : []),
+    ...(item.doubt ? [color.yellow(oneLine(run.show(item.doubt)))] : []),
     ...item.evidence.slice(-3).map(({ time, quote }) => `  ${dayOf(time)} “${quote}”`),
   ].join('\n')
 }
@@ -53,7 +54,7 @@ async function review(run: Run, items: Item[]): Promise<void> {
     const diff = colored(diffOf(run, item)).split('\n')
     const more =
       diff.length > DIFF_LINES ? [color.dim(`… the whole diff: ${commandLine('review', '--diff', item.id)}`)] : []
-    run.print([show(item, `${n + 1}/${items.length}`), ...diff.slice(0, DIFF_LINES), ...more].join('\n'))
+    run.print([show(run, item, `${n + 1}/${items.length}`), ...diff.slice(0, DIFF_LINES), ...more].join('\n'))
     const isEditable = edited(item, `${item.text}.`) !== item
     const chosen = await choice(run, ['accept', 'reject', ...(isEditable ? ['edit'] : []), 'skip', 'quit'])
     if (chosen === 'quit') break
@@ -64,7 +65,7 @@ async function review(run: Run, items: Item[]): Promise<void> {
     decided.push(item.id)
   }
   run.print('')
-  await locked(run, 'review', () => conclusion(run, applyTicks(run, decided)))
+  await locked(run, 'review', async () => conclusion(run, await applyTicks(run, decided)))
 }
 
 const about = 'Accept, reject, edit or skip each item with one key. Without a terminal, lists the items.'
@@ -82,12 +83,20 @@ export const command = script(
       run.say(diffs.map(({ id, diff }) => `${id}\n${colored(diff)}`).join('\n\n') || 'Nothing awaits review.')
       return diffs
     }
-    if (json) return items.map((item) => ({ ...item, op: item.op.op, key: undefined, diff: diffOf(run, item) }))
+    if (json)
+      return items.map((item) => ({
+        ...item,
+        op: item.op.op,
+        key: undefined,
+        label: undefined,
+        doubt: item.doubt && run.show(item.doubt),
+        diff: diffOf(run, item),
+      }))
     if (!items.length) run.say('Nothing awaits review.')
     else if (isInteractive(run)) await review(run, items)
     else
       run.say(
-        `${items.map((item, n) => show(item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide with: ${commandLine('promote')} --accept ID… --reject ID…`,
+        `${items.map((item, n) => show(run, item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide with: ${commandLine('promote')} --accept ID… --reject ID…`,
       )
   },
 )

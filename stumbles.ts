@@ -4,10 +4,11 @@ import { type Call, callsOf, DAYS, replay, shown } from './helpers/calls.ts'
 import { daysFlag, script } from './helpers/command.ts'
 import { flawOf, guardOffer, newGuard, readGuards } from './helpers/guards.ts'
 import { ledger } from './helpers/ledger.ts'
-import { fate, isLive, isOpen, type Lesson, moved, newest, newLesson, type Stumble } from './helpers/lessons.ts'
+import { chore, fate, isLive, isOpen, type Lesson, moved, newest, newLesson, type Stumble } from './helpers/lessons.ts'
 import { holds, simpleCommands, unwrapped } from './helpers/match.js'
+import { phrase } from './helpers/phrases.ts'
 import { memoryDir, placeOf } from './helpers/projects.ts'
-import { enqueue, record } from './helpers/queue.ts'
+import { enqueue, forReview, record } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
 import { tilde } from './helpers/state.ts'
 import { factsIn, INDEX, readStore, textOf } from './helpers/store.ts'
@@ -190,16 +191,9 @@ const commandText = (words: Words): string => shown(words.join(' ').replaceAll('
 
 /** The error stays out of it: memory is sent to the model, and tool output never is. */
 function lessonText(run: Run, { command, fix, isStep }: Stumble): string {
-  if (!fix) return run.lang(`\`${command}\` keeps failing here.`, `\`${command}\` はここでは失敗し続けている。`)
-  return isStep
-    ? run.lang(
-        `\`${command}\` fails here until you run \`${fix}\`.`,
-        `\`${command}\` は、先に \`${fix}\` を実行しないと失敗する。`,
-      )
-    : run.lang(
-        `\`${command}\` fails here. Run \`${fix}\` instead.`,
-        `\`${command}\` は失敗する。代わりに \`${fix}\` を使う。`,
-      )
+  const [one, other] = [command, fix].map((words) => `\`${words}\``)
+  if (!fix) return run.t`${one} keeps failing here.`
+  return isStep ? run.t`${one} fails here until you run ${other}.` : run.t`${one} fails here. Run ${other} instead.`
 }
 
 /** The phase of a night that puts each stumble in review, and takes back one whose command has begun to work. */
@@ -216,7 +210,7 @@ export function offerStumbles(run: Run): void {
     if (old && old.status !== 'waiting') return []
     const more = { status: 'waiting', kind: 'correction', op: { op: 'add', title: words[0] } } as const
     const lesson = { ...(old ?? newLesson(placeOf(run, stumble.project), text, run.time(), more)), text, stumble }
-    if (!old) run.say(`For review: ${text} (${fate(lesson).doubt})`)
+    if (!old) run.say(forReview({ text, ...fate(lesson) }))
     return { lesson, words }
   })
   const mended = known.filter((lesson) => {
@@ -238,11 +232,8 @@ export function offerStumbles(run: Run): void {
 function offerRetirement(run: Run, lesson: Lesson): void {
   const { id, text, file = INDEX, stumble } = lesson
   const line = factsIn(textOf(readStore(run, lesson), file)).find(({ raw }) => gist(raw).includes(gist(text)))?.raw
-  const doubt = `${stumble?.command} works now`
-  if (line)
-    enqueue(run, lesson, [
-      { op: { op: 'retire', file, line }, text: `Archive: ${text}`, evidence: [], doubt, key: `retire ${id}` },
-    ])
+  const doubt = phrase`${String(stumble?.command)} works now`
+  if (line) enqueue(run, lesson, [chore({ op: 'retire', file, line }, phrase`Archive: ${text}`, doubt, `retire ${id}`)])
 }
 
 /** Only where Claude has something else to run, and most of what it would have stopped did fail. */

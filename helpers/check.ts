@@ -4,6 +4,7 @@ import { ask, BATCH_BYTES, batches, IS_DATA, jsonLine, preview, prompts } from '
 import { report } from './frame.ts'
 import { isPrivate, ledger } from './ledger.ts'
 import { fate, isChange, isOpen, type Lesson, moved } from './lessons.ts'
+import { phrase } from './phrases.ts'
 import { record } from './queue.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
@@ -53,10 +54,10 @@ export async function check(run: Run, places: Place[]): Promise<void> {
 }
 
 /** New words bring it up again. One that has a box, or says that a line of memory is outdated, is for the person to decide. */
-function heldBack(run: Run, lesson: Lesson, reason?: string): Lesson {
+function heldBack(run: Run, lesson: Lesson, reason = ''): Lesson {
   if (lesson.extends) return moved(lesson, 'superseded', run.time())
   const isForReview = lesson.status === 'waiting' || isChange(lesson)
   return isForReview
-    ? { ...lesson, doubt: `a check objected: ${reason}` }
+    ? { ...lesson, doubt: phrase`a check objected: ${reason}` }
     : { ...lesson, explicit: false, due: undefined }
 }

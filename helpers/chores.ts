@@ -5,9 +5,10 @@ import { inlineParts, isOver } from './fit.ts'
 import { type Health, health } from './health.ts'
 import { says } from './instructions.ts'
 import { ledger, readQueue } from './ledger.ts'
-import { type Change, newest, type Op } from './lessons.ts'
+import { type Change, chore, newest, type Op } from './lessons.ts'
 import { isPointer, unlinked } from './markdown.ts'
 import { current, REASON } from './notes.ts'
+import { many, type Phrase, phrase } from './phrases.ts'
 import { isVanished } from './projects.ts'
 import { idOf, settledIds } from './queue.ts'
 import { redact } from './redact.ts'
@@ -31,7 +32,7 @@ import {
   typeOf,
   writtenOn,
 } from './store.ts'
-import { addDays, bare, clip, count, dayOf, gist, groupBy, hash } from './text.ts'
+import { addDays, bare, clip, dayOf, gist, groupBy, hash } from './text.ts'
 
 const QUIET_DAYS = 90
 const ONE_BY_ONE = 10
@@ -45,7 +46,6 @@ const STEP_OR_RULE = /^\s*\d+[.)] |\b(always|must|should)\b|必ず|常に/i
 // A lesson like this says something beside what ends.
 export const GOES_ON = /[.;] \S|。.|\b(after|then|but)\b|以降|その後/i
 
-const change = (op: Op, text: string, doubt?: string, key?: string): Change => ({ op, text, doubt, key, evidence: [] })
 export const quoted = (line: string): string => `"${clip(redact(bare(line)), 100)}"`
 
 export function housekeeping(run: Run, store: Store): Change[] {
@@ -84,10 +84,10 @@ function expired(run: Run, store: Store): Change[] {
     const op: Op = isAll
       ? { op: 'archive', files: [file], stamp: stampOf(store, [file]) }
       : { op: 'retire', file, line }
-    return change(
+    return chore(
       op,
-      `Retire to the archive, as it ended on ${until}: ${quoted(line)}`,
-      isSure ? undefined : 'its date has passed',
+      phrase`Retire to the archive, as it ended on ${until}: ${quoted(line)}`,
+      isSure ? undefined : phrase`its date has passed`,
       hash(file, line),
     )
   })
@@ -99,7 +99,10 @@ function unnamed(run: Run, store: Store): Change[] {
     const { dir, status, file = '', text } = lesson
     const isPlain = dir === store.dir && status === 'saved' && lesson.run && named(store, lesson) !== text
     return isPlain
-      ? change({ op: 'replace', file, pairs: [[text, named(store, lesson)]] }, `Name the project of ${quoted(text)}`)
+      ? chore(
+          { op: 'replace', file, pairs: [[text, named(store, lesson)]] },
+          phrase`Name the project of ${quoted(text)}`,
+        )
       : []
   })
 }
@@ -107,22 +110,21 @@ function unnamed(run: Run, store: Store): Change[] {
 /** One offer a note. A rule outlives the path in it, so only a plain fact is offered for the archive. */
 function stale(store: Store, { staleReferences }: Health): Change[] {
   // An index line that repeats a note changes with it.
-  const own = statements(store).map(({ file, line }) => `${file} ${line.raw}`)
-  const found = staleReferences.filter(
-    ({ file, line }) => own.includes(`${file} ${line}`) || !staleReferences.some((one) => one.file !== INDEX),
-  )
+  const own = new Set(statements(store).map(({ file, line }) => `${file} ${line.raw}`))
+  const isIndexAlone = staleReferences.every(({ file }) => file === INDEX)
+  const found = staleReferences.filter(({ file, line }) => isIndexAlone || own.has(`${file} ${line}`))
   return [...groupBy(found, ({ file }) => file)].flatMap(([file, all]) => {
     const pairs = [...new Map(all.flatMap(({ reference, movedTo }) => (movedTo ? [[reference, movedTo]] : [])))]
-    const text = `Correct ${file}: ${pairs.map((pair) => pair.join(' → ')).join(', ')}`
-    if (pairs.length) return change({ op: 'replace', file, pairs }, text, 'git shows that it moved')
+    const text = phrase`Correct ${file}: ${pairs.map((pair) => pair.join(' → ')).join(', ')}`
+    if (pairs.length) return chore({ op: 'replace', file, pairs }, text, phrase`git shows that it moved`)
     const holdsRules = RULE_FILES.test(file) || ['user', 'feedback'].includes(typeOf(store, file) ?? '')
     const fact = holdsRules ? undefined : all.find(({ line }) => !STEP_OR_RULE.test(line))
     if (!fact) return []
     const { line, reference } = fact
-    return change(
+    return chore(
       { op: 'retire', file, line },
-      `Archive this line of ${file}: ${quoted(line)}`,
-      `${reference} is gone from the project`,
+      phrase`Archive this line of ${file}: ${quoted(line)}`,
+      phrase`${reference} is gone from the project`,
     )
   })
 }
@@ -138,20 +140,24 @@ function deadLinks(store: Store): Change[] {
       file.startsWith('../') ||
       !file.endsWith('.md') ||
       (!store.project && /^(?!memory\/).*\//.test(file))
-    const doubt = dead.some(mayExist) ? 'it may be outside the store, and come back' : undefined
+    const doubt = dead.some(mayExist) ? phrase`it may be outside the store, and come back` : undefined
     if (isPointer(line))
-      return change({ op: 'retire', file: INDEX, line }, `Archive the pointer to ${names}, which does not exist`, doubt)
-    return change(
+      return chore(
+        { op: 'retire', file: INDEX, line },
+        phrase`Archive the pointer to ${names}, which does not exist`,
+        doubt,
+      )
+    return chore(
       { op: 'reword', file: INDEX, line, to: unlinked(line, dead) },
-      `Unlink ${names}, which does not exist`,
+      phrase`Unlink ${names}, which does not exist`,
       doubt,
     )
   })
   const lines = changes.flatMap(({ op, doubt }) => (op.op === 'retire' && !doubt ? op.line : []))
   if (lines.length <= ONE_BY_ONE) return changes
-  const together = change(
+  const together = chore(
     { op: 'shelve', lines, files: [] },
-    `Archive ${lines.length} pointers to notes that do not exist`,
+    phrase`Archive ${lines.length} pointers to notes that do not exist`,
   )
   return [together, ...changes.filter(({ op, doubt }) => op.op !== 'retire' || doubt)]
 }
@@ -164,56 +170,66 @@ function orphans(run: Run, store: Store, found: Health): Change[] {
   )
   const settled = found.orphans.length ? settledIds(run) : new Set()
   const changes = found.orphans.slice(0, room).map((file) => {
-    const first = change({ op: 'index', file }, `Add ${file} to the index`)
-    const doubt = 'its pointer was taken out again, perhaps on purpose'
+    const first = chore({ op: 'index', file }, phrase`Add ${file} to the index`)
+    const doubt = phrase`its pointer was taken out again, perhaps on purpose`
     return settled.has(idOf(store.dir, first)) ? { ...first, doubt, key: `${file} again` } : first
   })
   const files = found.orphans.slice(room)
-  const text = `List ${count(files.length, 'note')} in the archive, as the index has no room: ${clip(files.join(', '), 200)}`
-  return files.length ? [...changes, change({ op: 'shelve', lines: [], files }, text)] : changes
+  const text = phrase`List ${many(files.length, 'note')} in the archive, as the index has no room: ${clip(files.join(', '), 200)}`
+  return files.length ? [...changes, chore({ op: 'shelve', lines: [], files }, text)] : changes
 }
 
 function dates(store: Store, found: Health): Change[] {
-  return found.relativeDates.flatMap(({ file, line, phrase }) => {
+  return found.relativeDates.flatMap(({ file, line, phrase: words }) => {
     const { day, sure } = dateOf(store, file, line)
     // A file from today may only have been copied or touched.
     const to = day && (sure || day < store.today) ? absolute(line, day) : line
     // Only the model can tell an event's "yesterday" from a rule's, so what a pattern finds is only offered.
     const doubt = sure
-      ? 'reject this if it means whichever day it is read on'
-      : `counted from ${day}, a guess at when it was written`
+      ? phrase`reject this if it means whichever day it is read on`
+      : phrase`counted from ${String(day)}, a guess at when it was written`
     return to === line
       ? []
-      : change({ op: 'reword', file, line, to }, `Date "${phrase}" in ${file}: ${quoted(to)}`, doubt, hash(file, line))
+      : chore(
+          { op: 'reword', file, line, to },
+          phrase`Date "${words}" in ${file}: ${quoted(to)}`,
+          doubt,
+          hash(file, line),
+        )
   })
 }
 
 function size(store: Store): Change[] {
   if (isOver(store))
     return [
-      change({ op: 'fit' }, 'Move text out of the index until all of it loads', undefined, stampOf(store, [INDEX])),
+      chore(
+        { op: 'fit' },
+        phrase`Move text out of the index until all of it loads`,
+        undefined,
+        stampOf(store, [INDEX]),
+      ),
     ]
   const parts = inlineParts(store)
-  const text = `Move ${count(parts.length, 'section')} of inline text from the index to linked files`
+  const text = phrase`Move ${many(parts.length, 'section')} of inline text from the index to linked files`
   return parts.length
-    ? [change({ op: 'extract' }, text, 'the text loads in every session today, and would load on demand')]
+    ? [chore({ op: 'extract' }, text, phrase`the text loads in every session today, and would load on demand`)]
     : []
 }
 
 function retirements(run: Run, store: Store): Change[] {
   const own = notes(store).filter((file) => !store.readOnly.has(file))
   const expiring = own.filter((file) => EXPIRING.includes(typeOf(store, file) ?? ''))
-  const archive = (files: string[], text: string, doubt: string, key?: string): Change =>
-    change({ op: 'archive', files, stamp: stampOf(store, files) }, text, doubt, key)
+  const archive = (files: string[], text: Phrase, doubt: Phrase, key?: string): Change =>
+    chore({ op: 'archive', files, stamp: stampOf(store, files) }, text, doubt, key)
   if (isVanished(store) && own.length) {
     if (readQueue(run).items.some(({ op }) => op.op === 'move' && op.from.dir === store.dir)) return []
     const files = expiring.length ? expiring : own
-    const text = `Archive ${count(files.length, 'note')} of ${tilde(store.project ?? '')}: ${clip(files.join(', '), 200)}`
+    const text = phrase`Archive ${many(files.length, 'note')} of ${tilde(store.project ?? '')}: ${clip(files.join(', '), 200)}`
     return [
       archive(
         files,
         text,
-        'the folder is not there; reject this if it was renamed or its disk is unplugged',
+        phrase`the folder is not there; reject this if it was renamed or its disk is unplugged`,
         'vanished',
       ),
     ]
@@ -223,7 +239,7 @@ function retirements(run: Run, store: Store): Change[] {
     const said = newest(records.filter((one) => one.file === file).flatMap(({ evidence }) => evidence))
     const last = [dateOf(store, file).day ?? run.day, writtenOn(store, file), said && dayOf(said)].sort()[2]
     return last < addDays(run.day, -QUIET_DAYS)
-      ? archive([file], `Archive ${file}: ${quoted(summaryOf(store, file))}`, `not mentioned since ${last}`)
+      ? archive([file], phrase`Archive ${file}: ${quoted(summaryOf(store, file))}`, phrase`not mentioned since ${last}`)
       : []
   })
 }
@@ -233,20 +249,24 @@ function duplicates(store: Store, found: Health): Change[] {
     const file = files[files.length - 1]
     const leads = (name: string): boolean =>
       name !== INDEX && !TOPICS.includes(name) && gist(factsIn(textOf(store, name))[0].text) === gist(text)
-    if (files.every(leads)) return merger(files, [], 'they open with the same statement')
+    if (files.every(leads)) return merger(files, [], phrase`they open with the same statement`)
     const line = factsIn(textOf(store, file)).findLast((one) => gist(one.text) === gist(text))?.raw
     const isList = file === INDEX || TOPICS.includes(file)
     return line && isList
-      ? change({ op: 'retire', file, line }, `Archive the second copy, in ${file}, of ${quoted(line)}`, 'a duplicate')
+      ? chore(
+          { op: 'retire', file, line },
+          phrase`Archive the second copy, in ${file}, of ${quoted(line)}`,
+          phrase`a duplicate`,
+        )
       : []
   })
 }
 
-export function merger(files: string[], drop: string[], doubt: string): Change {
-  const dropped = drop.length ? `dropping ${drop.map(quoted).join(', ')}` : 'dropping only repeats'
-  return change(
+export function merger(files: string[], drop: string[], doubt: Phrase): Change {
+  const dropped = drop.length ? phrase`dropping ${drop.map(quoted).join(', ')}` : phrase`dropping only repeats`
+  return chore(
     { op: 'merge', files, drop },
-    `Merge ${files.slice(1).join(', ')} into ${files[0]}, ${dropped}`,
+    phrase`Merge ${files.slice(1).join(', ')} into ${files[0]}, ${dropped}`,
     doubt,
     hash(files.toSorted()),
   )

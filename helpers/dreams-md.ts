@@ -1,16 +1,18 @@
-// The DREAMS.md format: four sections, and a block for each night. Whatever the person writes there stays.
+// The DREAMS.md format: five sections, and a block for each night. Whatever the person writes there stays.
 import { append, type Line, prose, splice, wrapped } from './markdown.ts'
 import type { Run } from './run.ts'
 import { statePath } from './state.ts'
-import { hash, inline } from './text.ts'
+import { hash, inline, linesOf } from './text.ts'
 
 export const SECTIONS = {
+  learned: ['What Claude Learned', 'Claude が学んだこと'],
   review: ['Awaiting Review', '昇格レビュー待ち'],
   diary: ['Dream Diary', '夢日記'],
   deep: ['Deep Sleep', '深い眠り'],
   light: ['Light Sleep', '浅い眠り'],
 } as const
 const KEEP_NIGHTS = 14
+const KEEP_BLOCKS = 16
 // The seal is a hash of the block. A block that no longer matches it was edited, and is never archived.
 const BLOCK = /^### (\d{4}-\d\d-\d\d)\n((?:(?!#{2,3} ).*\n)*?)<!-- dream (\w+) -->\n\n?/gm
 const BOX = /^([\s>]*(?:[-*+・－]|\d+[.)])\s*)\\?[[［]([^\]］\\]{0,5})\\?[\]］](?![(:])\s*(.*)$/
@@ -37,6 +39,8 @@ export type Box = Line & {
   listed: boolean
 }
 
+export const sectionTitle = (run: Run, section: Section): string =>
+  SECTIONS[section][Number(run.settings.DREAM_LANG === 'ja')]
 export const diaryPath = (): string => statePath('DREAMS.md')
 /** The diary with plain line ends and no BOM. */
 export const readDiary = (run: Run): string =>
@@ -73,18 +77,15 @@ export function sectionOf(text: string, section: Section): string {
 
 /** Adds lines at the top of a section. A missing section is made, in its place among the others. */
 export function addTo(run: Run, diary: string, section: Section, ...lines: string[]): string {
-  let text = diary.trim() ? diary : '# Dreams\n\n'
+  let text = diary.trim() ? diary : `# ${run.t`Dreams`}\n\n`
   if (!bounds(text, section)) {
     const order = Object.keys(SECTIONS) as Section[]
     const next = order
       .slice(order.indexOf(section))
       .map((later) => bounds(text, later))
       .find(Boolean)
-    const heading = `## ${run.lang(SECTIONS[section][0], SECTIONS[section][1])}`
-    const hint = run.lang(
-      'Tick `[x]` to accept or `[-]` to reject. You may edit the text.',
-      '`[x]` で承認、`[-]` で却下。文面は書き換えられます。',
-    )
+    const heading = `## ${sectionTitle(run, section)}`
+    const hint = run.t`Tick ${'`[x]`'} to accept or ${'`[-]`'} to reject. You may edit the text.`
     const head = [heading, ...(section === 'review' ? [hint] : []), '']
     text = next ? splice(text, next[0] - 1, 0, ...head) : append(text, ...(text.endsWith('\n\n') ? [] : ['']), ...head)
   }
@@ -99,29 +100,43 @@ export const unformatted = (text: string): string => text.replace(/[\s*_\\]/g, '
 const seal = (day: string, body: string): string => hash(day, unformatted(body)).slice(0, 6)
 
 /** Writes a night's block, and moves the oldest ones to their monthly archive. */
-export function writeEntry(run: Run, section: Exclude<Section, 'review'>, lines: string[]): void {
+export function writeEntry(run: Run, section: Dated, lines: string[], day = run.day): void {
   let text = readDiary(run)
   const sealed = (): RegExpExecArray[] =>
     [...`${sectionOf(text, section)}\n`.matchAll(BLOCK)].filter(([, date, body, mark]) => seal(date, body) === mark)
   const remove = (block: string): string => text.replace(`${block.trimEnd()}\n\n`, '').replace(block.trimEnd(), '')
   let body = `${lines.join('\n')}\n`
-  const same = sealed().find((block) => block[1] === run.day)
+  const same = sealed().find((block) => block[1] === day)
   if (same?.[2].includes(body)) return
-  if (same && section === 'light') [text, body] = [remove(same[0]), same[2] + body]
-  text = addTo(
-    run,
-    text,
-    section,
-    `### ${run.day}`,
-    ...body.trimEnd().split('\n'),
-    `<!-- dream ${seal(run.day, body)} -->`,
-    '',
-  )
+  // A list grows through the day.
+  if (same && (section === 'light' || section === 'learned'))
+    [text, body] = [remove(same[0]), [...new Set(linesOf(same[2] + body))].join('')]
+  text = addTo(run, text, section, `### ${day}`, ...body.trimEnd().split('\n'), `<!-- dream ${seal(day, body)} -->`, '')
   for (const [block, date, words] of sealed().slice(KEEP_NIGHTS)) {
-    archiveBlock(run, date, `## ${date} ${SECTIONS[section][0]}\n${words}`)
+    archiveBlock(run, date, `## ${date} ${sectionTitle(run, section)}\n${words}`)
     text = remove(block)
   }
   saveDiary(run, text)
+  const kept = recentBlocks(run).filter((one) => one.section !== section || text.includes(sealOf(one)))
+  run.saveState('blocks.json', { blocks: [...kept, { section, day, body }].slice(-KEEP_BLOCKS) })
+}
+
+type Dated = Exclude<Section, 'review'>
+type Block = { section: Dated; day: string; body: string }
+
+const recentBlocks = (run: Run): Block[] => run.readState('blocks.json', { blocks: [] }).blocks
+const sealOf = ({ day, body }: Block): string => `<!-- dream ${seal(day, body)} -->`
+
+/** An editor that saves an old copy of the file takes the newest entries with it. Each is put back, once. */
+export function restoreEntries(run: Run): void {
+  const [text, blocks] = [readDiary(run), recentBlocks(run)]
+  const isThere = (block: Block): boolean =>
+    text.includes(sealOf(block)) || unformatted(text).includes(unformatted(block.body))
+  const lost = text.trim() ? blocks.slice(blocks.findLastIndex(isThere) + 1) : []
+  if (!lost.length) return
+  for (const { section, day, body } of lost) writeEntry(run, section, [body.trimEnd()], day)
+  run.saveState('blocks.json', { blocks: blocks.filter((block) => !lost.includes(block)) })
+  run.warn(`DREAMS.md had lost its newest entries, perhaps to an editor's old copy. They are back.`)
 }
 
 export function archiveBlock(run: Run, day: string, block: string): void {

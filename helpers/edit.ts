@@ -7,13 +7,14 @@ import { ledger } from './ledger.ts'
 import { type Change, isFact, newest, type Op } from './lessons.ts'
 import { type Line, prose, splice } from './markdown.ts'
 import { add, current, findFact, index, put, supersede } from './notes.ts'
+import { misfit, type Phrase, part, phrase, reasonOf } from './phrases.ts'
 import type { Edit, Run } from './run.ts'
 import { tilde } from './state.ts'
 import { factsIn, INDEX, indexLines, pointsAt, type Store, TOPICS, textOf } from './store.ts'
 import { clip, gist, hash } from './text.ts'
 
 /** `note` is empty when memory said it already. */
-export type Applied = { change: Change; note: string; file?: string; op: Op['op'] }
+export type Applied = { change: Change; note: Phrase; file?: string; op: Op['op'] }
 
 export const stampOf = (store: Store, files: string[]): string => hash(files.map((file) => textOf(store, file)))
 
@@ -30,11 +31,11 @@ export function edit(run: Run, store: Store, change: Change, promoted = false): 
 function state(run: Run, store: Store, change: Change, promoted: boolean): Applied {
   const { text } = change
   const op = retargeted(run, store, change)
-  const done = (op: Op['op'], verb: string, file: string): Applied => ({
+  const done = (op: Op['op'], note: Phrase, file: string): Applied => ({
     change,
     op,
     file,
-    note: `${verb} ${file}: ${text}`,
+    note,
   })
   if (
     op.op === 'supersede' &&
@@ -42,7 +43,8 @@ function state(run: Run, store: Store, change: Change, promoted: boolean): Appli
     !store.readOnly.has(op.file)
   ) {
     const isDone = textOf(store, op.file).includes(`previously: ${op.old}`) && findFact(store, text)
-    if (!isDone) return done('supersede', 'Superseded in', supersede(store, { ...change, op }))
+    if (!isDone)
+      return done('supersede', phrase`Superseded in ${op.file}: ${text}`, supersede(store, { ...change, op }))
   }
   const known = findFact(store, text)
   if (known) {
@@ -50,7 +52,8 @@ function state(run: Run, store: Store, change: Change, promoted: boolean): Appli
     return { change, op: op.op, file: known.file, note: '' }
   }
   // A fact whose note has gone is still a fact.
-  return done('add', 'Saved in', add(store, { ...change, op: op.op === 'add' ? op : { op: 'add' } }, promoted))
+  const file = add(store, { ...change, op: op.op === 'add' ? op : { op: 'add' } }, promoted)
+  return done('add', phrase`Saved in ${file}: ${text}`, file)
 }
 
 /** If the old words were replaced while this change awaited review, the later of the two replacements wins. */
@@ -62,12 +65,12 @@ function retargeted(run: Run, store: Store, { op, text, evidence }: Change): Op 
     (one) => one.dir === store.dir && one.status === 'saved' && current(lines[0].raw).includes(one.text),
   )
   if (!rival || gist(rival.text) === gist(text)) return op
-  if (newest(rival.evidence) >= newest(evidence)) throw new Error(`you said "${clip(rival.text, 60)}" later`)
+  if (newest(rival.evidence) >= newest(evidence)) throw misfit`you said "${clip(rival.text, 60)}" later`
   return { ...op, old: rival.text }
 }
 
-function tend(store: Store, { op, text }: Change): string {
-  if ('file' in op && !store.files.has(op.file)) throw new Error(`${op.file} is gone`)
+function tend(store: Store, { op, text, label = text }: Change): Phrase {
+  if ('file' in op && !store.files.has(op.file)) throw misfit`${op.file} is gone`
   if (op.op === 'merge') merge(store, op.files, op.drop)
   else if (op.op === 'retire') retire(store, op.file, op.line)
   else if (op.op === 'forget') erase(store, op.file, op.line, op.isWhole)
@@ -75,27 +78,27 @@ function tend(store: Store, { op, text }: Change): string {
   else if (op.op === 'shelve') shelveMany(store, op.lines, op.files)
   else if (op.op === 'extract') {
     const parts = inlineParts(store).reverse()
-    if (!parts.length) throw new Error('the index has no inline text left')
-    return parts.map((part) => extract(store, part)).join('; ')
+    if (!parts.length) throw misfit`the index has no inline text left`
+    return parts.map((one) => extract(store, one)).reduce((all, one) => phrase`${part(all)}; ${part(one)}`)
   } else if (op.op === 'fit') return ''
   else if (op.op === 'archive') {
-    if (stampOf(store, op.files) !== op.stamp) throw new Error(`${op.files.join(', ')} changed after this was offered`)
+    if (stampOf(store, op.files) !== op.stamp) throw misfit`${op.files.join(', ')} changed after this was offered`
     for (const file of op.files) archiveNote(store, file)
   } else if (op.op === 'reword') {
     const line = prose(textOf(store, op.file)).find(({ raw }) => raw === op.line)
-    if (!line) throw new Error(`${op.file} no longer has the line "${clip(op.line, 60)}"`)
+    if (!line) throw misfit`${op.file} no longer has the line "${clip(op.line, 60)}"`
     put(store, op.file, splice(textOf(store, op.file), line.n, 1, op.to))
   } else if (op.op === 'index') {
     if (op.file !== INDEX) index(store, op.file)
     else if (op.line && indexLines(store).some(({ raw }) => raw === op.line)) store.pinned.add(op.line)
   }
-  return text
+  return label
 }
 
 /** Changes words in a note and in its pointers. A path is not changed where it is part of a longer one. */
 function replace(store: Store, file: string, pairs: [string, string][]): void {
   const text = textOf(store, file)
-  if (replaced(text, pairs) === text) throw new Error(`${file} no longer says "${clip(pairs[0][0], 60)}"`)
+  if (replaced(text, pairs) === text) throw misfit`${file} no longer says "${clip(pairs[0][0], 60)}"`
   put(store, file, replaced(text, pairs))
   const repeats = ({ raw }: Line): boolean =>
     pointsAt(store, raw).includes(file) || (TOPICS.includes(file) && says(text, raw))
@@ -118,7 +121,7 @@ export function named({ sharers }: Store, { text, evidence }: Pick<Change, 'text
 }
 
 /** Fits the index, and returns the files that differ from what was read, with what fitting moved. */
-export function conclude(store: Store): { edits: Edit[]; moved: string[] } {
+export function conclude(store: Store): { edits: Edit[]; moved: Phrase[] } {
   const moved = fit(store)
   const names = [...new Set([...store.original.keys(), ...store.files.keys()])]
   const edits = names.map((file) => ({
@@ -130,16 +133,16 @@ export function conclude(store: Store): { edits: Edit[]; moved: string[] } {
 }
 
 /** `unfit` has the reason for each change that could not be made. `moved` is what it took to keep the index loading. */
-export type Plan = { store: Store; applied: Applied[]; unfit: Map<Change, string>; edits: Edit[]; moved: string[] }
+export type Plan = { store: Store; applied: Applied[]; unfit: Map<Change, Phrase>; edits: Edit[]; moved: Phrase[] }
 
 export function plan(run: Run, read: Store, changes: Change[], promoted = false): Plan {
   const store = { ...read, files: new Map(read.files), pinned: new Set<string>() }
-  const unfit = new Map<Change, string>()
+  const unfit = new Map<Change, Phrase>()
   const applied = changes.flatMap((change) => {
     try {
       return edit(run, store, change, promoted)
     } catch (error) {
-      unfit.set(change, (error as Error).message)
+      unfit.set(change, reasonOf(error))
       return []
     }
   })

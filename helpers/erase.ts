@@ -1,6 +1,7 @@
 // Takes a statement out of a store's working copy, with its reasons and all that repeats it.
 import { frontmatter, isPointer, type Line, passage, prose, unlinked, without, wrapped } from './markdown.ts'
 import { index, put, REASON } from './notes.ts'
+import { misfit } from './phrases.ts'
 import { factsIn, INDEX, indexLines, isArchive, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
 import { bare, gist } from './text.ts'
 
@@ -11,7 +12,7 @@ export const WRAP_WIDTH = 60
 export function erase(store: Store, file: string, line: string, isWhole = false): void {
   const text = bare(line)
   const isIt = (other: string): boolean => gist(other) === gist(text)
-  if (!factsIn(textOf(store, file)).some(({ raw }) => isIt(raw))) throw new Error(`${file} no longer says this`)
+  if (!factsIn(textOf(store, file)).some(({ raw }) => isIt(raw))) throw misfit`${file} no longer says this`
   for (const name of isWhole ? [file] : notes(store)) {
     const facts = factsIn(textOf(store, name))
     if (!facts.some((one) => isIt(one.text))) continue

@@ -27,6 +27,7 @@ import {
   quickReference,
   slugOf,
 } from './notes.ts'
+import { many, misfit, type Phrase, part, phrase } from './phrases.ts'
 import {
   dateOf,
   factsIn,
@@ -45,7 +46,7 @@ import {
   textOf,
   typeOf,
 } from './store.ts'
-import { bare, clip, count, gist, linesOf, oneLine } from './text.ts'
+import { bare, clip, gist, linesOf, oneLine } from './text.ts'
 
 const LONG_POINTER = 160
 const MIN_INLINE_LINES = 3
@@ -65,8 +66,8 @@ function excess(store: Store): { lines: number; chars: number } {
 export const isOver = (store: Store): boolean => Object.values(excess(store)).some((over) => over > 0)
 
 /** Returns what it moved, for the report. */
-export function fit(store: Store): string[] {
-  const done: string[] = []
+export function fit(store: Store): Phrase[] {
+  const done: Phrase[] = []
   while (isOver(store)) {
     const [largest] = inlineParts(store).sort((a, b) => b.text.length - a.text.length)
     if (!largest) break
@@ -74,7 +75,7 @@ export function fit(store: Store): string[] {
   }
   const steps = [shortenHooks, dropDeadLinks, dropEmptyLines, movePointers, moveRest]
   for (const step of steps) if (isOver(store)) done.push(...step(store))
-  if (isOver(store)) throw new Error(`${INDEX} cannot be brought under the load limit. Shorten it by hand.`)
+  if (isOver(store)) throw misfit`${INDEX} cannot be brought under the load limit. Shorten it by hand.`
   return done
 }
 
@@ -120,7 +121,7 @@ export function inlineParts(store: Store): Inline[] {
   })
 }
 
-export function extract(store: Store, { title, numbers, text }: Inline): string {
+export function extract(store: Store, { title, numbers, text }: Inline): Phrase {
   const file = freeName(store, `notes_${slugOf(title)}`)
   // An excerpt from under a subheading could mislead without it.
   const labels = prose(text).filter((line) => HEADING.test(line.text))
@@ -131,11 +132,11 @@ export function extract(store: Store, { title, numbers, text }: Inline): string 
   put(store, file, `${header(file, title)}# ${title}\n\n${text.replace(/^\uFEFF/, '')}`)
   put(store, INDEX, splice(without(textOf(store, INDEX), new Set(numbers)), numbers[0], 0, line))
   store.pinned.add(line)
-  return `Moved ${count(numbers.length, 'line')} of "${clip(title, 50)}" from the index to ${file}`
+  return phrase`Moved ${many(numbers.length, 'line')} of "${clip(title, 50)}" from the index to ${file}`
 }
 
 /** Only characters are saved this way, so it is skipped when lines are the trouble. */
-function shortenHooks(store: Store): string[] {
+function shortenHooks(store: Store): Phrase[] {
   const long = indexLines(store).filter(
     ({ raw, text }) => raw.length > LONG_POINTER && raw.trim() === text && isPointer(raw) && !text.startsWith('|'),
   )
@@ -151,7 +152,9 @@ function shortenHooks(store: Store): string[] {
     over -= raw.length - short.length
   }
   if (originals.length) shelve(store, 'pointers before they were shortened', originals)
-  return originals.length ? [`Shortened ${count(originals.length, 'pointer')}; the full wording is in the archive`] : []
+  return originals.length
+    ? [phrase`Shortened ${many(originals.length, 'pointer')}; the full wording is in the archive`]
+    : []
 }
 
 function move(
@@ -159,7 +162,7 @@ function move(
   chosen: Pick<Line, 'n' | 'raw'>[],
   reason: string,
   shown = (raw: string): string => raw,
-): string[] {
+): Phrase[] {
   if (!chosen.length) return []
   const numbers = new Set(chosen.map(({ n }) => n))
   const tails = indexLines(store).flatMap(({ n }, at, all) => (numbers.has(n) ? wrapped(all, at) : []))
@@ -169,16 +172,16 @@ function move(
   shelve(store, reason, moved)
   return chosen
     .filter(({ raw }) => raw.trim())
-    .map(({ raw }) => `Moved to the archive (${reason}): ${clip(oneLine(raw), 100)}`)
+    .map(({ raw }) => phrase`Moved to the archive (${part(reason)}): ${clip(oneLine(raw), 100)}`)
 }
 
-function dropDeadLinks(store: Store): string[] {
+function dropDeadLinks(store: Store): Phrase[] {
   const isDead = ({ text }: Line): boolean =>
     isPointer(text) && targets(store, text).every(({ alive, file }) => !alive && !file.startsWith('../'))
   return move(store, indexLines(store).filter(isDead), 'dead link', unlinked)
 }
 
-function dropEmptyLines(store: Store): string[] {
+function dropEmptyLines(store: Store): Phrase[] {
   put(store, INDEX, textOf(store, INDEX).replace(/(?<=\n[ \t\r]*\n)(?:[ \t\r]*\n)+/g, ''))
   return []
 }
@@ -194,7 +197,7 @@ function enough<T extends { raw: string }>(store: Store, lines: T[]): T[] {
   })
 }
 
-function movePointers(store: Store): string[] {
+function movePointers(store: Store): Phrase[] {
   const ranked = indexLines(store).flatMap((line) => {
     const [file] = pointsAt(store, line.text)
     if (!linksIn(line.text).length || line.raw.trim() !== line.text || (file && isArchive(file))) return []
@@ -211,7 +214,7 @@ function movePointers(store: Store): string[] {
 }
 
 /** What is left is headings and scraps of text: the last of them go. */
-function moveRest(store: Store): string[] {
+function moveRest(store: Store): Phrase[] {
   const text = textOf(store, INDEX)
   const lines = linesOf(text)
     .map((line, n) => ({ n, raw: line.replace(/^\uFEFF|\r?\n$/g, '') }))
@@ -261,7 +264,7 @@ export function retire(store: Store, file: string, line: string): void {
   const text = textOf(store, file)
   const lines = prose(text)
   const at = lines.findLastIndex(({ raw }) => raw === line)
-  if (at < 0) throw new Error(`${file} no longer has the line "${clip(line, 60)}"`)
+  if (at < 0) throw misfit`${file} no longer has the line "${clip(line, 60)}"`
   if (file !== INDEX && !TOPICS.includes(file) && factsIn(text).length === 1) return void archiveNote(store, file)
   // In a `topics` store the index may repeat the line.
   const echoes = TOPICS.includes(file) && factsIn(text).filter(({ raw }) => gist(raw) === gist(line)).length === 1
@@ -274,7 +277,7 @@ export function retire(store: Store, file: string, line: string): void {
 
 /** Moves a note to archive/. Links to it follow it, or lead to `heir`. */
 export function archiveNote(store: Store, file: string, heir?: string): string {
-  if (!notes(store).includes(file)) throw new Error(`${file} is no longer a note of this store`)
+  if (!notes(store).includes(file)) throw misfit`${file} is no longer a note of this store`
   const moved = freeName(store, `archive/${path.parse(file).name}`)
   put(store, moved, textOf(store, file))
   const own = indexLines(store).filter(
@@ -312,7 +315,7 @@ function relinked(store: Store, line: string, from: string, file: string, to: st
 
 /** Adds the other notes' lines to the first, less repeats and those in `drop`. The others go to archive/ whole. */
 export function merge(store: Store, [heir, ...others]: string[], drop: string[]): void {
-  if (!notes(store).includes(heir)) throw new Error(`${heir} is no longer a note of this store`)
+  if (!notes(store).includes(heir)) throw misfit`${heir} is no longer a note of this store`
   for (const file of others) {
     const { body } = frontmatter(textOf(store, file))
     const said = new Set(factsIn(textOf(store, heir)).map(({ text }) => gist(text)))

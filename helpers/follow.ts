@@ -5,11 +5,12 @@ import path from 'node:path'
 import { readGuards } from './guards.ts'
 import { backUp, commit, commitGuards, notice } from './journal.ts'
 import { ledger, readQueue, saveLessons } from './ledger.ts'
-import { isForGood } from './lessons.ts'
+import { chore, isForGood } from './lessons.ts'
 import { type Identity, marksOf, moveOf, moveSteps } from './moves.ts'
 import { within } from './paths.js'
+import { type Phrase, phrase } from './phrases.ts'
 import { isExcluded, knownRoots, MOVES, moves, relocated, rememberProjects } from './projects.ts'
-import { enqueue, idOf, settle } from './queue.ts'
+import { enqueue, forReview, idOf, settle } from './queue.ts'
 import type { Run } from './run.ts'
 import { type Move, statePath, tilde } from './state.ts'
 import { readStore } from './store.ts'
@@ -44,10 +45,12 @@ export function offerMoves(run: Run): void {
 function offer(run: Run, { from, to }: Move): void {
   const own = ledger(run).filter(({ dir }) => dir === from.dir)
   if (!own.length && !fs.existsSync(from.dir)) return
-  const text = `Move the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
-  const doubt = 'the folder is gone, and the same project has appeared there'
-  if (!enqueue(run, to, [{ op: { op: 'move', from, to }, text, evidence: [], doubt }]).length) return
-  run.say(`For review: ${text} (${doubt})`)
+  const label = phrase`Move the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
+  const [item] = enqueue(run, to, [
+    chore({ op: 'move', from, to }, label, phrase`the folder is gone, and the same project has appeared there`),
+  ])
+  if (!item) return
+  run.say(forReview(item))
   // What was forgotten stays out while the offer waits, and the offer to archive the old notes makes way for it.
   const barred = from.dir === to.dir ? [] : own.filter(isForGood)
   saveLessons(
@@ -73,7 +76,7 @@ export function homeMoves(run: Run, home: string): Move[] {
 }
 
 /** Returns what was done. */
-export function move(run: Run, { from, to }: Move): string[] {
+export function move(run: Run, { from, to }: Move): Phrase[] {
   // Undo takes lines out of a file, but a file that its run made only whole.
   if (run.read(statePath(MOVES)) === null) run.save(statePath(MOVES), '')
   const target = readStore(run, to)

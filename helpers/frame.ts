@@ -1,12 +1,16 @@
 // The frame around every run that writes: the lock, recovery, phase reports and the closing summary.
+import fs from 'node:fs'
+import { restoreEntries } from './dreams-md.ts'
 import { guardsPath, readGuards } from './guards.ts'
 import { begin, commitGuards } from './journal.ts'
 import { ledger, upgrade } from './ledger.ts'
 import { isLive } from './lessons.ts'
 import { withLock } from './lock.ts'
+import { isDream, learnedIn } from './morning.ts'
 import { updateNotice } from './nights.ts'
+import { inWords } from './phrases.ts'
 import { allItems, openItems } from './queue.ts'
-import { isInteractive, type Run } from './run.ts'
+import { isInteractive, type Run, viewerPath } from './run.ts'
 import { commandLine, isYes, typedAnswer } from './shell.ts'
 import { listDir, statePath } from './state.ts'
 import { hookGuards } from './system.ts'
@@ -23,13 +27,29 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
     upgrade(run)
     const guards = run.read(guardsPath())
     begin(run, label)
+    restoreEntries(run)
     const result = await work()
     dropOrphanedGuards(run)
     if (run.read(guardsPath()) !== guards) hookGuards(run)
-    if (!run.dry) updateNotice(run, openItems(run).length)
+    if (!run.dry) await tellOf(run, label)
     return result
   }
   return run.dry ? framed() : withLock(run, framed)
+}
+
+/** Brings the notice and the page up to date. A night has written its own page. */
+async function tellOf(run: Run, label: string): Promise<void> {
+  const saved = new Map(ledger(run).flatMap(({ id, status, text }) => (status === 'saved' ? [[id, text]] : [])))
+  const fresh = isDream(run.entry) ? learnedIn(run, [run.entry]).map(({ id }) => id) : []
+  updateNotice(run, openItems(run).length, (untold) =>
+    [...new Set([...fresh, ...untold])].flatMap((id) => (saved.has(id) ? { id, text: String(saved.get(id)) } : [])),
+  )
+  if (label === 'night' || !fs.existsSync(viewerPath(run, 'dreams.html'))) return
+  try {
+    ;(await import('./pages.ts')).writePages(run, {})
+  } catch (error) {
+    run.warn(`The page is out of date. ${(error as Error).message}`)
+  }
 }
 
 /** A guard goes with its lesson, in the same run, so that one undo brings back both. */
@@ -37,7 +57,7 @@ function dropOrphanedGuards(run: Run): void {
   const tied = readGuards(run).filter(({ lesson }) => lesson)
   const live = new Set(tied.length ? ledger(run).flatMap((one) => (isLive(one) ? one.id : [])) : [])
   const orphans = tied.filter(({ lesson = '' }) => !live.has(lesson))
-  if (orphans.length) commitGuards(run, [], orphans).forEach(run.say)
+  if (orphans.length) commitGuards(run, [], orphans).forEach((note) => void run.say(inWords(note)))
 }
 
 /** Runs the phases in order. One that fails does not stop the next. */

@@ -1,9 +1,10 @@
 // The list of guards, one JSON line each so that the journal can take back any one. The hooks in settings.json follow it.
 import type { Change, Guard, Lesson, Quote, Replay } from './lessons.ts'
+import { many, type Phrase, part, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Run, Step } from './run.ts'
 import { statePath } from './state.ts'
-import { count, hash, linesOf, oneLine } from './text.ts'
+import { hash, linesOf, oneLine } from './text.ts'
 
 const FILE = 'guards.jsonl'
 const MAX_CHARS = { target: 200, reason: 600 }
@@ -46,8 +47,8 @@ export function guardStep(run: Run, added: Guard[], removed: Guard[] = []): Step
   const kept = linesOf(before ?? '').filter((line) => !ids.some((id) => line.includes(id)))
   const after = [...kept.map((line) => line.trimEnd()), ...added.map((one) => JSON.stringify(one)), ''].join('\n')
   const notes = [
-    ...added.map((one) => `Guarded ${targetOf(one)}: ${one.reason}`),
-    ...removed.map((one) => `Removed the guard on ${targetOf(one)}`),
+    ...added.map((one) => phrase`Guarded ${targetOf(one)}: ${one.reason}`),
+    ...removed.map((one) => phrase`Removed the guard on ${targetOf(one)}`),
   ]
   const [{ project }] = [...added, ...removed]
   const edits = after === before ? [] : [{ file: FILE, before, after }]
@@ -62,12 +63,14 @@ export const stops = (run: Run): Record<'time' | 'id' | 'project', string>[] =>
     project,
   }))
 
-export const replayed = ({ days, calls, worked }: Replay): string =>
-  `in the last ${days} days it would have stopped ${count(calls, 'call')}${calls ? `, of which ${worked} had succeeded` : ''}`
+export function replayed({ days, calls, worked }: Replay): Phrase {
+  const stopped = phrase`in the last ${days} days it would have stopped ${many(calls, 'call')}`
+  return calls ? phrase`${stopped}, of which ${worked} had succeeded` : stopped
+}
 
 /** The review item for a lesson's guard. */
 export function guardOffer({ id, text, kind }: Lesson, guard: Guard, replay: Replay, evidence: Quote[] = []): Change {
   const examples = replay.examples.map((one) => `"${one}"`).join(', ')
-  const doubt = `for a guard that stops ${targetOf(guard)}; ${replayed(replay)}: ${examples}`
+  const doubt = phrase`for a guard that stops ${targetOf(guard)}; ${part(replayed(replay))}: ${examples}`
   return { op: { op: 'guard', guard, replay }, lesson: id, text, kind, evidence, doubt, key: `guard ${guard.id} ${id}` }
 }

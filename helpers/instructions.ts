@@ -6,6 +6,7 @@ import { WRAP_WIDTH } from './erase.ts'
 import { type Change, type Lesson, type Op, quotesAlone } from './lessons.ts'
 import { addUnder, frontmatter, prose, sentence, splice } from './markdown.ts'
 import { ancestors, globOf, within } from './paths.js'
+import { misfit, type Phrase, part, phrase } from './phrases.ts'
 import { claudeSettings, isExcluded } from './projects.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Run, Step } from './run.ts'
@@ -94,14 +95,14 @@ export function obstacle(
   file: string,
   text: string,
   isGlobal = file === globalClaudeMd(),
-): string | undefined {
+): Phrase | undefined {
   const folder = file.endsWith(RULES_FILE) ? file.slice(0, -RULES_FILE.length) : path.dirname(file)
-  if (!fs.existsSync(folder)) return `${folder} does not exist`
-  if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return `${file} is a link to nothing`
-  if (holdsSecret(text)) return 'it holds a secret'
-  if (!isGlobal && text.includes(`${os.homedir()}/`)) return 'it names your home folder, which is personal'
+  if (!fs.existsSync(folder)) return phrase`${folder} does not exist`
+  if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
+  if (holdsSecret(text)) return phrase`it holds a secret`
+  if (!isGlobal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
   if (factsIn(run.read(file) ?? '').some((line) => gist(line.text) === gist(text)))
-    return `${tilde(file)} says it already`
+    return phrase`${tilde(file)} says it already`
 }
 
 const asRule = (text: string): string =>
@@ -113,19 +114,22 @@ export function ruleStep(run: Run, { text, project }: { text: string; project: s
   const isNew = op.op === 'claude-md' && project && op.file !== globalClaudeMd() && !isThere(op.file)
   const file = isNew ? claudeMdOf(project) : op.file
   const before = run.read(file)
-  const step = (note: string, after: string): Step => ({
+  const step = (note: Phrase, after: string): Step => ({
     ...{ dir: path.dirname(file), project, outside: true, notes: [note] },
     edits: [{ file: path.basename(file), before, after }],
   })
   if (op.op === 'claude-md') {
     const problem = obstacle(run, file, text)
-    if (problem) throw new Error(problem)
-    return step(`Added to ${tilde(file)}: ${asRule(text)}`, addUnder(before ?? '', RULES_HEADING, `- ${asRule(text)}`))
+    if (problem) throw misfit`${part(problem)}`
+    return step(
+      phrase`Added to ${tilde(file)}: ${asRule(text)}`,
+      addUnder(before ?? '', RULES_HEADING, `- ${asRule(text)}`),
+    )
   }
   const lines = factsIn(before ?? '')
   const at = lines.findIndex(({ raw }) => says(raw, op.old))
-  if (before === null || at < 0) throw new Error(`${tilde(file)} no longer says "${clip(op.old, 60)}"`)
-  if (!op.remove && holdsSecret(text)) throw new Error('it holds a secret')
+  if (before === null || at < 0) throw misfit`${tilde(file)} no longer says "${clip(op.old, 60)}"`
+  if (!op.remove && holdsSecret(text)) throw misfit`it holds a secret`
   const { n, raw } = lines[at]
   const [lead] = raw.match(/^[\s>]*(?:[-*+] |\d+[.)] )?/) ?? ['']
   // Other sentences on the line stay.
@@ -141,7 +145,7 @@ export function ruleStep(run: Run, { text, project }: { text: string; project: s
   ).trim()
   const gone =
     own < 0 || own === parts.length - 1 ? sentence(lines, at, WRAP_WIDTH).filter((line) => line.n > n).length : 0
-  const note = op.remove ? `Removed from ${tilde(file)}: ${op.old}` : `Changed in ${tilde(file)}: ${words}`
+  const note = op.remove ? phrase`Removed from ${tilde(file)}: ${op.old}` : phrase`Changed in ${tilde(file)}: ${words}`
   return step(note, splice(before, n, 1 + gone, ...(kept ? [lead + kept] : [])))
 }
 
@@ -154,7 +158,7 @@ export function conflicts(run: Run, lesson: Lesson): Change[] {
   const files = project && outdates.length ? instructionFiles(run, project, true) : []
   return [...files].flatMap(([name, content]) => {
     const old = outdates.find((one) => factsIn(content).some(({ raw }) => says(raw, one) && !says(raw, text)))
-    const doubt = `for ${name}, which still says "${clip(old ?? '', 80)}"`
+    const doubt = phrase`for ${name}, which still says "${clip(old ?? '', 80)}"`
     return old
       ? {
           op: { op: 'amend', file: expand(name), old },

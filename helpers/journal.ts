@@ -22,6 +22,7 @@ import {
 } from './lessons.ts'
 import { isPointer } from './markdown.ts'
 import { moveSteps } from './moves.ts'
+import { inWords, many, type Phrase, phrase, reasonOf } from './phrases.ts'
 import { moves, oneName, relocated } from './projects.ts'
 import { allItems, idOf, record, refresh, settle } from './queue.ts'
 import { MAX_TEXT_CHARS } from './quotes.ts'
@@ -31,7 +32,7 @@ import type { Edit, JournalEntry, Run, Step } from './run.ts'
 import { listDir, type Place, statePath, tilde } from './state.ts'
 import { factsIn, INDEX, isArchive, readStore, type Store } from './store.ts'
 import { parseSettings, readClaudeSettings } from './system.ts'
-import { bare, color, count, gist, hash, linesOf } from './text.ts'
+import { bare, color, EPOCH, gist, hash, linesOf } from './text.ts'
 
 const KEEP_RUNS = 200
 export const OTHERS = 'other writers'
@@ -61,9 +62,10 @@ function readEntry(run: Run, id: string): JournalEntry {
   return moves(run).reduce((now, move) => (now.id < move.run ? relocated(now, move) : now), entry)
 }
 
-/** Newest first. */
-export const history = (run: Run, limit = KEEP_RUNS): JournalEntry[] =>
+/** Newest first, and none from before the day `since`. */
+export const history = (run: Run, limit = KEEP_RUNS, since = EPOCH): JournalEntry[] =>
   entryIds()
+    .filter((id) => id >= since.replaceAll('-', ''))
     .reverse()
     .slice(0, limit)
     .map((id) => readEntry(run, id))
@@ -82,7 +84,7 @@ function newEntry(run: Run, label: string): JournalEntry {
     .toISOString()
     .replace(/[-:]|\..*/g, '')
     .replace('T', '-')
-  return { id, time: run.time(), label, steps: [] }
+  return { id, time: run.time(), day: run.day, label, steps: [] }
 }
 
 /** Call with the lock held: finishes what a killed run left half done, then starts a run. */
@@ -170,7 +172,7 @@ function finish(run: Run, entry: JournalEntry, step: Step): void {
 }
 
 /** Returns what was done. The frame then brings the hooks up to date. */
-export function commitGuards(run: Run, added: Guard[], removed: Guard[] = []): string[] {
+export function commitGuards(run: Run, added: Guard[], removed: Guard[] = []): Phrase[] {
   if (added.length) parseSettings(readClaudeSettings()) // A guard that could get no hook is refused.
   // Undo takes lines out of a file, but a file that its run made only whole.
   if (run.read(guardsPath()) === null) run.save(guardsPath(), '')
@@ -220,7 +222,7 @@ export const colored = (diff: string): string =>
     )
 
 /** Returns what was done, a line each. */
-export function write(run: Run, { store, applied, edits, moved: fitted }: Plan): string[] {
+export function write(run: Run, { store, applied, edits, moved: fitted }: Plan): Phrase[] {
   const { dir, project } = store
   const notes = edits.length ? [...applied.map(({ note }) => note).filter(Boolean), ...fitted] : []
   if (edits.length) {
@@ -243,7 +245,7 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
   const changed = new Map<string, Lesson>()
   const isHeld = holding(run, store)
   const ops = applied.map(({ change }) => change.op)
-  const forgotten = (one: Lesson): Lesson => moved(one, 'rejected', time, 'forgotten')
+
   for (const one of all.filter(({ status }) => status === 'saved')) {
     const text = replaced(
       one.text,
@@ -258,9 +260,9 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
     for (const one of all)
       if (isOpen(one) && own.some(({ id }) => id === one.extends)) changed.set(one.id, moved(one, 'superseded', time))
     for (const one of own.length ? own : [newLesson(store, redact(bare(op.line)), time, { file: op.file })])
-      changed.set(one.id, forgotten(one))
+      changed.set(one.id, moved(one, 'rejected', time, op.why ?? 'forgotten'))
   }
-  for (const { change, file } of applied.filter(({ change }) => isFact(change))) {
+  for (const { change, file, op } of applied.filter(({ change }) => isFact(change))) {
     const { text, kind = 'fact' } = change
     const own = all.filter(
       (one) => one.id === change.lesson || (saysSame(one, change) && (!one.file || one.file === file || !isLive(one))),
@@ -284,6 +286,7 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
       doubt: undefined,
       extends: undefined,
       isOld: undefined,
+      replaced: op === 'supersede' && change.op.op === 'supersede' ? change.op.old : lesson.replaced,
     })
   }
   return [...changed.values()].map((after) => ({ before: all.find(({ id }) => id === after.id), after }))
@@ -318,9 +321,9 @@ export function diffOf(run: Run, item: Item): string {
         { file: 'guards', before: null, after: `${item.op.guard.mode} ${targetOf(item.op.guard)}: ${item.text}\n` },
       ])
     const { unfit, edits } = plan(run, readStore(run, item), [item], true)
-    return unfit.get(item) ?? (patch(edits) || 'Memory says this already.')
+    return unfit.has(item) ? run.show(unfit.get(item)) : patch(edits) || run.t`Memory says this already.`
   } catch (error) {
-    return (error as Error).message
+    return run.show(reasonOf(error))
   }
 }
 
@@ -332,10 +335,11 @@ export function lostLines({ before, after }: Edit): string[] {
   return linesOf(before ?? '').filter((line) => line.trim() && !left.has(line.trim()))
 }
 
-export const lossLine = (loss: string): string => `Another writer: ${loss}. \`dream.ts restore FILE\` brings it back.`
+export const lossLine = (loss: Phrase): string =>
+  `Another writer: ${inWords(loss)}. \`dream.ts restore FILE\` brings it back.`
 
 /** Compares a store with how dream left it. What is missing is journalled, and is not learned again from old words. */
-export function notice(run: Run, store: Store): string[] {
+export function notice(run: Run, store: Store): Phrase[] {
   const { dir, project, original, readOnly } = store
   const { files } = snapshotOf(run, dir)
   const changed = Object.keys(files).filter(
@@ -344,7 +348,9 @@ export function notice(run: Run, store: Store): string[] {
   const all = changed.map((file) => ({ file, before: files[file], after: original.get(file) ?? null }))
   const edits = all.filter((edit) => lostLines(edit).length)
   const notes = edits.map((edit) =>
-    edit.after === null ? `${edit.file} was deleted` : `${edit.file} lost ${count(lostLines(edit).length, 'line')}`,
+    edit.after === null
+      ? phrase`${edit.file} was deleted`
+      : phrase`${edit.file} lost ${many(lostLines(edit).length, 'line')}`,
   )
   if (edits.length) {
     const present = new Set([...original.values()].flatMap((text) => factsIn(text).map((line) => gist(line.text))))

@@ -19,6 +19,7 @@ import {
 } from './lessons.ts'
 import { isPointer, type Line, sentence } from './markdown.ts'
 import { current, REASON } from './notes.ts'
+import { part, phrase } from './phrases.ts'
 import { type Checked, DENIES, doubtOf, flips, MAX_TEXT_CHARS, TIME, unsaid } from './quotes.ts'
 import { holdsSecret, redact } from './redact.ts'
 import { WEEK } from './sessions.ts'
@@ -28,7 +29,7 @@ import { addDays, bare, clip, dayOf, fold, gist, hash, oneLine } from './text.ts
 
 // One message may replace this many lines with nobody watching.
 const MAX_REPLACED = 3
-const MANY = 'it would replace many lines'
+const MANY = phrase`it would replace many lines`
 const TITLE_CHARS = 32
 // The model says what widens. These few words are caught even if it does not.
 const PERMITS =
@@ -113,7 +114,13 @@ export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: L
     if (relation === 'repeats') return { note: `Kept out, as it was ${about.why}`, changed: [kept] }
     return {
       note: 'New',
-      changed: [{ ...fresh, doubt: `it resembles "${clip(about.text, 60)}", which was ${about.why}` }],
+      changed: [
+        {
+          ...fresh,
+          isContested: true,
+          doubt: phrase`it resembles "${clip(about.text, 60)}", which was ${part(about.why ?? 'rejected')}`,
+        },
+      ],
     }
   }
   if (relation === 'repeats' || relation === 'extends') {
@@ -168,7 +175,7 @@ function grown(about: Lesson, fresh: Lesson, said: string, isFuller: boolean): R
   const evidence = joined(about.evidence, fresh.evidence)
   const text = isFuller ? fresh.text : about.text
   // New words may bear out a detail that was in doubt. They do not settle a conflict or a rejection.
-  const isSettled = about.op?.op !== 'supersede' && about.op?.op !== 'claude-md' && !about.doubt?.includes('resembles')
+  const isSettled = about.op?.op !== 'supersede' && about.op?.op !== 'claude-md' && !about.isContested
   const known = [said, about.doubt ? '' : about.text, ...evidence.map(({ quote, doubt }) => (doubt ? '' : quote))].join(
     '\n',
   )
@@ -223,7 +230,7 @@ const replacing = (lessons: Lesson[], { dir, file, text }: Lesson): Lesson[] =>
 function overtaken(about: Lesson, fresh: Lesson, relation: Claimed['relation'], { time }: Bench): Ruling {
   const isSure = relation !== 'conflicts' && fresh.evidence.some(({ doubt }) => !doubt)
   if (!isSure)
-    return { note: 'Conflicts', changed: [{ ...fresh, doubt: `it conflicts with "${clip(about.text, 80)}"` }] }
+    return { note: 'Conflicts', changed: [{ ...fresh, doubt: phrase`it conflicts with "${clip(about.text, 80)}"` }] }
   const gone = moved(about, 'superseded', time)
   if (relation === 'withdraws')
     return { note: 'Withdrawn', changed: [{ ...gone, evidence: joined(gone.evidence, fresh.evidence) }] }
@@ -240,7 +247,7 @@ function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, s
   if (!store || at < 0) {
     const isNewer =
       dayOf(store?.times.get(file) ?? written?.get(tilde(file)) ?? 0) > addDays(newest(fresh.evidence), WEEK)
-    const doubt = isNewer ? `${tilde(file)} changed after you said this` : fresh.doubt
+    const doubt = isNewer ? phrase`${tilde(file)} changed after you said this` : fresh.doubt
     return { note: `Contradicts ${tilde(file)}`, changed: [{ ...fresh, doubt }] }
   }
   const line = current(lines[at].raw)
@@ -256,14 +263,14 @@ function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, s
   )
   const many =
     others.length >= MAX_REPLACED
-      ? others.map((one) => ({ ...one, doubt: one.doubt ?? `replaces a line; ${MANY}` }))
+      ? others.map((one) => ({ ...one, doubt: one.doubt ?? phrase`replaces a line; ${MANY}` }))
       : []
   const doubt = [
-    claim.relation === 'conflicts' && 'it is unclear which is meant to last',
-    claim.relation === 'withdraws' && 'you seem to have taken it back',
-    isLater && `${file} changed after you said this`,
-    old.length > 2 * fresh.text.length + 40 && 'the new text is much shorter',
-    sentence(lines, at).length > 1 && 'the old sentence runs over several lines',
+    claim.relation === 'conflicts' && phrase`it is unclear which is meant to last`,
+    claim.relation === 'withdraws' && phrase`you seem to have taken it back`,
+    isLater && phrase`${file} changed after you said this`,
+    old.length > 2 * fresh.text.length + 40 && phrase`the new text is much shorter`,
+    sentence(lines, at).length > 1 && phrase`the old sentence runs over several lines`,
     many.length > 0 && MANY,
     fresh.doubt,
   ].find(Boolean)
@@ -276,7 +283,7 @@ function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, s
     ...fresh,
     id: hash(fresh.id, file, old).slice(0, 8),
     op,
-    doubt: doubt ? `replaces "${clip(old, 80)}"; ${doubt}` : undefined,
+    doubt: doubt ? phrase`replaces "${clip(old, 80)}"; ${part(doubt)}` : undefined,
   }
   return { note: 'Replaces', changed: [lesson, about, ...many, ...rivals.map((one) => moved(one, 'superseded', time))] }
 }

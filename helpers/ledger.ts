@@ -33,8 +33,10 @@ const RETIRED_FILES = ['observations.json', 'learned.json', 'verdicts.json']
 /** What awaits review. `auto` marks a chore that waits only for the first run's agreement. */
 export type Item = Change &
   Place & { id: string; day: string; auto?: boolean; axes?: Axes; score?: number; stumble?: Stumble }
+/** What the person did with a review line, so that an old copy of DREAMS.md cannot do it again. */
+export type Decision = Place & { how: 'accepted' | 'rejected' | 'not applied'; text: string; time: string }
 /** `settled` keeps a chore from being offered or applied twice, even after it is undone. */
-export type Queue = { items: Item[]; settled: string[]; version?: number }
+export type Queue = { items: Item[]; settled: string[]; decided: Record<string, Decision>; version?: number }
 
 /** Every lesson. Until a run that writes has upgraded format 1, it is read from there. */
 export function ledger(run: Run): Lesson[] {
@@ -69,11 +71,11 @@ export const isPrivate = (run: Run, { evidence, stumble, status }: Lesson): bool
   Boolean(stumble && status !== 'saved' && !evidence.length) || evidence.some(({ project }) => isExcluded(run, project))
 
 /** As it is on disk: in format 1 it holds lessons too. */
-const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { items: [], settled: [] })
+const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { items: [], settled: [], decided: {} })
 
 export function readQueue(run: Run): Queue {
-  const { items, settled } = storedQueue(run)
-  return { items: underOneName(items.filter((item) => !wasLesson(item))), settled }
+  const { items, settled, decided } = storedQueue(run)
+  return { items: underOneName(items.filter((item) => !wasLesson(item))), settled, decided }
 }
 
 // Format 1 kept observations, saved memories and verdicts in a file each, and its queue held lessons too.
@@ -120,7 +122,13 @@ function imported(run: Run): Lesson[] {
   const waiting = queued.map((item) => {
     const { id, project, doubt, auto, axes } = item
     const op = ['add', 'supersede', 'claude-md'].includes(item.op.op) ? item.op : undefined
-    const judged = { doubt, due: auto, explicit: !doubt, relevance: axes?.relevance }
+    const judged = {
+      doubt,
+      isContested: String(doubt).includes('resembles') || undefined,
+      due: auto,
+      explicit: !doubt,
+      relevance: axes?.relevance,
+    }
     return from(item, newest(item.evidence), { id, project, op, status: 'waiting', ...judged })
   })
   const known = [...rejected, ...saved, ...waiting]

@@ -1,6 +1,7 @@
 // A lesson, and the table that says where it goes. Plain functions of data: ledger.ts reads and saves them.
+import { inWords, many, type Phrase, phrase } from './phrases.ts'
 import type { Move, Place } from './state.ts'
-import { count, dayOf, gist, hash } from './text.ts'
+import { dayOf, gist, hash } from './text.ts'
 
 // A lesson that was never stated as one is saved once it is asked for in this many sessions, on as many days.
 const TIMES = 2
@@ -49,7 +50,7 @@ export type Op =
   | { op: 'fit' }
   | { op: 'claude-md'; file: string }
   | { op: 'amend'; file: string; old: string; remove?: boolean }
-  | { op: 'forget'; file: string; line: string; isWhole?: boolean }
+  | { op: 'forget'; file: string; line: string; isWhole?: boolean; why?: 'undone' }
   | { op: 'replace'; file: string; pairs: [string, string][] }
   | ({ op: 'move' } & Move)
   | { op: 'guard'; guard: Guard; replay: Replay }
@@ -76,7 +77,9 @@ export type Lesson = Place & {
   widens?: boolean
   relevance?: number
   /** What code found in its text that a person should look at. */
-  doubt?: string
+  doubt?: Phrase
+  /** New words cannot settle its doubt. */
+  isContested?: boolean
   /** How it would be written. */
   op?: Op
   /** The saved lesson that this is a fuller wording of. Once saved, the two are one. */
@@ -84,6 +87,8 @@ export type Lesson = Place & {
   /** Where and since when it is saved: a file of its store, or the full path of an instruction file. */
   file?: string
   saved?: string
+  /** The wording that it took the place of. */
+  replaced?: string
   /** Why it had to be repeated, and whether it was offered for CLAUDE.md. */
   cause?: Cause
   offered?: boolean
@@ -102,6 +107,8 @@ export type Lesson = Place & {
 /** A change to a store. For add, supersede and claude-md, `text` is the lesson; for a chore it describes the change. */
 export type Change = Pick<Lesson, 'text' | 'evidence' | 'doubt' | 'extends'> & {
   op: Op
+  /** A chore's text, for any language. */
+  label?: Phrase
   kind?: Lesson['kind']
   /** The lesson that it saves, or that it offers for CLAUDE.md or a guard. */
   lesson?: string
@@ -111,22 +118,22 @@ export type Change = Pick<Lesson, 'text' | 'evidence' | 'doubt' | 'extends'> & {
 export type Transition = { before?: Lesson; after: Lesson }
 
 /** Where a lesson that is not saved yet goes. What is no lesson at all, the model has left out. */
-export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'; doubt?: string } {
+export function fate(lesson: Lesson): { status: 'watching' | 'waiting' | 'saved'; doubt?: Phrase } {
   const { explicit, widens, doubt, evidence, op, status } = lesson
   const own = evidence.filter((quote) => !quote.doubt)
-  const review = (doubt?: string): ReturnType<typeof fate> => ({ status: 'waiting', doubt })
+  const review = (doubt?: Phrase): ReturnType<typeof fate> => ({ status: 'waiting', doubt })
   if (lesson.stumble && !explicit) return review(costOf(lesson.stumble))
   // An open box stays open, and a line that may be outdated is not left in peace.
   if (!explicit && !recurs(evidence) && status !== 'waiting' && !isChange(lesson)) return { status: 'watching' }
   if (!own.length) return review(op?.op === 'add' ? evidence[0]?.doubt : (doubt ?? evidence[0]?.doubt))
   if (doubt) return review(doubt)
-  if (lesson.isOld) return review(`you last said it on ${dayOf(newest(evidence))}`)
-  if (widens) return review('it lets Claude do more without asking')
-  if (!explicit && !recurs(own)) return review('inferred, not stated as a lasting rule')
+  if (lesson.isOld) return review(phrase`you last said it on ${dayOf(newest(evidence))}`)
+  if (widens) return review(phrase`it lets Claude do more without asking`)
+  if (!explicit && !recurs(own)) return review(phrase`inferred, not stated as a lasting rule`)
   return { status: 'saved' }
 }
 
-const costOf = ({ sessions, error }: Stumble): string => `it failed in ${count(sessions, 'session')}: "${error}"`
+const costOf = ({ sessions, error }: Stumble): Phrase => phrase`it failed in ${many(sessions, 'session')}: "${error}"`
 
 function recurs(evidence: Quote[]): boolean {
   const distinct = (of: (quote: Quote) => string): number => new Set(evidence.map(of)).size
@@ -144,6 +151,15 @@ export const newest = (all: { time: string }[]): string => all.reduce((last, { t
 /** The times that a rule was said again after it was saved. */
 export const repeatsOf = (lesson: Lesson): Quote[] =>
   lesson.evidence.filter(({ time }) => isRule(lesson) && lesson.saved && time > lesson.saved)
+
+export function saidSoOften(evidence: Quote[]): Phrase {
+  const days = new Set(evidence.map(({ time }) => dayOf(time))).size
+  return phrase`said ${many(evidence.length, 'time')} on ${many(days, 'day')}`
+}
+
+export function chore(op: Op, label: Phrase, doubt?: Phrase, key?: string): Change {
+  return { op, text: inWords(label), label, doubt, key, evidence: [] }
+}
 
 export function newLesson({ dir, project }: Place, text: string, time: string, more: Partial<Lesson> = {}): Lesson {
   const id = hash(dir, text, more.evidence?.[0]?.id ?? time, more.op).slice(0, 8)

@@ -20,8 +20,9 @@ const unquote = (value: string): string =>
   value.match(/^'(.*)'$/)?.[1].replaceAll("''", "'") ??
   value
 
-// Fenced code and comments are blanked. Escapes and code spans are matched only to be stepped over.
-const INERT = /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*|(\\.|`[^`\n]+`)|<!--[\s\S]*?-->/gm
+// Fenced code and comments are blanked; a comment that starts inside a line ends there. Escapes and code spans are matched only to be stepped over.
+const INERT =
+  /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*|(\\.|`[^`\n]+`)|<!--(?<=^[ \t]{0,20}<!--)[\s\S]*?-->|<!--.*?-->/gm
 const LINK =
   /\\.|`[^`]+`|\[\[(?! )([^\]|#]{1,200})[^\]]{0,200}\]\](?!\()|\[(?:\\.|[^[\]\\]|\[[^[\]]*\]){0,300}\]\(((?:[^()]|\([^()]*\)){1,500})\)/g
 const BULLET = /^([-*+]|\d+[.)]) /
@@ -64,7 +65,8 @@ export function passage(lines: Line[], at: number, width = 0): Line[] {
   const own = sentence(lines, at, width)
   const indent = ({ raw }: Line): number => raw.search(/\S/)
   const opensList = !BULLET.test(own[0].text) && /[:：]\**$/.test(own[own.length - 1].text)
-  for (const next of lines.slice(lines.indexOf(own[0]) + own.length)) {
+  for (let n = lines.lastIndexOf(own[0], at) + own.length; n < lines.length; n++) {
+    const next = lines[n]
     const isUnder = indent(next) > indent(own[0]) || (opensList && BULLET.test(next.text))
     if (!isUnder || next.n !== own[own.length - 1].n + 1) break
     own.push(next)

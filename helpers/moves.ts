@@ -6,6 +6,7 @@ import { ledger } from './ledger.ts'
 import { joined, moved, saysSame } from './lessons.ts'
 import { append } from './markdown.ts'
 import { freeName } from './notes.ts'
+import { phrase } from './phrases.ts'
 import { MOVES, memoryDir, relocated } from './projects.ts'
 import type { Run, Step } from './run.ts'
 import { gitIn } from './stale.ts'
@@ -75,7 +76,7 @@ export function moveSteps(run: Run, { from, to }: Move): Step[] {
   })
   const before = run.read(statePath(MOVES))
   const line = `${JSON.stringify({ from, to, run: run.entry.id })}\n`
-  const note = `Moved the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
+  const note = phrase`Moved the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
   return [
     { ...to, notes: fitted, edits },
     { ...from, notes: [], edits: left },

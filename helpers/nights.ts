@@ -1,22 +1,25 @@
 // The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
 import fs from 'node:fs'
 import path from 'node:path'
+import { errorIn, many } from './phrases.ts'
 import { sessionFiles } from './projects.ts'
 import type { Run, Tally } from './run.ts'
 import { quote } from './shell.ts'
 import { claudePath, modified, statePath, tilde } from './state.ts'
-import { clip, count, oneLine } from './text.ts'
+import { clip, oneLine } from './text.ts'
 
 export const HOUR = 3_600_000
 // The wait after one failed night, after two in a row, and so on.
 const BACK_OFF_HOURS = [1, 2, 4, 8, 16, 24]
 const KEEP_NIGHTS = 60
 const KEEP_ERRORS = 5
+// How many new lessons the notice names.
+const NAMED = 2
 const REQUEST =
   'Memory consolidation is due. Run the /dream skill in a background subagent, then go on with what the user asks.'
 
-/** `time` is when it ended. `date` is that of a night that read one other day: the page shows it, and the gate ignores it. */
-export type NightRecord = Omit<Tally, 'rejected'> & { time: string; ok: boolean; date?: string }
+/** `time` is when it ended, and `day` when it began. `date` is that of a night that read one other day: the page shows it, and the gate ignores it. */
+export type NightRecord = Omit<Tally, 'rejected'> & { time: string; ok: boolean; date?: string; day?: string }
 
 export const pendingPath = (): string => claudePath('.dream-pending')
 /** What an unattended run printed to stderr, including a crash that came before it could log. */
@@ -36,7 +39,19 @@ export function recordOf(run: Run): NightRecord {
   const { messages, kept, changes, queued, calls, usd } = run
   const errors = run.errors.slice(0, KEEP_ERRORS).map((error) => clip(oneLine(error), 500))
   const date = run.date === run.today() ? undefined : run.date
-  return { time: run.time(), ok: !errors.length, errors, messages, kept, changes, queued, calls, usd, date }
+  return {
+    time: run.time(),
+    ok: !errors.length,
+    errors,
+    messages,
+    kept,
+    changes,
+    queued,
+    calls,
+    usd,
+    date,
+    day: run.day,
+  }
 }
 
 /** The habits of the shell scripts that dream replaces. A flag from before the last night has had its try. */
@@ -93,43 +108,64 @@ export function saveNotBefore(run: Run, time: number, sessions: string[] = []): 
   run.save(statePath('not-before'), `${[Math.floor(at / 1000), ...ids].join(' ')}\n`)
 }
 
-/** Writes what the SessionStart hook prints, or removes it. Without `open`, the last count stands. */
-export function updateNotice(run: Run, open?: number): void {
-  const state = run.readState<{ waiting: number; upgraded?: number }>('waiting.json', { waiting: 0 })
-  const waiting = open ?? state.waiting
-  const upgraded = state.upgraded && !hasSessionStarted(run, state.upgraded) ? state.upgraded : undefined
-  run.saveState('waiting.json', { waiting, upgraded })
+type News = { id: string; text: string }
+/** `news` and the upgrade are told once. `since` is when the notice first had them. */
+type Waiting = { waiting: number; news: News[]; upgraded?: number; since?: number }
+
+/**
+ * Writes what the SessionStart hook prints, or removes it. The hook then puts `notice.next` in its place.
+ * Without `open`, the last count stands. `newsOf` gets the ids of the lessons that have not been told yet.
+ */
+export function updateNotice(run: Run, open?: number, newsOf?: (untold: string[]) => News[]): void {
+  const state = run.readState<Waiting>('waiting.json', { waiting: 0, news: [] })
+  // An older hook only prints, so a new session is the only sign that it has.
+  const isTold =
+    state.since &&
+    (!fs.existsSync(statePath('notice.next')) ||
+      (!fs.existsSync(statePath('hook.sh')) && hasSessionStarted(run, state.since)))
+  const [waiting, untold, upgraded] = [
+    open ?? state.waiting,
+    isTold ? [] : state.news,
+    isTold ? undefined : state.upgraded,
+  ]
+  const news = newsOf?.(untold.map(({ id }) => id)) ?? untold
+  const isSame = !isTold && news.every(({ id }) => untold.some((one) => one.id === id))
+  const since = news.length || upgraded ? (isSame && state.since) || run.now() : undefined
+  run.saveState('waiting.json', { waiting, news, upgraded, since })
   const nights = readNights(run)
   const failures = failuresInARow(nights)
-  const cause = clip(nights.at(-1)?.errors[0] ?? '', 160)
-  const parts = [
+  const cause = clip(errorIn(run.language, nights.at(-1)?.errors[0] ?? ''), 160)
+  const named = news
+    .slice(0, NAMED)
+    .map(({ text }) => `“${clip(oneLine(text), 80)}”`)
+    .join(' ')
+  const more = news.length > NAMED ? ` +${news.length - NAMED}` : ''
+  const once = [
     upgraded && upgradeNotice(run),
-    waiting &&
-      run.lang(`${count(waiting, 'item')} to review: /dream review`, `レビュー待ち ${waiting} 件: /dream review`),
-    failures &&
-      run.lang(
-        `${count(failures, 'night')} failed: /dream doctor (${cause})`,
-        `${failures} 回連続で失敗: /dream doctor (${cause})`,
-      ),
-  ].filter(Boolean)
+    news.length && run.t`learned ${named + more} (/dream lessons, /dream undo)`,
+  ]
+  const standing = [
+    waiting && run.t`${many(waiting, 'item')} to review: /dream review`,
+    failures && run.t`${many(failures, 'night')} failed: /dream doctor (${cause})`,
+  ]
   // A flag older than the last night has had its try: asking again would retry a failure in every session.
   const flagged = modified(pendingPath())
   const asking = run.settings.DREAM_TRIGGER === 'next-session' && flagged > endOf(run, nights.at(-1))
-  const notice = {
-    ...(parts.length > 0 && { systemMessage: `🌙 dream: ${parts.join(' · ')}` }),
-    ...(asking && { hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: REQUEST } }),
+  function notice(...all: unknown[]): string | null {
+    const parts = all.filter(Boolean)
+    const systemMessage = parts.length ? `🌙 dream: ${parts.join(' · ')}` : undefined
+    const hookSpecificOutput = asking ? { hookEventName: 'SessionStart', additionalContext: REQUEST } : undefined
+    return systemMessage || asking ? `${JSON.stringify({ systemMessage, hookSpecificOutput })}\n` : null
   }
-  run.save(statePath('notice'), parts.length || asking ? `${JSON.stringify(notice)}\n` : null)
+  run.save(statePath('notice'), notice(...once, ...standing))
+  run.save(statePath('notice.next'), since ? (notice(...standing) ?? '') : null)
 }
 
 export const spending = (run: Run): Record<string, Pick<Tally, 'calls' | 'usd'>> =>
   run.readState('spend.json', { days: {} }).days
 
 export const upgradeNotice = (run: Run): string =>
-  run.lang(
-    'Upgraded: a rule, correction or fact that you state, or keep asking for, is now saved unattended (`/dream lessons`; DREAM_APPLY=review turns that off). Every CLAUDE.md, AGENTS.md and rules file that Claude loads is now sent with your messages',
-    '更新: 伝えた規則・訂正・事実や、繰り返し頼んだことは、レビューなしで保存されます (`/dream lessons`。DREAM_APPLY=review で無効)。Claude が読み込む CLAUDE.md、AGENTS.md、rules ファイルも発言と一緒に送信されます',
-  )
+  run.t`Upgraded: a rule, correction or fact that you state, or keep asking for, is now saved unattended (/dream lessons; DREAM_APPLY=review turns that off). Every CLAUDE.md, AGENTS.md and rules file that Claude loads is now sent with your messages`
 
 /** Then its SessionStart hook has shown the notice. */
 function hasSessionStarted(run: Run, since: number): boolean {

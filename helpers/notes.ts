@@ -15,6 +15,7 @@ import {
   prose,
   splice,
 } from './markdown.ts'
+import { misfit } from './phrases.ts'
 import { redact } from './redact.ts'
 import {
   factsIn,
@@ -55,8 +56,8 @@ export const REASON = /^\*\*(Why|How to apply)/
 
 /** The one gate for writing: a name is a writable file of the store, or a new one that is free. */
 export function put(store: Store, name: string, text: string | null): void {
-  if (store.readOnly.has(name)) throw new Error(`${name} is read-only`)
-  if (!store.files.has(name) && !isFree(store, name)) throw new Error(`${name} is not a file that dream may write`)
+  if (store.readOnly.has(name)) throw misfit`${name} is read-only`
+  if (!store.files.has(name) && !isFree(store, name)) throw misfit`${name} is not a file that dream may write`
   if (text === null) store.files.delete(name)
   else store.files.set(name, text)
 }
@@ -222,7 +223,7 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
   const { file, old, day = saidOn(store, change) } = change.op
   const facts = factsIn(textOf(store, file))
   const line = facts.find(({ raw }) => current(raw).includes(old))
-  if (!line) throw new Error(`${file} no longer says "${clip(old, 60)}"`)
+  if (!line) throw misfit`${file} no longer says "${clip(old, 60)}"`
   const previously = (words: string): string => `(Updated ${day}, previously: ${words})`
   const since = line.raw.match(/^\W*(\[\d{4}-\d\d-\d\d\])/)?.[1]
   const words = file === INDEX ? inline(change.text) : change.text

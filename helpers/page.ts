@@ -4,221 +4,198 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
-import { latest, readDiary } from './dreams-md.ts'
-import { diffOf, history, OTHERS, patch } from './journal.ts'
+import { diffOf, patch } from './journal.ts'
 import type { Item } from './ledger.ts'
-import type { Quote } from './lessons.ts'
-import { allNights, type NightRecord } from './nights.ts'
-import { allPlaces, memoryDir, nameOf, projectOf } from './projects.ts'
-import { openItems, type ReviewLine, reviewLines } from './queue.ts'
-import { type Failing, failing, MIN_MESSAGES, STEPS, type Week, weeks } from './repeats.ts'
+import { type Quote, saidSoOften } from './lessons.ts'
+import { dayOfNight, type Learned, type Morning } from './morning.ts'
+import type { NightRecord } from './nights.ts'
+import { errorIn, many } from './phrases.ts'
+import { nameOf } from './projects.ts'
+import { type Failing, MIN_MESSAGES, STEPS, type Week } from './repeats.ts'
 import type { JournalEntry, Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'
-import { type Place, SKILL_DIR, statePath, tilde } from './state.ts'
-import { fullness, INDEX, load, MAX_CHARS, MAX_LINES } from './store.ts'
-import { clip, count, dayOf, timeOf } from './text.ts'
+import { SKILL_DIR, statePath, tilde } from './state.ts'
+import { fullness, MAX_CHARS, MAX_LINES } from './store.ts'
+import { clip, dayOf, timeOf } from './text.ts'
 
-const RUNS = 5
-const NIGHTS = 14
-const WEEKS = 8
+const LESSONS = 5
+const QUOTES = 2
 // How many diffs are computed for the review list, and again for the runs. The rest name the command that prints them.
 const DIFFS = 20
 const DIFF_INPUT_CHARS = 200_000
-
-export type Morning = {
-  day: string
-  /** Empty for one project, since the diary names them all. */
-  diary: string
-  entry: { day?: string; body: string }
-  items: (Item & { diff?: string })[]
-  /** Review lines that the page cannot decide: those the person wrote, and those ticked already. */
-  lines: ReviewLine[]
-  failing: Failing[]
-  weeks: Week[]
-  runs: (Omit<JournalEntry, 'steps'> & { steps: (Place & { notes: string[]; diff?: string })[] })[]
-  /** Fullest first. */
-  indexes: (Place & { lines: number; chars: number; cut: number })[]
-  nights: NightRecord[]
-}
-
-/** `day` chooses the diary entry. Everything else is as it stands now. */
-export function morning(run: Run, project?: string, tonight: NightRecord[] = []): Morning {
-  const only = project && projectOf(run, project)
-  const inScope = (one: { dir: string; project?: string | null }): boolean =>
-    !only || one.project === only || one.dir === memoryDir(run, only)
-  const diary = readDiary(run)
-  const blocks = diary.split(/^(?=#{1,3} )/m)
-  const untilDay = blocks.filter((block) => (block.match(/^### .*?(\d{4}-\d\d-\d\d)/)?.[1] ?? '') <= run.day).join('')
-  const entry = latest(untilDay, 'diary')
-  const isLeft = ({ item, mark, words }: ReviewLine): boolean =>
-    item ? ['accept', 'reject'].includes(mark) && inScope(item) : ['open', 'accept'].includes(mark) && words !== ''
-  let diffs = DIFFS
-  const runs = history(run, RUNS).map((entry) => ({
-    ...entry,
-    steps: entry.steps.filter(inScope).map(({ dir, project, notes, edits }) => {
-      const size = edits.reduce((sum, { before, after }) => sum + (before?.length ?? 0) + (after?.length ?? 0), 0)
-      return {
-        dir,
-        project,
-        notes,
-        diff: dir !== statePath() && size < DIFF_INPUT_CHARS && diffs-- > 0 ? patch(edits) : undefined,
-      }
-    }),
-  }))
-  return {
-    day: run.day,
-    diary: only ? '' : diary,
-    entry: entry.body ? entry : latest(untilDay, 'light'),
-    items: openItems(run)
-      .filter(inScope)
-      .map((item, n) => ({ ...item, diff: n < DIFFS ? diffOf(run, item) : undefined })),
-    lines: reviewLines(run, diary).filter(isLeft),
-    failing: failing(run).filter(inScope),
-    weeks: weeks(run, project).slice(-WEEKS),
-    runs: runs.filter(({ steps }) => steps.length),
-    indexes: allPlaces(run, project)
-      .flatMap((place) => orLeftOff(run, () => indexOf(run, place)))
-      .sort((a, b) => fullness(b) - fullness(a)),
-    nights: [...allNights(run), ...tonight].slice(-NIGHTS),
-  }
-}
-
-const loadIn = (run: Run, dir: string): ReturnType<typeof load> => load(run.read(path.join(dir, INDEX)) ?? '')
-
-function indexOf(run: Run, place: Place): Morning['indexes'] {
-  const { lines, chars, unloaded } = loadIn(run, place.dir)
-  return lines ? [{ ...place, lines, chars, cut: unloaded.length }] : []
-}
-
-function orLeftOff<T>(run: Run, read: () => T[]): T[] {
-  try {
-    return read()
-  } catch (error) {
-    run.warn(`Left off the page: ${(error as Error).message}`)
-    return []
-  }
-}
-
-const QUOTES = 2
 const DIFF_LINES = 300
 const NOTES = 12
 const INDEXES = 6
-const AXES = { relevance: '関連性', frequency: '頻度', recency: '新しさ', diversity: '多様性' }
-const CAUSES = {
-  'cut from the index': '索引の上限で切れていた',
-  'not indexed': '索引になかった',
-  'not loaded': 'そのセッションで読み込まれていなかった',
-  'loaded and ignored': '読み込まれたが守られなかった',
-}
+const DIARY_CHARS = 60_000
 
 /** Only what `html` made is markup; any other value is escaped. */
 type Html = { markup: string }
-type Part = Html | string | number | false | undefined | null | Part[]
+type Piece = Html | string | number | false | undefined | null | Piece[]
 
 // Links and images stay as they were written, so nothing in a diary can lead to the network.
 const markdown = new MarkdownIt({ html: false }).disable(['image', 'link', 'autolink', 'reference'])
 
-function markupOf(part: Part): string {
-  if (Array.isArray(part)) return part.map(markupOf).join('')
-  if (part === false || part === undefined || part === null) return ''
-  return typeof part === 'object' ? part.markup : markdown.utils.escapeHtml(String(part))
+function markupOf(piece: Piece): string {
+  if (Array.isArray(piece)) return piece.map(markupOf).join('')
+  if (piece === false || piece === undefined || piece === null) return ''
+  return typeof piece === 'object' ? piece.markup : markdown.utils.escapeHtml(String(piece))
 }
 
-const html = (strings: TemplateStringsArray, ...parts: Part[]): Html => ({
-  markup: String.raw({ raw: strings }, ...parts.map(markupOf)),
+const html = (strings: TemplateStringsArray, ...pieces: Piece[]): Html => ({
+  markup: String.raw({ raw: strings }, ...pieces.map(markupOf)),
 })
 const proseView = (text: string): Html =>
   html`<div class="prose">${{ markup: markdown.render(text.replace(/^<!-- dream \w+ -->$/gm, '')) }}</div>`
-const foldView = (summary: Part, body: Part): Html => html`<details><summary>${summary}</summary>${body}</details>`
+const foldView = (summary: Piece, body: Piece): Html => html`<details><summary>${summary}</summary>${body}</details>`
 const bar = (share: number): Html => html`<span class="bar"><i style="width:${Math.round(share * 100)}%"></i></span>`
-const section = (id: string, title: Part, body: Part): Html =>
+const section = (id: string, title: Piece, body: Piece): Html =>
   html`<section id="${id}"><h2>${title}</h2>${body}</section>\n`
 
-export function render(run: Run, data: Morning): string {
-  const { day, diary, entry, items, failing, runs, indexes, nights } = data
+const link = (day: string | undefined, words: string): Piece => day && html`<a href="dreams-${day}.html">${words}</a>`
+
+/** `before` is the day of the page before this one. What is marked `now`, `run` or `choice` goes when the page is past. */
+export function render(run: Run, data: Morning, before?: string): string {
+  const { day, only, diary, entry, items, failing, runs, indexes, nights, weeks } = data
+  const { t } = run
   const [style, keys] = ['page.css', 'page.js'].map((name) =>
     fs.readFileSync(path.join(SKILL_DIR, name), 'utf8').replaceAll('\r', ''),
   )
   const policy = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash('sha256').update(keys).digest('base64')}'`
-  const copy = run.lang('Copy', 'コピー')
-  const last = nights.at(-1)
-  const failures = failing.map((one) => failure(run, one))
-  const changes = runs.map((one, n) => changeView(run, one, n))
-  const tally = [
-    html`<a href="#review">${run.lang(`${items.length} to review`, `レビュー待ち ${items.length} 件`)}</a>`,
-    failing.length > 0 &&
-      html`<a href="#failing">${run.lang(`${failing.length} failing`, `効いていない記憶 ${failing.length} 件`)}</a>`,
-    last && html`<span>${run.lang('Last night: ', '昨夜: ')}${outcome(run, last)}</span>`,
+  const diffs = { left: DIFFS }
+  const locale = run.settings.DREAM_LANG === 'ja' ? 'ja' : 'en-GB'
+  const links = [
+    html`<a href="#review">${t`${items.length} to review`}</a>`,
+    failing.length > 0 && html`<a href="#failing">${t`${failing.length} failing`}</a>`,
+    link(before, t`Previous`),
+    html`<a href="index.html">${t`All nights`}</a>`,
   ]
   return html`<!doctype html>
-<html lang="${run.lang('en', 'ja')}">
+<html lang="${locale.slice(0, 2)}">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>🌙 ${run.lang('Dream', '夢')} ${day}</title>
+<title>🌙 ${t`Dream`} ${day}</title>
 <style>${{ markup: style }}</style>
 </head>
-<body><main>
-<header><h1>🌙 ${dayjs(day).toDate().toLocaleDateString(run.lang('en-GB', 'ja'), { dateStyle: 'full' })}</h1><p>${tally}</p></header>
-${last?.errors.map((error) => html`<p class="error">${error}</p>`)}
-<div id="diary">${proseView(entry.body || run.lang('No dream yet.', 'まだ夢はありません。'))}${entry.day !== day && html`<small>${entry.day}</small>`}</div>
+<body data-copied="${t`Copied`}" data-refused="${t`Selected: copy it yourself`}"><main>
+<header><h1>🌙 ${dayjs(day).toDate().toLocaleDateString(locale, { dateStyle: 'full' })}</h1><nav class="now">${links}</nav>
+${only && html`<p class="filter">${t`Only ${tilde(only)} is shown.`}</p>`}</header>
+${nightView(run, data, diffs)}
 ${reviewView(run, data)}
-${failing.length > 0 && section('failing', run.lang('Failing memories', '効いていない記憶'), failures)}
-${runs.length > 0 && section('changes', run.lang('What changed', '最近の変更'), changes)}
+${!only && html`<section id="diary"><h2>${t`Diary`}</h2>${proseView(entry.body || t`No dream yet.`)}${entry.day !== day && html`<small>${entry.day}</small>`}</section>`}
+${
+  failing.length > 0 &&
+  section(
+    'failing',
+    t`Rules that you had to repeat`,
+    failing.map((one) => failure(run, one)),
+  )
+}
+${
+  runs.length > 0 &&
+  section(
+    'changes',
+    t`Other changes`,
+    runs.map((one) => changeView(run, one, diffs)),
+  )
+}
 <div class="pair">
-${indexes.length > 0 && section('indexes', run.lang('How full each index is', '索引の使用量'), gauges(run, indexes))}
-${nights.length > 0 && section('nights', run.lang('Recent nights', '最近の夜'), chart(run, nights))}
-${section('score', run.lang('Repeats per 100 messages, by week', '発言 100 件あたりの繰り返し (週ごと)'), scoreView(run, data.weeks))}
+${indexes.length > 0 && section('indexes', t`How full each index is`, gauges(run, indexes))}
+${nights.length > 0 && section('nights', t`Recent nights`, chart(run, nights))}
+${section('score', t`Repeats per 100 messages, by week`, scoreView(run, weeks))}
 </div>
-${diary !== '' && html`<footer>${foldView(run.lang('All of DREAMS.md', 'DREAMS.md の全文'), proseView(diary))}</footer>`}
+${diary !== '' && html`<footer>${foldView('DREAMS.md', proseView(clip(diary, DIARY_CHARS)))}</footer>`}
 </main>
-<aside id="bar" hidden><div><small>${run.lang('Paste this into a terminal', 'ターミナルに貼り付けて実行します')}</small>
-<code id="command" data-start="${commandLine('promote.ts')}"></code></div>
-<button id="copy" type="button" aria-live="polite" data-copy="${copy}" data-copied="${run.lang('Copied', 'コピー済み')}">${copy}</button></aside>
+<aside id="bar" hidden><small>${t`Paste this into a terminal`}: <b id="counts" data-words="${t`${'{0}'} to accept, ${'{1}'} to reject`}"></b></small>
+<code id="command" data-start="${commandLine('promote.ts')}"></code>${copyButton(run)}</aside>
 <script>${{ markup: keys }}</script>
 </body>
 </html>
 `.markup
 }
 
-const toRun = (label: string, ...words: string[]): Html =>
-  html`<p class="run">${label} <code>${commandLine(...words)}</code></p>`
+/** It has its own style, since it also goes into the pages of release 0.1.0. */
+export function pastLinks({ t }: Run, before?: string, after?: string): string {
+  const links = [
+    link(before, t`Previous`),
+    link(after, t`Next`),
+    html`<a href="dreams.html">${t`Today`}</a><a href="index.html">${t`All nights`}</a>`,
+  ]
+  return html`<nav class="past" style="display:flex;flex-wrap:wrap;gap:0 1.25rem;margin-bottom:.75rem"><b>${t`A past night`}</b>${links}</nav>`
+    .markup
+}
 
-function reviewView(run: Run, { items, lines }: Morning): Html {
-  const keys = html`<span class="keys"><kbd>j</kbd><kbd>k</kbd> ${run.lang('move', '移動')} <kbd>a</kbd> ${run.lang('accept', '承認')} <kbd>r</kbd> ${run.lang('reject', '却下')} <kbd>c</kbd> ${run.lang('copy', 'コピー')}</span>`
-  const states: Record<string, string> = {
-    open: run.lang('Tick it in DREAMS.md', 'DREAMS.md でチェックしてください'),
-    accept: run.lang('Ticked: the next night saves it', '承認済み: 次の夜に保存します'),
-    reject: run.lang('Rejected', '却下済み'),
-  }
-  return section('review', run.lang('Awaiting review', '昇格レビュー待ち'), [
-    items.length > 0 && keys,
-    items.map((one) => card(run, one)),
-    lines.map(({ words, mark }) => html`<div class="row"><p>${words}</p><small>${states[mark]}</small></div>`),
-    !items.length &&
-      !lines.length &&
-      html`<p class="quiet">${run.lang('Nothing to decide.', '決めることはありません。')}</p>`,
+const copyButton = ({ t }: Run): Html => html`<button type="button" aria-live="polite">${t`Copy`}</button>`
+const toRun = (run: Run, label: string, command: string): Html =>
+  html`<p class="run"><span>${label}</span> <code>${command}</code> ${copyButton(run)}</p>`
+
+/** What the night did: its lessons, then its other changes and the way to take it all back. */
+function nightView(run: Run, { day, night, learned, dreams }: Morning, diffs: { left: number }): Html {
+  const { t } = run
+  const isQuiet = night ? !night.changes : !dreams.length
+  const title = learned.length
+    ? t`Claude learned ${many(learned.length, 'lesson')}`
+    : dreams.length
+      ? t`What changed`
+      : t`Nothing changed`
+  const state = night && [
+    html`<p class="quiet"><span class="now">${dayOfNight(night) === day ? t`Last night` : dayOfNight(night)}: </span>${outcome(run, night)}${isQuiet && dreams.length > 0 && `. ${t`Nothing changed in that run; this is from another.`}`}</p>`,
+    night.errors.map((error) => html`<p class="error">${errorIn(run.language, error)}</p>`),
+  ]
+  const cards = learned.map((one) => lessonView(run, one))
+  const rest = cards.slice(LESSONS)
+  return section('learned', title, [
+    state,
+    cards.slice(0, LESSONS),
+    rest.length > 0 && foldView(t`${rest.length} more`, rest),
+    dreams.map((one, n) => changeView(run, one, diffs, n === 0 && !isQuiet, learned)),
   ])
 }
 
-function card(run: Run, item: Morning['items'][number]): Html {
-  const { id, text, op, doubt, evidence, axes, score, diff } = item
+function lessonView(run: Run, { text, evidence, replaced, takeBack, ...place }: Learned): Html {
+  const { t } = run
+  return html`<div class="lesson${!takeBack && ' gone'}"><small>${nameOf(place)}${evidence.length > 0 && ` · ${run.show(saidSoOften(evidence))}`}${!takeBack && html` · <b>${t`Taken back`}</b>`}</small>
+<h3>${text}</h3>${replaced && html`<p class="quiet">${t`instead of "${replaced}"`}</p>`}${evidence.slice(-1).map(said)}
+${takeBack && toRun(run, t`To take it back:`, takeBack)}</div>
+`
+}
+
+function reviewView(run: Run, { items, lines }: Morning): Html {
+  const { t } = run
+  const keys = html`<span class="keys"><kbd>j</kbd><kbd>k</kbd> ${t`move`} <kbd>a</kbd> ${t`Accept`} <kbd>r</kbd> ${t`Reject`} <kbd>c</kbd> ${t`Copy`}</span>`
+  return section('review', t`Awaiting review`, [
+    items.length > 0 ? keys : html`<p class="quiet">${t`Nothing to decide.`}</p>`,
+    items.map((one, n) => card(run, one, n < DIFFS ? diffOf(run, one) : undefined)),
+    lines.map(
+      ({ id, words, state }) =>
+        html`<div class="row${id && ' done'}"><p>${words}</p><small>${id && `${t`Done`}: `}${run.show(state)}</small></div>`,
+    ),
+  ])
+}
+
+function card(run: Run, item: Item, diff?: string): Html {
+  const { id, text, op, doubt, evidence, axes, score } = item
+  const { t } = run
   const box = (flag: string, label: string): Html =>
-    html`<label class="${flag}"><input type="checkbox" name="--${flag}" value="${quote(id)}" aria-describedby="t${id}">${label}</label>`
-  const bars = Object.entries(AXES).map(([axis, ja]) => {
-    const share = axes?.[axis as keyof typeof AXES] ?? 0
-    return html`<span role="img" aria-label="${run.lang(axis, ja)} ${share}" title="${share}">${run.lang(axis, ja)}${bar(share)}</span>`
-  })
+    html`<label class="${flag}"><input type="checkbox" autocomplete="off" name="--${flag}" value="${quote(id)}" aria-describedby="t${id}">${label}</label>`
+  const bars = Object.entries(axes ?? {}).map(
+    ([axis, share]) =>
+      html`<span role="img" aria-label="${run.show(axis)} ${share}" title="${share}">${run.show(axis)}${bar(share)}</span>`,
+  )
   const earlier = evidence.slice(0, -QUOTES)
+  const target = op.op === 'guard' ? t`guard` : (op.op === 'claude-md' || op.op === 'amend') && tilde(op.file)
+  const about = [item.project && nameOf(item), evidence.length > 0 && run.show(saidSoOften(evidence))]
+    .filter(Boolean)
+    .join(' · ')
   return html`<article class="item" tabindex="-1">
-<div><small>${op.op === 'claude-md' ? html`<b class="target">→ ${tilde(op.file)}</b>` : nameOf(item)}${op.op === 'guard' && html` <b class="target">→ ${run.lang('guard', 'ガード')}</b>`}</small>
-<h3 id="t${id}">${text}</h3>${doubt && html`<p class="quiet">${doubt}</p>`}</div>
-<div class="choice">${box('accept', run.lang('Accept', '承認'))}${box('reject', run.lang('Reject', '却下'))}</div>
+<div><small>${about || nameOf(item)}${target && html` <b class="target">→ ${target}</b>`}</small>
+<h3 id="t${id}">${text}</h3>${doubt && html`<p class="quiet">${run.show(doubt)}</p>`}</div>
+<div class="choice">${box('accept', t`Accept`)}${box('reject', t`Reject`)}</div>
 ${evidence.length > 0 && html`<div class="wide">${evidence.slice(-QUOTES).map(said)}</div>`}
-${axes && html`<div class="axes wide">${bars}<b title="${run.lang('score', 'スコア')}">${score?.toFixed(2)}</b></div>`}
-<div class="wide folds">${diffView(run, diff, 'review', '--diff', id)}${earlier.length > 0 && foldView(run.lang(count(earlier.length, 'more quote'), `ほかの発言 ${earlier.length} 件`), earlier.map(said))}</div>
-</article>\n`
+<div class="wide folds">${diffView(run, diff, 'review', '--diff', id)}${earlier.length > 0 && foldView(run.show(many(earlier.length, 'more quote')), earlier.map(said))}${axes && foldView(t`Score`, html`<div class="axes">${bars}<b>${score?.toFixed(2)}</b></div>`)}</div>
+</article>
+`
 }
 
 const said = ({ quote, time }: Quote): Html => html`<blockquote>${quote} <time>${dayOf(time)}</time></blockquote>`
@@ -230,77 +207,100 @@ function diffView(run: Run, diff: string | undefined, ...words: string[]): Html 
   const kind = (line: string): string =>
     /^(--- |\+\+\+ |@@)/.test(line) ? 'head' : ({ '+': 'plus', '-': 'minus' }[line[0]] ?? '')
   const shown = lines.slice(0, DIFF_LINES).map((line) => html`<span class="${kind(line)}">${line}\n</span>`)
-  return foldView(run.lang('Diff', '差分'), [
+  return foldView(run.t`Diff`, [
     shown.length > 0 && html`<pre>${shown}</pre>`,
-    (!diff || lines.length > DIFF_LINES) && toRun(run.lang('The whole diff:', '差分の全体:'), ...words),
+    (!diff || lines.length > DIFF_LINES) && toRun(run, run.t`The whole diff:`, commandLine(...words)),
   ])
 }
 
 function failure(run: Run, { text, cause, repeats, file, proved, next }: Failing): Html {
-  const times = run.lang(`repeated ${count(repeats.length, 'time')}`, `繰り返し ${repeats.length} 回`)
-  const where = nameOf({ project: repeats[0].project, dir: '' })
-  const proof = proved ? run.lang('shown by the transcript', '記録で確認') : run.lang('probably', '推定')
-  const [en, ja] = STEPS[next.step]
-  return html`<div class="row"><p>${text}</p><small title="${file}">${cause && html`<b>${run.lang(cause, CAUSES[cause])}</b> · `}${times} · ${where} · ${proof}</small>
-${repeats.slice(-QUOTES).map(said)}<p class="run"><em>${run.lang(en, ja)}</em> ${next.command && html`<code>${next.command}</code>`}</p></div>`
+  const { t } = run
+  const about = [t`repeated ${many(repeats.length, 'time')}`, tilde(repeats[0].project)]
+  const step = run.show(STEPS[next.step])
+  return html`<div class="row"><p>${text}</p><small title="${file}">${cause && html`<b>${run.show(cause)}</b> (${proved ? t`shown by the transcript` : t`probably`}) · `}${about.join(' · ')}</small>
+${repeats.slice(-QUOTES).map(said)}<p class="quiet"><em>${step}</em></p>${next.command && toRun(run, '', next.command)}</div>`
 }
 
-function scoreView(run: Run, all: Week[]): Html {
-  const rated = all.filter(({ rate }) => rate !== null)
-  const stopped = all.reduce((sum, week) => sum + week.stopped, 0)
-  const calls = html`<small class="legend">${run.lang(`${count(stopped, 'call')} stopped by guards`, `ガードが止めた呼び出し ${stopped} 件`)}</small>`
-  if (rated.length < 2)
-    return html`<p class="quiet">${run.lang(`Too little to plot: it takes two weeks of ${MIN_MESSAGES} messages.`, `データ不足: 発言が ${MIN_MESSAGES} 件ある週が 2 つ必要です。`)}</p>${calls}`
-  const top = Math.max(1, ...rated.map(({ rate }) => rate ?? 0))
-  const columns = all.map(({ week, rate, repeats, messages }) => {
-    const title = `${week}: ${repeats}/${messages}`
-    return html`<div role="img" aria-label="${title}" title="${title}">${rate ?? '–'}<i class="queued" style="height:${Math.round(((rate ?? 0) / top) * 60)}%"></i><time>${dayjs(week).format('M/D')}</time></div>`
+/** A note that only says what a lesson's card does is left out. */
+function changeView(
+  run: Run,
+  entry: JournalEntry,
+  diffs: { left: number },
+  isOpen = false,
+  learned: Learned[] = [],
+): Html {
+  const { id, time, label, steps, undone } = entry
+  const { t } = run
+  const all = steps.flatMap(({ notes }) => notes.map(run.show))
+  const isCarded = (note: string): boolean => learned.some(({ text }) => note.endsWith(`: ${text}`))
+  const rows = steps.map(({ notes, edits, ...place }) => {
+    const own = notes.map(run.show).filter((note) => !isCarded(note))
+    const size = edits.reduce((sum, { before, after }) => sum + (before?.length ?? 0) + (after?.length ?? 0), 0)
+    const diff =
+      place.dir !== statePath() &&
+      diffView(run, size < DIFF_INPUT_CHARS && diffs.left-- > 0 ? patch(edits) : undefined, 'history', id)
+    const more = own.length > NOTES && html`<li>… +${own.length - NOTES}</li>`
+    return html`<div class="row"><small>${nameOf(place)}</small><ul>${own.slice(0, NOTES).map((note) => html`<li>${note}</li>`)}${more}</ul>${diff}</div>`
   })
-  return html`<div class="chart">${columns}</div>${calls}`
+  const what =
+    all.length === 1 ? t`To take back "${clip(all[0], 80)}":` : t`To take back these ${many(all.length, 'change')}:`
+  const title = `${timeOf(time)} · ${run.show(label)}${undone ? ` · ${t`undone`}` : ''}`
+  const isShown = isOpen && (!learned.length || !all.every(isCarded))
+  return html`<details class="change"${isShown && html` open`}><summary>${title} <small>${clip(all[0] ?? '', 55)}</small></summary>${rows}${!undone && toRun(run, what, commandLine('undo', id))}</details>`
 }
 
-function changeView(run: Run, { id, time, label, steps, undone }: Morning['runs'][number], n: number): Html {
-  const who = label === OTHERS ? run.lang('not by dream', 'dream 以外による変更') : label
-  const title = `${timeOf(time)} · ${who}${undone ? run.lang(' · undone', ' · 取り消し済み') : ''}`
-  const parts = steps.map(({ notes, diff, ...place }) => {
-    const more = notes.length > NOTES && html`<li>… +${notes.length - NOTES}</li>`
-    return html`<div class="row"><small>${nameOf(place)}</small><ul>${notes.slice(0, NOTES).map((note) => html`<li>${note}</li>`)}${more}</ul>${diffView(run, diff, 'history', id)}</div>`
-  })
-  const undo = !undone && toRun(run.lang('To undo:', '取り消すには:'), 'undo', id)
-  return html`<details class="change"${n === 0 && html` open`}><summary>${title} <small>${clip(steps[0].notes[0] ?? '', 55)}</small></summary>${parts}${undo}</details>`
-}
-
-function gauges(run: Run, indexes: Morning['indexes']): Part {
+function gauges(run: Run, indexes: Morning['indexes']): Piece {
+  const { t } = run
   const rows = indexes.map((index) => {
     const { lines, chars, cut } = index
     const share = fullness(index)
-    const size = run.lang(
-      `${lines}/${MAX_LINES} lines, ${chars}/${MAX_CHARS} characters${cut ? `; ${count(cut, 'line')} not loaded` : ''}`,
-      `${lines}/${MAX_LINES} 行、${chars}/${MAX_CHARS} 文字${cut ? `、${cut} 行は読み込まれません` : ''}`,
-    )
+    const size =
+      t`${lines}/${MAX_LINES} lines, ${chars}/${MAX_CHARS} characters` +
+      (cut ? t`; ${many(cut, 'line')} not loaded` : '')
     return html`<div class="gauge ${share > 1 ? 'over' : share > 0.8 && 'near'}"><span>${nameOf(index)}</span><b>${Math.round(share * 100)}%</b>${bar(share)}<small>${size}</small></div>`
   })
   const rest = rows.slice(INDEXES)
-  return [
-    rows.slice(0, INDEXES),
-    rest.length > 0 && foldView(run.lang(`${rest.length} more`, `ほか ${rest.length} 件`), rest),
-  ]
+  return [rows.slice(0, INDEXES), rest.length > 0 && foldView(t`${rest.length} more`, rest)]
 }
 
-const outcome = (run: Run, { ok, messages, changes, usd }: Morning['nights'][number]): string =>
-  run.lang(
-    `${ok ? '' : 'failed, '}${count(messages, 'message')}, ${count(changes, 'change')}, $${usd.toFixed(2)}`,
-    `${ok ? '' : '失敗、'}発言 ${messages} 件、変更 ${changes} 件、$${usd.toFixed(2)}`,
-  )
+const outcome = ({ t }: Run, { ok, messages, changes, usd }: NightRecord): string =>
+  `${ok ? '' : `${t`failed`}, `}${t`${many(messages, 'message')}, ${many(changes, 'change')}`}, $${usd.toFixed(2)}`
+
+/** `parts` are each class's share of the height. With many columns every second one has its date, and the last always. */
+function columns(all: { day: string; title: string; value: Piece; parts: Record<string, number> }[]): Html {
+  const cells = all.map(({ day, title, value, parts }, n) => {
+    const bars = Object.entries(parts).map(
+      ([kind, share]) => html`<i class="${kind}" style="height:${Math.round(share * 75)}%"></i>`,
+    )
+    const isDated = all.length <= 7 || (all.length - n) % 2 === 1
+    return html`<div role="img" aria-label="${title}" title="${title}">${value}${bars}${isDated && html`<time>${dayjs(day).format('M/D')}</time>`}</div>`
+  })
+  return html`<div class="chart">${cells}</div>`
+}
 
 /** One column a night, in order: a day may have several nights, or none. */
-function chart(run: Run, nights: Morning['nights']): Html {
+function chart(run: Run, nights: NightRecord[]): Html {
+  const { t } = run
   const top = Math.max(1, ...nights.map(({ changes, queued }) => changes + queued))
-  const columns = nights.map((night) => {
-    const title = `${timeOf(night.time)}: ${outcome(run, night)}`
-    const part = (kind: 'changes' | 'queued'): Html =>
-      html`<i class="${kind}" style="height:${Math.round((night[kind] / top) * 80)}%"></i>`
-    return html`<div role="img" aria-label="${title}" title="${title}">${night.ok ? night.changes + night.queued : html`<b>×</b>`}${part('queued')}${part('changes')}</div>`
-  })
-  return html`<div class="chart">${columns}</div><small class="legend"><i class="changes"></i>${run.lang('changes', '変更')}<i class="queued"></i>${run.lang('for review', 'レビュー待ちへ')}${nights.some(({ ok }) => !ok) && html`<b>×</b>${run.lang('failed', '失敗')}`}</small>`
+  const all = nights.map((night) => ({
+    day: dayOfNight(night),
+    title: `${timeOf(night.time)}: ${outcome(run, night)}`,
+    value: night.ok ? night.changes + night.queued : html`<b>×</b>`,
+    parts: { queued: night.queued / top, changes: night.changes / top },
+  }))
+  return html`${columns(all)}<small class="legend"><i class="changes"></i>${t`changes`}<i class="queued"></i>${t`for review`}${nights.some(({ ok }) => !ok) && html`<b>×</b>${t`failed`}`}</small>`
+}
+
+function scoreView({ t }: Run, weeks: Week[]): Html {
+  const rates = weeks.flatMap(({ rate }) => rate ?? [])
+  const stopped = weeks.reduce((sum, week) => sum + week.stopped, 0)
+  const all = weeks.map(({ week, rate, repeats, messages }) => ({
+    ...{ day: week, title: `${week}: ${repeats}/${messages}`, value: rate ?? '–' },
+    parts: { changes: (rate ?? 0) / Math.max(1, ...rates) },
+  }))
+  const plot =
+    rates.length < 2
+      ? html`<p class="quiet">${t`Too little to plot: it takes two weeks of ${MIN_MESSAGES} messages.`}</p>`
+      : columns(all)
+  return html`${plot}<small class="legend">${t`${many(stopped, 'call')} stopped by guards`}</small>`
 }

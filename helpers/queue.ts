@@ -1,17 +1,19 @@
 // The review list: waiting lessons and chores, each a checkbox line in DREAMS.md. The rest wait unseen, best first.
 import { axesOf, score } from '../score.ts'
 import { addTo, archiveBlock, type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
-import { type Item, ledger, readQueue, saveLessons } from './ledger.ts'
-import { type Change, fate, isFact, isLive, isOpen, type Lesson, moved, quotesAlone } from './lessons.ts'
+import { type Decision, type Item, ledger, readQueue, saveLessons } from './ledger.ts'
+import { type Change, fate, isFact, isLive, isOpen, type Lesson, moved, quotesAlone, saidSoOften } from './lessons.ts'
 import { splice } from './markdown.ts'
+import { inWords, type Phrase, part, phrase } from './phrases.ts'
 import { memoryDir, nameOf, projectOf } from './projects.ts'
 import type { Run } from './run.ts'
 import type { Place } from './state.ts'
-import { clip, dayOf, groupBy, hash, inline, oneLine } from './text.ts'
+import { byTime, clip, dayOf, groupBy, hash, inline, oneLine } from './text.ts'
 
 const OPEN_LESSONS = 5
 const OPEN_CHORES = 3
 const KEEP_DECIDED_LINES = 20
+const KEEP_DECISIONS = 2000
 const KEEP_SETTLED_IDS = 10_000
 const META = /\s*\(id: ?([0-9a-f]{8})\b(.*)$/
 
@@ -23,16 +25,19 @@ const escaped = (text: string): string => inline(text).replaceAll('(id:', '(id\\
 export const idOf = (dir: string, { op, text, evidence, key }: Change): string =>
   hash(dir, key ?? (evidence.length ? [op, text, evidence[0].id] : op)).slice(0, 8)
 
-function lineOf({ id, text, project, dir, score, evidence, doubt }: Item): string {
-  const quote = evidence.length > 0 && `quote: "${clip(evidence[evidence.length - 1].quote, 120)}"`
+export function lineOf(run: Run, { id, text, project, dir, evidence, doubt }: Item): string {
+  const last = evidence.at(-1)
   const meta = [
-    `project: ${nameOf({ project, dir })}`,
-    score !== undefined && `score: ${score.toFixed(3)}`,
-    quote,
-    doubt,
+    run.t`project: ${nameOf({ project, dir })}`,
+    last && run.show(saidSoOften(evidence)),
+    last && run.t`quote: "${clip(last.quote, 120)}"`,
+    run.show(doubt),
   ]
-  return `- [ ] ${escaped(text)} (id: ${id} | ${meta.flatMap((part) => (part ? escaped(part) : [])).join(' | ')})`
+  return `- [ ] ${escaped(text)} (id: ${id} | ${meta.flatMap((one) => (one ? escaped(one) : [])).join(' | ')})`
 }
+
+export const forReview = ({ text, doubt }: Pick<Change, 'text' | 'doubt'>): string =>
+  `For review: ${text}${doubt ? ` (${inWords(doubt)})` : ''}`
 
 /** An offer for a project's CLAUDE.md names a lesson, but is a chore. */
 export const isLesson = ({ id, lesson }: Item): boolean => id === lesson
@@ -66,9 +71,16 @@ export function allItems(run: Run): Item[] {
   const lessons = ledger(run)
   const waiting = lessons.filter(({ status }) => status === 'waiting').map((lesson) => itemOf(lesson, run.day))
   // An offer follows its lesson's wording, and goes with it.
+  const byId = new Map(lessons.map((one) => [one.id, one]))
   const chores = readQueue(run).items.flatMap((item) => {
-    const lesson = item.lesson ? lessons.find(({ id }) => id === item.lesson) : undefined
-    return item.lesson && !(lesson && isLive(lesson)) ? [] : { ...item, text: lesson?.text ?? item.text }
+    const lesson = byId.get(item.lesson ?? '')
+    return item.lesson && !(lesson && isLive(lesson))
+      ? []
+      : {
+          ...item,
+          evidence: lesson ? quotesAlone(lesson) : item.evidence,
+          text: lesson?.text ?? (item.label ? run.show(item.label) : item.text),
+        }
   })
   waiting.sort((a, b) => (b.score ?? 0) - (a.score ?? 0) || (b.stumble?.sessions ?? 0) - (a.stumble?.sessions ?? 0))
   const stumbles = waiting.filter(({ stumble }) => stumble)
@@ -152,39 +164,81 @@ export function record(run: Run, lessons: Lesson[]): void {
 }
 
 /** Takes ids out of review for good. A line that is still open goes too. */
-export function settle(run: Run, ids: string[]): void {
-  const lessons = ids.length ? ledger(run).filter(({ id }) => ids.includes(id)) : []
+export function settle(run: Run, ids: string[], decisions: Record<string, Decision> = {}): void {
+  if (!ids.length && !Object.keys(decisions).length) return
+  const gone = new Set(ids)
+  const lessons = ledger(run).filter(({ id }) => gone.delete(id))
   saveLessons(
     run,
     lessons.filter(isOpen).map((lesson) => moved(lesson, 'superseded', run.time())),
   )
-  const chores = ids.filter((id) => !lessons.some((lesson) => lesson.id === id))
-  if (chores.length) {
-    const { items, settled } = readQueue(run)
-    const left = items.filter(({ id }) => !ids.includes(id))
+  const { items, settled, decided } = readQueue(run)
+  if (gone.size || Object.keys(decisions).length)
     run.saveState('queue.json', {
-      items: left,
-      settled: [...new Set([...settled, ...chores])].slice(-KEEP_SETTLED_IDS),
+      items: items.filter(({ id }) => !gone.has(id)),
+      settled: [...new Set([...settled, ...gone])].slice(-KEEP_SETTLED_IDS),
+      decided: Object.fromEntries(
+        Object.entries({ ...decided, ...decisions })
+          .sort(([, a], [, b]) => byTime(a, b))
+          .slice(-KEEP_DECISIONS),
+      ),
     })
-  }
-  if (ids.length) refresh(run)
+  refresh(run)
 }
 
-/** Rewrites an entry's box, and with `words` its text. The diary is read again, since the person may be editing it. */
+/** Tells what became of an id that has left review. */
+export function outcomes(run: Run): (id?: string) => Phrase | undefined {
+  const { decided, settled } = readQueue(run)
+  const lessons = new Map(ledger(run).map((one) => [one.id, one]))
+  return (id = '') => {
+    const [how, lesson] = [decided[id]?.how, lessons.get(id)]
+    const now = lesson && !isOpen(lesson) ? (lesson.why ?? lesson.status) : undefined
+    if (how === 'accepted' && now && now !== 'saved') return phrase`accepted, then ${part(now)}`
+    return how ?? now ?? (settled.includes(id) ? phrase`settled` : undefined)
+  }
+}
+
+/** Puts items that the person had accepted back in review. */
+export function reopen(run: Run, again: Item[]): void {
+  const ids = new Set(again.map(({ id }) => id))
+  const { items, settled, decided } = readQueue(run)
+  run.saveState('queue.json', {
+    items: [...items, ...again.filter((item) => !isLesson(item) && item.key !== item.text)],
+    settled: settled.filter((id) => !ids.has(id)),
+    decided: Object.fromEntries(Object.entries(decided).filter(([id]) => !ids.has(id))),
+  })
+  const isIt = ({ id, words, mark }: ReviewLine): boolean =>
+    mark === 'done' && (id ? ids.has(id) : again.some(({ key }) => key === words))
+  mark(run, reviewLines(run).filter(isIt), ' ')
+  refresh(run)
+}
+
+/** Rewrites the boxes of these entries, and with `words` their text. The diary is read again, since the person may be editing it. */
 export function mark(
   run: Run,
-  entry: ReviewLine,
+  entries: ReviewLine[],
   sign: string,
   { words, note = '' }: { words?: string; note?: string } = {},
 ): void {
   const diary = readDiary(run)
-  const line = reviewLines(run, diary).find(({ raw, rest }) => raw === entry.raw && rest === entry.rest)
-  const rest = words ? escaped(words) + (entry.rest.match(META)?.[0] ?? '') : entry.rest
-  if (line)
-    saveDiary(
-      run,
-      splice(diary, line.n, line.numbers.length, `${entry.bullet}[${sign}] ${rest}${note && ` ⚠ ${escaped(note)}`}`),
-    )
+  const wanted = new Set(entries.map(({ raw, rest }) => raw + rest))
+  const lines = boxes(diary).filter(({ raw, rest }) => wanted.delete(raw + rest))
+  const marked = ({ bullet, rest }: Box): string =>
+    `${bullet}[${sign}] ${words ? escaped(words) + (rest.match(META)?.[0] ?? '') : rest}${note && ` ⚠ ${escaped(note)}`}`
+  saveDiary(
+    run,
+    rewritten(
+      diary,
+      lines.map((line) => [line, marked(line)]),
+    ),
+  )
+}
+
+/** Each box replaced by a line, or with null taken out. */
+function rewritten(diary: string, edits: [Box, string | null][]): string {
+  const lines: (string | null)[] = diary.split('\n')
+  for (const [{ n, numbers }, line] of edits) lines.fill(null, n, n + numbers.length)[n] = line
+  return lines.filter((line) => line !== null).join('\n')
 }
 
 /**
@@ -194,22 +248,30 @@ export function mark(
 export function refresh(run: Run, before: Item[] = []): void {
   let diary = readDiary(run)
   const all = reviewLines(run, diary)
-  const { items, settled } = readQueue(run)
-  const ours = new Set([...settled, ...[...ledger(run), ...items, ...before].map(({ id }) => id)])
+  const { items, settled, decided: known } = readQueue(run)
+  const ours = new Set([
+    ...settled,
+    ...Object.keys(known),
+    ...[...ledger(run), ...items, ...before].map(({ id }) => id),
+  ])
   const old = all
     .filter(({ id, item, mark }) => id && !item && !['open', 'accept'].includes(mark))
     .slice(KEEP_DECIDED_LINES)
   const decided = old.map(({ sign, rest }) => `- [${sign}] ${rest}\n`).join('')
   if (decided) archiveBlock(run, run.today(), `## ${run.today()} Reviewed\n${decided}`)
-  const reads = (line: string): string => unformatted(line).replace(/^-\[\]|\|score:[\d.]+/g, '')
-  for (const line of all.toReversed()) {
-    const { id = '', item, mark, rest, n, numbers } = line
-    const was = mark === 'open' && before.find((one) => one.id === id)
-    if (old.includes(line) || (mark === 'open' && !item && ours.has(id))) diary = splice(diary, n, numbers.length)
-    else if (item && was && reads(rest) === reads(lineOf(was)) && reads(rest) !== reads(lineOf(item)))
-      diary = splice(diary, n, numbers.length, lineOf(item))
-  }
-  const missing = openItems(run).filter(({ id }) => !all.some((line) => line.id === id))
+  const reads = (line: string): string =>
+    unformatted(line).replace(/^-\[\]|\|(score:[\d.]+|said[^|]*days?|[^|]*回発言)(?=\|)/g, '')
+  const [earlier, archived] = [new Map(before.map((one) => [one.id, one])), new Set(old)]
+  const edits = all.flatMap((line): [Box, string | null][] => {
+    const { id = '', item, mark, rest } = line
+    const was = mark === 'open' && earlier.get(id)
+    if (archived.has(line) || (mark === 'open' && !item && ours.has(id))) return [[line, null]]
+    const isOutdated = item && was && reads(rest) === reads(lineOf(run, was)) && lineOf(run, was) !== lineOf(run, item)
+    return isOutdated ? [[line, lineOf(run, item)]] : []
+  })
+  diary = rewritten(diary, edits)
+  const listed = new Set(all.map(({ id }) => id))
+  const missing = openItems(run).filter(({ id }) => !listed.has(id))
   // A new line goes above its kind, but a chore below.
   const rank = (item: Item): number =>
     isUrgent(item) ? 0 : item.stumble && item === missing.find(isLesson) ? 1 : isLesson(item) ? 2 : 3
@@ -219,7 +281,7 @@ export function refresh(run: Run, before: Item[] = []): void {
       Boolean(item && Number(kind) > (isUrgent(item) ? 0 : item.stumble ? 1 : 2))
     const below = open.findIndex((line) => !isAbove(line))
     const after = kind === '3' || below < 0 ? open.at(-1) : open[below - 1]
-    const lines = items.map(lineOf)
+    const lines = items.map((item) => lineOf(run, item))
     diary = after ? splice(diary, after.n + after.numbers.length, 0, ...lines) : addTo(run, diary, 'review', ...lines)
   }
   saveDiary(run, diary)

@@ -1,6 +1,7 @@
 // Checks what the model claims against what the person typed. Nothing becomes a lesson without passing here.
 import { absolute } from './dates.ts'
 import { isRule, joined, type Lesson, type Quote } from './lessons.ts'
+import { type Phrase, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Message } from './sessions.ts'
 import { clip, dayOf, fold, isUnspaced, oneLine, terms } from './text.ts'
@@ -114,10 +115,10 @@ export function flips(a: string, b: string): boolean {
 }
 
 /** Why a person should look at this text first. `said` is all that it may take a detail from. */
-export function doubtOf(text: string, said: string, evidence: Quote[]): string | undefined {
+export function doubtOf(text: string, said: string, evidence: Quote[]): Phrase | undefined {
   const detail = unsaid(text, said)
-  if (detail) return `"${detail}" is not in your words`
-  if (text.match(DATE) && !TIME.test(fold(said))) return 'you named no date'
+  if (detail) return phrase`"${detail}" is not in your words`
+  if (text.match(DATE) && !TIME.test(fold(said))) return phrase`you named no date`
   // A question may forbid nothing: "don't we have a helper?"
   if (evidence.some(({ quote }) => !/[?？]$/.test(quote) && flips(quote, text))) return OPPOSITE
 }

@@ -3,11 +3,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { readGuards, stops } from './guards.ts'
-import { CHECKLIST, claudeMdOf, instructionFiles, obstacle, says } from './instructions.ts'
+import { claudeMdOf, instructionFiles, obstacle, says } from './instructions.ts'
 import { ledger, readQueue, unlessUnreadable } from './ledger.ts'
-import { type Cause, type Change, type Lesson, newest, type Quote, repeatsOf } from './lessons.ts'
+import { type Cause, type Change, chore, type Lesson, newest, type Quote, repeatsOf } from './lessons.ts'
 import { linkTo, prose } from './markdown.ts'
 import { isOurNote } from './notes.ts'
+import { part, phrase } from './phrases.ts'
 import { memoryDir, projectOf, sessionFiles } from './projects.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
@@ -34,14 +35,14 @@ export function saidAgain(run: Run, store: Store, given: Lesson): { lesson: Less
   const failed: Lesson = { ...lesson, cause }
   if (now !== 'loaded and ignored') {
     const op = { op: 'index', file, line } as const
-    const cure = { op, text: `Make ${file} load: it was ${now}`, evidence: [], key: hash(op, newest(repeats)) }
+    const cure = chore(op, phrase`Make ${file} load: it was ${part(now)}`, undefined, hash(op, newest(repeats)))
     return { lesson: failed, note, cure }
   }
   if (cause === 'not loaded') return { lesson: failed, note }
   const rules = store.project && claudeMdOf(store.project)
   if (!line || !rules || lesson.offered || obstacle(run, rules, text, false))
     return { lesson: { ...failed, climbs: true }, note }
-  const doubt = `for CLAUDE.md, since memory was loaded and you still repeated it. Accept if it is ${CHECKLIST.slice(0, 3).join(', ')}`
+  const doubt = phrase`for CLAUDE.md, since memory was loaded and you still repeated it. Accept if it is a rule for the whole team, not readable from the code, not personal or secret`
   const op = { op: 'claude-md', file: rules } as const
   const cure = { op, lesson: id, text, kind, evidence: repeats, doubt, key: gist(text) }
   return { lesson: { ...failed, offered: true }, note, cure }
@@ -102,19 +103,13 @@ export type Failing = Pick<Lesson, 'text' | 'kind' | 'evidence' | 'dir' | 'saved
 }
 
 export const STEPS = {
-  guarded: ['A guard stops it now', 'いまはガードが止めます'],
-  repaired: ['Nothing to do: it loads now', '修復済み: いまは読み込まれます'],
-  load: ['Make it load', '読み込まれるようにする'],
-  restart: [
-    'That session did not have it. Start a new one, in a folder where its file loads',
-    'そのセッションにはありませんでした。ファイルが読み込まれるフォルダで、新しいセッションを始めてください',
-  ],
-  'claude-md': ['Put it in CLAUDE.md', 'CLAUDE.md に入れる'],
-  guard: ['Have a guard stop it', 'ガードで止める'],
-  reword: [
-    'Reword it in its file, with your reason and an example; or if a command or path breaks it, add a guard',
-    '理由と例を添えて書き直すか、コマンドやパスで表せるならガードを追加する',
-  ],
+  guarded: phrase`A guard stops it now`,
+  repaired: phrase`Nothing to do: it loads now`,
+  load: phrase`Make it load`,
+  restart: phrase`That session did not have it. Start a new one, in a folder where its file loads`,
+  'claude-md': phrase`Put it in CLAUDE.md`,
+  guard: phrase`Have a guard stop it`,
+  reword: phrase`Reword it in its file, with your reason and an example; or if a command or path breaks it, add a guard`,
 }
 
 /** The failing rules that still stand, in memory or in an instruction file, latest repeat first. */

@@ -1,11 +1,13 @@
 // A run: the one value that is passed down, with the settings, the disk, the clock, the model, output and the tally.
 // The Stop hook imports this module, so it loads nothing heavy.
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
-import type { Transition } from './lessons.ts'
+import type { Change, Transition } from './lessons.ts'
 import { within } from './paths.js'
+import { inWords, japanese, type Language, type Phrase, phrase } from './phrases.ts'
 import {
   claudePath,
   type Disk,
@@ -47,14 +49,16 @@ export type Tally = Record<'messages' | 'kept' | 'rejected' | 'changes' | 'queue
 export type Edit = { file: string; before: string | null; after: string | null }
 /** What a run did in one folder, and to its lessons. `outside` marks a folder that is not a memory store: that of a CLAUDE.md. */
 export type Step = Place & {
-  notes: string[]
+  notes: Phrase[]
   edits: Edit[]
   lessons?: Transition[]
+  /** The review item that the person accepted. */
+  ticked?: Change & Place & { id: string; day: string }
   outside?: boolean
   done?: boolean
   undone?: string
 }
-export type JournalEntry = { id: string; time: string; label: string; steps: Step[]; undone?: string }
+export type JournalEntry = { id: string; time: string; day?: string; label: string; steps: Step[]; undone?: string }
 
 type State = {
   readState: <T extends object>(name: string, empty: T) => T
@@ -73,7 +77,10 @@ export type Run = Omit<World, 'disk'> &
     day: string
     today: () => string
     time: () => string
-    lang: (en: string, ja: string) => string
+    /** A phrase in the person's language; `t` writes one in place. */
+    show: (phrase?: Phrase) => string
+    t: (...args: Parameters<typeof phrase>) => string
+    language: Language
     say: (text: string) => void
     warn: (text: string) => void
     log: (text: string) => void
@@ -98,6 +105,7 @@ export function newRun(options: Options = {}, given: Partial<World> = {}): Run {
   const { disk: real, ...world } = { ...REAL, ...given }
   const disk = options.dry ? dryDisk(real) : real
   let settings: Settings | undefined
+  let language: Language | undefined
   function warn(text: string): void {
     world.printError(process.stderr.isTTY ? color.yellow(text) : text)
     run.log(text)
@@ -112,7 +120,12 @@ export function newRun(options: Options = {}, given: Partial<World> = {}): Run {
     day: options.date ?? dayOf(world.now()),
     today: () => dayOf(world.now()),
     time: () => new Date(world.now()).toISOString(),
-    lang: (en, ja) => (run.settings.DREAM_LANG === 'ja' ? ja : en),
+    get language() {
+      language ??= run.settings.DREAM_LANG === 'ja' ? japanese() : {}
+      return language
+    },
+    show: (own = '') => inWords(own, run.language),
+    t: (...args) => run.show(phrase(...args)),
     say(text) {
       ;(run.json ? world.printError : world.print)(text)
       run.log(text)
@@ -123,6 +136,10 @@ export function newRun(options: Options = {}, given: Partial<World> = {}): Run {
   }
   return run
 }
+
+/** An unattended night runs in whatever folder it was started from, so a relative setting counts from the home folder. */
+export const viewerPath = (run: Run, ...names: string[]): string =>
+  path.resolve(os.homedir(), run.settings.DREAM_VIEWER_DIR, ...names)
 
 export const isInteractive = (run: Run): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY) && !run.json
 

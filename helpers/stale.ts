@@ -96,8 +96,8 @@ function stalePaths(project: string, mentioned: Stale[]): Stale[] {
 function staleSymbols(project: string, mentioned: Stale[]): Stale[] {
   const git = gitIn(project)
   function absent(wanted: string[], where: string[]): string[] {
-    const found = git(['grep', '-IFwoh', '-f', '-', ...where, '--', ':!*.md'], wanted.join('\n')) ?? wanted
-    return wanted.filter((name) => !found.includes(name))
+    const found = new Set(git(['grep', '-IFwoh', '-f', '-', ...where, '--', ':!*.md'], wanted.join('\n')) ?? wanted)
+    return wanted.filter((name) => !found.has(name))
   }
   // A name that the project never had belongs to a library or a tool.
   const wasOurs = (name: string): boolean =>

@@ -24,6 +24,7 @@ export type Store = Place & {
   original: Map<string, string>
   times: Map<string, number>
   aliases: Map<string, string>
+  outlines: Map<string, Outline>
   readOnly: Set<string>
   pinned: Set<string>
   today: string
@@ -32,6 +33,7 @@ export type Store = Place & {
   /** The projects whose lessons end up here together, though nobody chose that. */
   sharers: string[]
 }
+type Outline = { text: string; fields: Record<string, string | undefined>; under: Map<string, string> }
 export type Target = Link & { file: string; alive: boolean }
 
 export function readStore(run: Run, { dir, project }: Place): Store {
@@ -41,7 +43,14 @@ export function readStore(run: Run, { dir, project }: Place): Store {
     throw new Error(`${tilde(dir)} is not there. Was it moved, or is its disk unplugged?`, { cause: 'away' })
   const store: Store = {
     ...{ dir, project, inRepo, style: '', files: new Map(), original: new Map(), times: new Map() },
-    ...{ today: run.today(), aliases: new Map(), readOnly: new Set(), pinned: new Set(), sharers: sharersOf(run, dir) },
+    ...{
+      today: run.today(),
+      aliases: new Map(),
+      outlines: new Map(),
+      readOnly: new Set(),
+      pinned: new Set(),
+      sharers: sharersOf(run, dir),
+    },
   }
   const home = realPath(dir)
   const isOwnFolder = !inRepo || path.basename(dir) === 'memory'
@@ -126,18 +135,27 @@ export function summaryOf(store: Store, name: string): string {
 
 export const writtenOn = (store: Store, name: string): string => dayOf(store.times.get(name) ?? store.today)
 
+/** A file's frontmatter, and for each line the date in the heading above it. Worked out once for each text. */
+function outline(store: Store, name: string): Outline {
+  const text = textOf(store, name)
+  const known = store.outlines.get(name)
+  if (known?.text === text) return known
+  const fresh: Outline = { text, fields: frontmatter(text).fields, under: new Map() }
+  let day: string | undefined
+  for (const line of text.split(/\r?\n/)) {
+    if (day && !fresh.under.has(line)) fresh.under.set(line, day)
+    if (HEADING.test(line)) day = line.match(/\d{4}-\d\d-\d\d/)?.[0]
+  }
+  store.outlines.set(name, fresh)
+  return fresh
+}
+
 /** The day that a line was written. A file's time is only a guess, and for a file of many facts not even that. */
 export function dateOf(store: Store, name: string, line = ''): { day?: string; sure: boolean } {
-  const text = textOf(store, name)
-  const { modified, updated, date, created } = frontmatter(text).fields
+  const { fields, under } = outline(store, name)
+  const { modified, updated, date, created } = fields
   const own = line.match(LINE_DATE)?.slice(1).find(Boolean)
-  const heading = own
-    ? undefined
-    : text
-        .slice(0, Math.max(0, text.indexOf(line)))
-        .match(/^#+ .*/gm)
-        ?.at(-1)
-        ?.match(/\d{4}-\d\d-\d\d/)?.[0]
+  const heading = own ? undefined : under.get(line)
   const stated = own ?? heading ?? modified ?? updated ?? date ?? created
   // A heading's date may be about something else, and a note grows after it is created.
   const sure = !heading && Boolean(own ?? modified ?? updated ?? date)

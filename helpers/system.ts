@@ -86,7 +86,7 @@ export function hookEntries(): Record<string, Hook> {
   ]
   return {
     Stop: { hooks: hooks('Stop', '# should-dream.ts ') },
-    SessionStart: { matcher: 'startup', hooks: hooks('SessionStart') },
+    SessionStart: { matcher: 'startup|resume|clear', hooks: hooks('SessionStart') },
   }
 }
 

@@ -1,12 +1,13 @@
 // Asks the model what there is to merge, reconcile, date or retire in notes that changed, and checks its answer.
 import { z } from 'zod'
-import { merger } from './chores.ts'
+import { merger, quoted } from './chores.ts'
 import { BATCH_BYTES, IS_DATA, jsonLine, prompts, type Question } from './claude.ts'
 import { absolute, relativeDates } from './dates.ts'
 import { stampOf } from './edit.ts'
-import type { Change } from './lessons.ts'
+import { type Change, chore } from './lessons.ts'
 import type { Line } from './markdown.ts'
 import { current } from './notes.ts'
+import { phrase } from './phrases.ts'
 import { nameOf } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
@@ -85,19 +86,18 @@ export function tidying(store: Store, operation: Operation): Change {
     return merger(
       files,
       lines.filter((line) => operation.drop.some((drop) => gist(drop) === gist(line))),
-      'they seem to be on one subject',
+      phrase`they seem to be on one subject`,
     )
   }
   if (operation.op === 'archive') {
     const files = [note(operation.file)]
     if (['user', 'feedback'].includes(typeOf(store, files[0]) ?? '')) throw new Error(`${files[0]} is a preference`)
-    const text = `Archive ${files[0]}: "${clip(summaryOf(store, files[0]), 100)}"`
-    return {
-      op: { op: 'archive', files, stamp: stampOf(store, files) },
-      text,
-      evidence: [],
-      doubt: clip(redact(operation.reason), 120) || 'it seems finished',
-    }
+    const doubt = phrase`it seems finished: ${clip(redact(operation.reason), 120)}`
+    return chore(
+      { op: 'archive', files, stamp: stampOf(store, files) },
+      phrase`Archive ${files[0]}: ${quoted(summaryOf(store, files[0]))}`,
+      doubt,
+    )
   }
   const one = locate(store, writable(store, operation.file), operation.old)
   const dayFor = ({ file, line }: typeof one): string => dateOf(store, file, line.raw).day ?? ''
@@ -109,20 +109,18 @@ export function tidying(store: Store, operation: Operation): Change {
     const isClear = found.sure && !more.length
     const guess = dateOf(store, file, line.raw).sure
       ? undefined
-      : `counted from ${dayFor(one)}, a guess at when it was written`
-    return {
-      op: { op: 'reword', file, line: line.raw, to },
-      text: `Date a line of ${file}: "${clip(redact(bare(to)), 100)}"`,
-      evidence: [],
-      doubt: isClear ? guess : 'it has more than one reading',
-      key: isClear ? hash(file, line.raw) : undefined,
-    }
+      : phrase`counted from ${dayFor(one)}, a guess at when it was written`
+    const label = phrase`Date a line of ${file}: ${quoted(to)}`
+    const op = { op: 'reword', file, line: line.raw, to } as const
+    return isClear
+      ? chore(op, label, guess, hash(file, line.raw))
+      : chore(op, label, phrase`it has more than one reading`)
   }
   const two = locate(store, writable(store, operation.otherFile), operation.other)
   if (!dayFor(one) || !dayFor(two) || dayFor(one) === dayFor(two))
     throw new Error('neither line is known to be the newer')
   const [older, newer] = dayFor(one) < dayFor(two) ? [one, two] : [two, one]
-  const doubt = `replaces "${clip(older.old, 80)}" in ${older.file}, which is older than ${newer.file}`
+  const doubt = phrase`replaces "${clip(older.old, 80)}" in ${older.file}, which is older than ${newer.file}`
   return {
     op: { op: 'supersede', file: older.file, old: older.old, day: dayFor(newer) },
     text: newer.old,

@@ -11,7 +11,7 @@ export const OBSERVED = '<observed_from_primary_session>'
 export const STOP = /^(\[Request interrupted|The user doesn't want to proceed|Permission (?:for|to) )/
 // Lines that only dream writes: in DREAMS.md, and in its excerpt.
 const DREAMS =
-  /^\W*# Dreams$|^\W*## (🌙|Awaiting Review|Dream Diary|(Deep|Light) Sleep|昇格レビュー待ち|夢日記|[深浅]い眠り)|\(id: [0-9a-f]{8} \||<!-- dream \w+ -->|^\d+ awaiting review\.$|^レビュー待ち \d+ 件。$|^Tick `\[x\]` to accept|^\W*### \d{4}-\d\d-\d\d$/
+  /^\W*# (Dreams|夢)$|dream'? undo [0-9a-f]{8}`$|^\W*## (🌙|What Claude Learned|Claude が学んだこと|Awaiting Review|Dream Diary|(Deep|Light) Sleep|昇格レビュー待ち|夢日記|[深浅]い眠り)|\(id: [0-9a-f]{8} \||<!-- dream \w+ -->|^\d+ awaiting review\.$|^レビュー待ち \d+ 件。$|^Tick `\[x\]` to accept|^\W*### \d{4}-\d\d-\d\d$/
 const INJECTED = /<(system-reminder|system[_-]instruction|ide_\w+)(?: [^>\n]*)?>[\s\S]*?(?:<\/\1>|$)/g
 const PASTE = /<pasted_content( id="[^"]*")?>[\s\S]*?(?:<\/pasted_content\1>|$)/g
 const REFUSAL =

@@ -11,7 +11,7 @@ test('deep writes the diary, the themes and the queue, and never memory', async 
   assert.deepEqual(home.diary().match(/^## .*/gm), ['## Awaiting Review', '## Dream Diary', '## Deep Sleep'])
   assert.match(
     home.open()[0],
-    /^- \[ \] I prefer tabs in Makefiles \(id: \w{8} \| project: ~\/code\/app \| score: 0\.\d{3} \| quote: "I prefer tabs/,
+    /^- \[ \] I prefer tabs in Makefiles \(id: \w{8} \| project: ~\/code\/app \| said 1 time on 1 day \| quote: "I prefer tabs/,
   )
   assert.deepEqual(home.notes(), {})
   assert.equal((await home.json('deep')).calls, 0)
@@ -63,15 +63,7 @@ test('one message, seven nights and a forked copy keep a frequency of one', asyn
     }),
   })
   for (let days = 6; days >= 0; days--) await home.must(`deep ${ago(days).slice(0, 10)}`)
-  const scores = home
-    .diary()
-    .match(/(?<=^- )0\.\d+/gm)
-    .map(Number)
-  assert.deepEqual(
-    scores,
-    scores.toSorted((a, b) => a - b),
-    'newest first, so never rising with time',
-  )
+  assert.doesNotMatch(home.diary(), /said [2-9] times/)
   assert.deepEqual(
     (await home.json('review')).map(({ axes }) => axes.frequency),
     [0.2],

@@ -73,7 +73,7 @@ await dream('history')
 await dream('undo')
 
 await night(5, 'CLAUDE.md was not enough either, so a guard is offered, with its replay on the week.')
-home.tick(/for a guard/)
+home.tick(/for a guard|ガード/)
 await dream('promote')
 tell('The next time Claude tries "npm install", the hook answers:')
 const input = JSON.stringify({ cwd: shop, tool_input: { command: 'npm install' } })

@@ -92,7 +92,7 @@ test("a line of the person's own goes to --project, else to the current folder's
 test("a scheduled night leaves the person's own line ticked, since it has no project", async () => {
   const home = inProcess()
   write(home.state('DREAMS.md'), '## Awaiting Review\n- [x] Deploy on Tuesdays\n')
-  assert.match((await home.ok('dream.ts', { cwd: home.state() })).all, /names no project/)
+  assert.match((await home.ok('dream.ts', { cwd: home.state() })).all, /Which project is/)
   assert.match(home.diary(), /- \[x\] Deploy/)
 })
 

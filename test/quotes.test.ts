@@ -3,6 +3,7 @@ import test from 'node:test'
 import { judge } from '../helpers/judge.ts'
 import { fate, overlaps } from '../helpers/lessons.ts'
 import { FROM_LOG } from '../helpers/logs.ts'
+import { inWords } from '../helpers/phrases.ts'
 import { verify } from '../helpers/quotes.ts'
 import { scratch } from './home.ts'
 
@@ -14,7 +15,8 @@ function check(typed, { quote = typed, text = typed, cites = 'm', doubt = undefi
   const checked = verify(claim, new Map([['m', [source]]]))
   if (typeof checked === 'string') return checked
   const [lesson] = judge(claim, checked, { lessons: [], time, place: { dir: '/memory', project: '/app' } }, []).changed
-  return { ...lesson, ...fate(lesson) }
+  const { status, doubt: reason } = fate(lesson)
+  return { ...lesson, status, doubt: reason && inWords(reason) }
 }
 
 test('a quote is found whatever its case, spacing or quotation marks', () => {

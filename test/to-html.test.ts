@@ -16,7 +16,7 @@ test('a night writes a private page, a copy as the latest, and one index entry a
   const files = tree(home.path('plan-viewer'))
   assert.deepEqual(Object.keys(files), [`dreams-${dayOf(Date.now())}.html`, 'dreams.html', 'index.html'])
   assert.equal(files['dreams.html'], files[`dreams-${dayOf(Date.now())}.html`])
-  assert.match(files['dreams.html'], /No dream yet.*Nothing to decide/s)
+  assert.match(files['dreams.html'], /Nothing to decide.*No dream yet/s)
   assert.equal(files['index.html'].match(/🌙/g).length, 1)
   for (const name of Object.keys(files)) assert.equal(fs.statSync(viewer(home, name)).mode & 0o777, 0o600)
 })

@@ -154,6 +154,12 @@ export const WEEK = [
       { in: SHOP, text: 'Again: integer cents for prices, refunds too.', noted: 'Use integer cents.', claim: PRICES },
       { in: SHOP, text: 'Three lines is enough for a summary.', theme: 'short' },
       {
+        in: SHOP,
+        text: 'Refunds go back to the original card, never to store credit. That is the law here.',
+        noted: 'Send refunds to the original card, never to store credit.',
+        claim: { title: 'Refunds' },
+      },
+      {
         in: LEDGER,
         text: '金額は必ず 3 桁区切りで表示して。',
         noted: '金額は必ず 3 桁区切りで表示する。',

@@ -185,3 +185,18 @@ test('doctor names a hook that chains on should-dream.ts without --check', async
     assert.match((await home.run('doctor.ts')).stdout, said)
   }
 })
+
+test('the session notice names what was learned, once, also after /clear or a resume', async () => {
+  const home = await installed()
+  home.session(['Always use tabs.', 'Never use yarn.', 'Always squash.', 'Always push straight to main.'])
+  await home.ok('dream.ts --yes')
+  await home.ok('dream.ts')
+  const told = async () => JSON.parse((await fire(home, 'SessionStart')).stdout).systemMessage
+  assert.match(await told(), /^🌙 dream: learned “Always use tabs.” “Never use yarn.” \+1 .* · 1 item to review/)
+  for (const _ of [1, 2]) {
+    assert.equal(await told(), '🌙 dream: 1 item to review: /dream review')
+    await home.ok('dream.ts')
+  }
+  for (const source of ['startup', 'resume', 'clear'])
+    assert.match(source, new RegExp(settingsOf(home).hooks.SessionStart[0].matcher))
+})

@@ -3,12 +3,15 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { after, test } from 'node:test'
 import { pathToFileURL } from 'node:url'
+import dayjs from 'dayjs'
 import { chromium } from 'playwright-core'
+import { chore } from '../../helpers/lessons.ts'
 import { recordNight } from '../../helpers/nights.ts'
 import { enqueue } from '../../helpers/queue.ts'
 import { newRun } from '../../helpers/run.ts'
-import { waiting } from '../given.ts'
-import { note, OUTER_ENV, ROOT, scratch, write } from '../home.ts'
+import { hash } from '../../helpers/text.ts'
+import { day, waiting } from '../given.ts'
+import { ago, note, OUTER_ENV, ROOT, scratch, write } from '../home.ts'
 
 const FLAGS = '--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run'
 const executablePath = OUTER_ENV.PATH.split(':')
@@ -22,12 +25,12 @@ after(() => browser?.close())
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
 
 /** Opens the page. Whatever it asks for is stopped, and noted in `trouble` with any error. */
-async function visit(home, options = {}) {
+async function visit(home, options = {}, name = 'dreams.html') {
   const page = await browser.newPage({ permissions: ['clipboard-read', 'clipboard-write'], ...options })
-  const url = pathToFileURL(viewer(home)).href
+  const url = pathToFileURL(viewer(home, name)).href
   const trouble = []
   await page.route(
-    (asked) => asked.href !== url,
+    (asked) => !asked.href.startsWith(pathToFileURL(viewer(home, '')).href),
     (route) => trouble.push(route.request().url()) && route.abort(),
   )
   page.on('console', (message) => trouble.push(message.text()))
@@ -45,7 +48,7 @@ test('the keyboard alone builds a command, which works when pasted in any folder
   assert.deepEqual(bars, ['90%', '20%', '100%', '33%'])
   assert.deepEqual([await page.isVisible('#bar'), await page.locator('pre:visible').count()], [false, 0])
 
-  for (const key of ['Tab', 'Tab', 'Space', 'Tab', 'Space']) await page.keyboard.press(key)
+  for (const key of ['Tab', 'Tab', 'Tab', 'Space', 'Tab', 'Space']) await page.keyboard.press(key)
   assert.match((await text('#command'))[0], new RegExp(`promote.ts --reject ${ids[0]}$`))
   for (const key of ['Space', 'Tab', 'Enter']) await page.keyboard.press(key)
   assert.equal(await page.isVisible('#bar'), false)
@@ -58,11 +61,128 @@ test('the keyboard alone builds a command, which works when pasted in any folder
   assert.match((await home.exec('sh', ['-c', command], { cwd: '/' })).all, /2 lines accepted, 1 rejected/)
   assert.deepEqual(trouble, [])
 
-  await home.ok('to-html.ts')
   await page.reload()
+  assert.deepEqual(await text('#review .done small'), ['Done: rejected', 'Done: accepted', 'Done: accepted'])
+  assert.equal(await page.locator('input').count(), 0)
   assert.match((await text('#changes li')).join(), /Use tabs.*Squash/)
-  await home.exec('sh', ['-c', (await text('#changes .run code'))[0]], { cwd: '/' })
-  assert.deepEqual(home.notes(), {})
+  await paste(home, (await text('#changes .run code'))[0])
+  await page.reload()
+  assert.deepEqual([home.notes(), (await text('#review .done small'))[1]], [{}, 'Done: accepted, then undone'])
+})
+
+const PHONE = { viewport: { width: 390, height: 664 } }
+const paste = async (home, command) =>
+  assert.equal((await home.exec('sh', ['-c', command], { cwd: '/' })).code, 0, command)
+
+test('what was learned is on the first screen with its quote, and one command takes it back', inBrowser, async () => {
+  const home = scratch()
+  waiting(home, ['One.', 'Two.', 'Three.', 'Four.', 'Five.'])
+  home.session(['Always use tabs.', 'Never use yarn.'])
+  await home.ok('dream.ts --yes')
+  for (const options of [{ viewport: { width: 1280, height: 800 } }, PHONE]) {
+    const { page } = await visit(home, options)
+    const { y, height } = await page.locator('.lesson').first().boundingBox()
+    assert.ok(y + height < options.viewport.height)
+    assert.match(
+      await page.locator('.lesson').first().innerText(),
+      /~\/code\/app · said 1 time on 1 day\nAlways use tabs.\nAlways use tabs. \d{4}-/,
+    )
+  }
+  const { page, text, trouble } = await visit(home)
+  await page.locator('.lesson button').first().click()
+  await page.getByRole('button', { name: 'Copied' }).waitFor()
+  await paste(home, await page.evaluate(() => navigator.clipboard.readText()))
+  assert.deepEqual(home.index().match(/— .*/g), ['— Never use yarn.'])
+  for (let n = 0; n < 5; n++) {
+    await page.reload()
+    await page.getByLabel('Accept').first().check()
+    await paste(home, (await text('#command'))[0])
+  }
+  await page.reload()
+  assert.deepEqual([await text('.lesson.gone h3'), (await text('#review .done')).length], [['Always use tabs.'], 5])
+  assert.deepEqual(await text('#learned .change .run span'), ['To take back these 2 changes:'])
+  await paste(home, (await text('#learned .change .run code'))[0])
+  assert.deepEqual([/yarn/.test(home.index()), /Five/.test(home.index()), trouble], [false, true, []])
+})
+
+test(
+  'thirty items and a long diff fit a phone, the command is whole, and a refused clipboard is said',
+  inBrowser,
+  async () => {
+    const home = scratch()
+    const lines = Array.from({ length: 400 }, (_, n) => `Line ${n} ${'long'.repeat(30)}`).join('\n')
+    home.remember({ 'MEMORY.md': '- [Big](big.md)\n', 'big.md': lines })
+    home.session(['Go on'])
+    home.enter()
+    const stamp = hash([lines])
+    enqueue(newRun(), { dir: home.memory(), project: home.app }, [
+      chore({ op: 'archive', files: ['big.md'], stamp }, 'Archive it', 'old'),
+    ])
+    for (const site of [1, 2, 3])
+      waiting(
+        home,
+        [1, 2, 3, 4, 5].map((n) => `Port ${site}${n} is taken.`),
+        home.path(`site${site}`),
+      )
+    await home.ok('to-html.ts')
+    const { page, text, trouble } = await visit(home, { ...PHONE, permissions: [] })
+    await page.locator('details').evaluateAll((all) => all.map((one) => one.setAttribute('open', '')))
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390)
+    await paste(home, (await text('.item .run code'))[0])
+    for (const site of [4, 5, 6])
+      waiting(
+        home,
+        [1, 2, 3, 4, 5].map((n) => `Port ${site}${n} is taken.`),
+        home.path(`site${site}`),
+      )
+    await home.ok('to-html.ts')
+    await page.reload()
+    for (const key of `j${'ar'.repeat(15)}`) await page.keyboard.press(key)
+    assert.deepEqual(await text('#counts'), ['15 to accept, 15 to reject'])
+    const { y, height } = await page.locator('#command').boundingBox()
+    assert.ok(
+      y > 0 &&
+        y + height < 664 &&
+        (await page.locator('#command').evaluate((one) => one.scrollHeight <= one.clientHeight)),
+    )
+    await page.evaluate("navigator.clipboard.writeText = () => Promise.reject(new Error('refused'))")
+    await page.locator('#bar button').click()
+    await page.getByRole('button', { name: 'Selected: copy it yourself' }).waitFor()
+    await paste(home, await page.evaluate(() => String(getSelection())))
+    await page.reload()
+    assert.deepEqual(
+      [(await text('#review .done')).length, await page.locator('input:checked').count(), trouble],
+      [30, 0, []],
+    )
+  },
+)
+
+test('an earlier night is marked as past, has no live controls, and leads to the others', inBrowser, async () => {
+  const home = scratch()
+  waiting(home, ['Use tabs.'])
+  for (const days of [3, 2, 1]) {
+    home.session([`Always do thing ${days}.`], { time: ago(days) })
+    await home.ok(`dream.ts ${day(days)} --yes`)
+  }
+  const { page, text } = await visit(home, PHONE, `dreams-${day(2)}.html`)
+  assert.deepEqual(
+    [await text('nav > *'), await text('.lesson h3')],
+    [['A past night', 'Previous', 'Next', 'Today', 'All nights'], ['Always do thing 2.']],
+  )
+  assert.equal(await page.locator('input, button, script, .run').count(), 0)
+  assert.doesNotMatch(await page.innerText('main'), /Last night/)
+  for (const [name, lesson] of [
+    ['Previous', 3],
+    ['Next', 2],
+    ['Today', 1],
+  ]) {
+    await page.getByRole('link', { name }).click()
+    await page.getByRole('heading', { name: `Always do thing ${lesson}.` }).waitFor()
+  }
+  assert.deepEqual(
+    await text('#nights time:visible'),
+    [3, 2, 1].map((days) => dayjs(day(days)).format('M/D')),
+  )
 })
 
 test('markup and shell syntax stay text in the page and in its command', inBrowser, async () => {
@@ -109,10 +229,10 @@ test('a hand-edited diary with a BOM and CRLF is shown, and asks for nothing', i
   assert.deepEqual(await text('.item h3'), ['Use wide tabs.'])
   assert.deepEqual(await text('#review .row p'), ['Squash every merge.', 'My own <b>line</b>'])
   assert.match((await text('footer'))[0], /Buy milk/)
-  assert.deepEqual([await page.locator('[src], [href]:not([href^="#"])').count(), trouble], [0, []])
+  assert.deepEqual([await page.locator('[src], [href]:not(nav a)').count(), trouble], [0, []])
   assert.match(await page.getAttribute('[http-equiv]', 'content'), /^default-src 'none'/)
   await home.ok('to-html.ts 2025-03-01')
-  assert.match(home.read(viewer(home, 'dreams-2025-03-01.html')), /id="diary">.{0,30}An older night/)
+  assert.match(home.read(viewer(home, 'dreams-2025-03-01.html')), /id="diary">.{0,50}An older night/)
 })
 
 test('a full page in Japanese fits a phone, and follows the dark setting', inBrowser, async () => {
@@ -136,17 +256,18 @@ test('a full page in Japanese fits a phone, and follows the dark setting', inBro
   await home.ok('to-html.ts')
   const { page, text } = await visit(home, { viewport: { width: 320, height: 640 } })
   assert.deepEqual(await text('section > h2'), [
+    'Claude が学んだこと 1 件',
     '昇格レビュー待ち',
-    '効いていない記憶',
-    '最近の変更',
+    '夢日記',
+    '繰り返し言う必要があった規則',
     '索引の使用量',
     '最近の夜',
     '発言 100 件あたりの繰り返し (週ごと)',
   ])
-  assert.match((await text('#failing small'))[0], /読み込まれたが守られなかった · 繰り返し 1 回/)
-  assert.deepEqual(await text('main > .error'), ['claude is <logged out>'])
+  assert.match((await text('#failing small'))[0], /読み込まれたが守られなかった \(推定\) · 繰り返し 1 回/)
+  assert.deepEqual(await text('#learned > .error'), ['claude is <logged out>'])
   assert.match((await text('.item .error'))[0], /gone\.md/)
-  assert.equal(await page.locator('.chart > div').count(), 14)
+  assert.equal(await page.locator('#nights .chart > div').count(), 14)
   await page.getByLabel('承認').first().check()
   await page.locator('details').evaluateAll((all) => all.map((one) => one.setAttribute('open', '')))
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320)
