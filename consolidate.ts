@@ -36,7 +36,7 @@ import { enqueue, forReview, itemOf, record, settle, undecided, unqueued } from 
 import { redact } from './helpers/redact.ts'
 import { saidAgain } from './helpers/repeats.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
-import { isYes, typedAnswer } from './helpers/shell.ts'
+import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
 import { type Place, tilde } from './helpers/state.ts'
 import {
   gauge,
@@ -111,7 +111,7 @@ async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget
   if (isAutoDreaming(run, place.dir))
     return budget && run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
   removeDrafts(run, markerOf(place.dir), 0)
-  const lines = notice(run, store).map(lossLine)
+  const lines = notice(run, store).map((loss) => lossLine(store, loss))
   const visit: Visit = { place, lines, plans: [], mayAsk: Boolean(budget) && isInteractive(run) }
   const { unshown, needsChores } = dueIn(run, visit, store)
 
@@ -209,7 +209,9 @@ async function round(run: Run, visit: Visit, reply: Reply | undefined, withChore
   const offers = chores.flatMap((one) => (!safe.includes(one) ? one : mayWrite ? [] : { ...one, auto: true }))
   offer(run, visit, offers)
   if (!mayWrite && (safe.length || lines.some((line) => line.startsWith('For review'))))
-    lines.push('Only queued: run `dream.ts consolidate` in a terminal, or with --yes, to let dream write here.')
+    lines.push(
+      `Only queued: run \`${commandLine('consolidate')}\` in a terminal, or with --yes, to let dream write here.`,
+    )
 
   const store = readStore(run, place)
   const hashes = Object.fromEntries(reply?.seen.map((file) => [file, hash(textOf(store, file))]) ?? [])

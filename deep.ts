@@ -9,7 +9,7 @@ import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { perform, report } from './helpers/frame.ts'
 import { globalClaudeMd, obstacle } from './helpers/instructions.ts'
 import { ABOUT_CLAIMS, Claim, type Claimed, judge } from './helpers/judge.ts'
-import { ledger } from './helpers/ledger.ts'
+import { isPrivate, ledger } from './helpers/ledger.ts'
 import {
   changedSince,
   fate,
@@ -37,7 +37,7 @@ import {
   type Message,
   markCaughtUp,
   markRead,
-  projectsWithMemory,
+  sendable,
   sourceList,
   unread,
   WEEK,
@@ -67,9 +67,8 @@ export async function deep(run: Run): Promise<void> {
   const from = addDays(run.day, 1 - WEEK)
   const found =
     pending?.messages.length === 0 ? undefined : gatherMessages(run, { from, to: run.day, project: run.project })
-  const typed = found?.messages.filter(isEvidence) ?? []
-  const projects = projectsWithMemory(run, typed)
-  const week = typed.filter(({ project }) => projects.includes(project))
+  const week = sendable(run, found?.messages.filter(isEvidence) ?? [])
+  const projects = [...new Set(week.map(({ project }) => project))]
   if (!found) run.say('Nothing new since the last deep sleep. Give a DATE to dream again.')
   else if (!week.length) run.say(`Nothing was typed from ${from} to ${run.day}.`)
   else {
@@ -120,8 +119,10 @@ function questionOn(
   const said = week.filter(({ id }) => !backs.has(id) || isLive(backs.get(id) as Lesson))
   const ids = new Set(week.map(({ id }) => id))
   const older = lessons
-    .flatMap((one) => (isMany && one.status === 'saved' && isRule(one) ? one.evidence.slice(-1) : []))
-    .filter(({ id, project }) => !isExcluded(run, project) && !ids.has(id))
+    .flatMap((one) =>
+      isMany && one.status === 'saved' && isRule(one) && !isPrivate(run, one) ? one.evidence.slice(-1) : [],
+    )
+    .filter(({ id }) => !ids.has(id))
     .map((quote) => ({ ...quote, text: quote.quote, context: '' }))
   const shown = ({ id, text }: Message): object => ({ text: keepEnds(text, MESSAGE_BYTES), noted: backs.get(id)?.id })
   const line = (group: Message[]): string => jsonLine({ id: 'm100', ...shown(latestOf(group)) })

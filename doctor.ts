@@ -6,15 +6,17 @@ import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { findClaude, prompts } from './helpers/claude.ts'
 import { script } from './helpers/command.ts'
+import { digests, nightEnvironment } from './helpers/environment.ts'
 import { readGuards, targetOf } from './helpers/guards.ts'
 import type { Guard } from './helpers/lessons.ts'
 import { failuresInARow, readNights } from './helpers/nights.ts'
+import { allProjects, barred } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
-import { commandLine, LAUNCHER, quote, shell } from './helpers/shell.ts'
-import { claudePath, listDir, localPrompts, logPath, readText, SKILL_DIR, statePath } from './helpers/state.ts'
+import { control, scheduleFiles } from './helpers/schedule.ts'
+import { commandLine, quote, shell } from './helpers/shell.ts'
+import { claudePath, listDir, localPrompts, logPath, readText, SKILL_DIR, statePath, tilde } from './helpers/state.ts'
 import {
-  control,
   hookEntries,
   hookPath,
   hookScript,
@@ -24,7 +26,6 @@ import {
   readClaudeSettings,
   readSetup,
   type Setup,
-  scheduleFiles,
   settingsPath,
 } from './helpers/system.ts'
 import { clip, color, count, oneLine } from './helpers/text.ts'
@@ -33,7 +34,12 @@ import { clip, color, count, oneLine } from './helpers/text.ts'
 const MIN_CLAUDE = '2.1.169'
 // The first versions whose hooks take `if` for a compound command, and for a path.
 const MIN_FOR_GUARDS = { command: '2.1.89', path: '2.1.176' }
-const REINSTALL = `Run \`${quote(LAUNCHER)} install\`.`
+const PAYERS = [
+  'ANTHROPIC_API_KEY',
+  'ANTHROPIC_AUTH_TOKEN',
+  ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((cloud) => `CLAUDE_CODE_USE_${cloud}`),
+]
+const REINSTALL = `Run \`${commandLine('install')}\`.`
 const MARKS = { ok: color.green('✓'), note: color.yellow('!'), problem: color.red('✗') }
 
 type Finding = { check: string; level: keyof typeof MARKS; text: string }
@@ -47,6 +53,7 @@ const CHECKS: Record<string, Check> = {
   claude,
   login,
   billing,
+  privacy,
   hooks,
   guards,
   skill,
@@ -124,12 +131,25 @@ function login(run: Run): string {
 }
 
 function billing(): ReturnType<Check> {
-  const { env } = parseSettings(readClaudeSettings()) as { env?: Record<string, string> }
-  const where = process.env.ANTHROPIC_API_KEY ? 'the environment' : env?.ANTHROPIC_API_KEY && settingsPath()
-  if (!where) return 'no API key overrides a subscription'
-  return {
-    note: `ANTHROPIC_API_KEY is set in ${where}, and is billed in place of a subscription. Unset it to use one.`,
+  const { env = {}, apiKeyHelper } = parseSettings(readClaudeSettings()) as {
+    env?: NodeJS.ProcessEnv
+    apiKeyHelper?: string
   }
+  const isOn = (value = ''): boolean => !/^(|0|false)$/i.test(value)
+  const payers = PAYERS.flatMap((key) =>
+    isOn(env[key]) ? `${key} in ${settingsPath()}` : isOn(process.env[key]) ? `${key} in the environment` : [],
+  )
+  if (apiKeyHelper) payers.push(`apiKeyHelper in ${settingsPath()}`)
+  if (!payers.length) return 'no API key overrides a subscription'
+  return {
+    note: `Calls are billed through ${payers.join(' and ')}, in place of a subscription. Unset that to use one.`,
+  }
+}
+
+/** Projects that nothing is sent for. */
+function privacy(run: Run): ReturnType<Check> {
+  const reasons = barred(run)
+  return reasons.length ? { note: reasons.join('\n           ') } : 'every project that is not excluded is read'
 }
 
 function hooks(_: Run, setup?: Setup): ReturnType<Check> {
@@ -200,8 +220,14 @@ function skill(): string {
   return '/dream'
 }
 
-function schedule(_: Run, setup?: Setup): ReturnType<Check> {
-  if (!setup || setup.scheduler === 'none') return 'none; only the Stop hook starts nights'
+function schedule(run: Run, setup?: Setup): ReturnType<Check> {
+  if (!setup || setup.scheduler === 'none') {
+    const night = nightEnvironment(setup)
+    const lacking = Object.keys(digests()).filter((key) => !(key in night))
+    return lacking.length
+      ? { note: `A night will not see this shell's ${lacking.join(', ')}, which install did not. ${REINSTALL}` }
+      : 'none; only the Stop hook starts nights'
+  }
   const gone = Object.keys(scheduleFiles(setup)).find((file) => !fs.existsSync(file))
   if (gone) throw new Error(`${gone} is missing. ${REINSTALL}`)
   const [failure] = control(setup, 'check')
@@ -211,6 +237,13 @@ function schedule(_: Run, setup?: Setup): ReturnType<Check> {
   if (!stdout) throw new Error(`The jobs do not start: ${said} ${REINSTALL}`)
   const problem = (JSON.parse(stdout) as Finding[]).find(({ level }) => level === 'problem')
   if (problem) throw new Error(`In a scheduled job, which has none of this shell's variables: ${problem.text}`)
+  const guarded = [setup.launcher, ...allProjects(run)]
+    .map(tilde)
+    .find((dir) => /^~\/(Documents|Desktop|Downloads)(\/|$)/.test(dir))
+  if (guarded && setup.scheduler === 'launchd')
+    return {
+      note: `macOS may refuse a launchd job ${guarded}. Give ${setup.node} Full Disk Access in System Settings, or move the folder.`,
+    }
   return setup.scheduler === 'cron' ? { note: 'cron; `crontab -l` should list two lines for dream' } : setup.scheduler
 }
 

@@ -2,32 +2,32 @@
 // Run: tsx dream.ts [WORD] [DATE] [--dry-run]
 import type { Argv } from 'yargs'
 import { type Command, isMain, SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
-import type { Run, World } from './helpers/run.ts'
+import type { Run } from './helpers/run.ts'
 
-// Each word's line of help, the daily ones first, and its script where that has another name.
-const WORDS: Record<string, string[]> = {
-  lessons: ['What dream has learned, and what it is watching'],
-  review: ['Decide each item with one key'],
-  page: ['Write the morning page', 'to-html'],
-  status: ['Last and next dream, review, failures, spending'],
-  why: ['The words behind a memory'],
-  forget: ['Take a memory out and keep it out'],
-  undo: ['Take back a run or a lesson'],
-  failing: ['Memories that you had to repeat'],
-  stumbles: ['Commands that keep failing, and what worked'],
-  guard: ['Stop a command or an edit before it happens'],
-  memory: ['What Claude loads, and what is wrong'],
-  excerpt: ['Print a section for a morning report', 'diary'],
-  history: ['The runs that changed memory', 'journal'],
-  restore: ['Bring back what another writer removed'],
-  install: ['Add or remove the hooks and the schedule'],
-  doctor: ['Check the installation'],
-  light: ['Note what is worth keeping in unread messages'],
-  consolidate: ['Update and tidy memory'],
-  deep: ["Find the week's themes, write the diary, fill the review queue"],
-  promote: ['Apply the lines ticked in DREAMS.md'],
-  gather: ['Print what you typed'],
-  score: ['Score four axes'],
+// Each word's line of help, and its script. The daily ones come first.
+const WORDS: Record<string, [string, () => Promise<{ command: Command }>]> = {
+  lessons: ['What dream has learned, and what it is watching', () => import('./lessons.ts')],
+  review: ['Decide each item with one key', () => import('./review.ts')],
+  page: ['Write the morning page', () => import('./to-html.ts')],
+  status: ['Last and next dream, review, failures, spending', () => import('./status.ts')],
+  why: ['The words behind a memory', () => import('./why.ts')],
+  forget: ['Take a memory out and keep it out', () => import('./forget.ts')],
+  undo: ['Take back a run or a lesson', () => import('./undo.ts')],
+  failing: ['Memories that you had to repeat', () => import('./failing.ts')],
+  stumbles: ['Commands that keep failing, and what worked', () => import('./stumbles.ts')],
+  guard: ['Stop a command or an edit before it happens', () => import('./guard.ts')],
+  memory: ['What Claude loads, and what is wrong', () => import('./memory.ts')],
+  excerpt: ['Print a section for a morning report', () => import('./diary.ts')],
+  history: ['The runs that changed memory', () => import('./journal.ts')],
+  restore: ['Bring back what another writer removed', () => import('./restore.ts')],
+  install: ['Add or remove the hooks and the schedule', () => import('./install.ts')],
+  doctor: ['Check the installation', () => import('./doctor.ts')],
+  light: ['Note what is worth keeping in unread messages', () => import('./light.ts')],
+  consolidate: ['Update and tidy memory', () => import('./consolidate.ts')],
+  deep: ["Find the week's themes, write the diary, fill the review queue", () => import('./deep.ts')],
+  promote: ['Apply the lines ticked in DREAMS.md', () => import('./promote.ts')],
+  gather: ['Print what you typed', () => import('./gather.ts')],
+  score: ['Score four axes', () => import('./score.ts')],
 }
 
 // Scripts load when their turn comes, so a mistake in one stops that one alone.
@@ -64,31 +64,24 @@ async function night(run: Run): Promise<object> {
   }
 }
 
-/** A word's script parses the rest of the line itself. */
-function addWords(parser: Argv, [, ...rest]: string[], world?: Partial<World>): void {
-  for (const [word, [about, name = word]] of Object.entries(WORDS))
-    parser.command(
-      word === 'page' ? [word, name] : word,
-      about,
-      (own) => own.help(false),
-      async () => (await import(`./${name}.ts`)).command(rest, world),
-    )
-}
-
-/** A flag may come before the word. */
-function wordFirst(argv: string[]): string[] {
-  const at = argv.findIndex(
-    (word, n) => !word.startsWith('-') && !['--project', '--since', '--days'].includes(argv[n - 1]),
-  )
-  return at > 0 ? [argv[at], ...argv.toSpliced(at, 1)] : argv
+/** For the help. A word's script parses the rest of the line itself. */
+function listWords(parser: Argv): void {
+  for (const [word, [about]] of Object.entries(WORDS)) parser.command(word, about)
 }
 
 const about = 'Run a night: promote, light, consolidate, deep, page'
-const dream = script(
-  'dream.ts',
-  { about, takes: '[date]', flags: { ...YES, ...SHOW_PROMPT, ...SINCE }, more: addWords },
-  night,
-)
-export const command: Command = (argv, world) => dream(wordFirst(argv), world)
+const flags = { ...YES, ...SHOW_PROMPT, ...SINCE }
+const dream = script('dream.ts', { about, takes: '[date]', flags, more: listWords }, night)
+
+export const command: Command = async (argv, world) => {
+  // A flag may come before the word, with its value.
+  const isWord = (word: string): boolean => Object.hasOwn(WORDS, word) || word === 'to-html'
+  const at = argv.findIndex(
+    (word, n) => isWord(word) && (n === 0 || (argv[0].startsWith('-') && argv[n - 1] !== '--project')),
+  )
+  if (at < 0) return dream(argv, world)
+  const [, load] = WORDS[argv[at]] ?? WORDS.page
+  return (await load()).command(argv.toSpliced(at, 1), world)
+}
 
 if (isMain(import.meta.url)) await command(process.argv.slice(2))

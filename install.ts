@@ -7,10 +7,11 @@ import { script, usageError } from './helpers/command.ts'
 import { homeMoves, move } from './helpers/follow.ts'
 import { locked } from './helpers/frame.ts'
 import { readGuards } from './helpers/guards.ts'
-import { commitGuards } from './helpers/journal.ts'
-import { projectOf, rememberProjects } from './helpers/projects.ts'
+import { commitGuards, hasAgreed } from './helpers/journal.ts'
+import { allPlaces, projectOf, rememberProjects } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
+import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/schedule.ts'
 import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
 import {
   claudePath,
@@ -27,21 +28,16 @@ import {
 import {
   addHooks,
   backupPath,
-  control,
-  crontab,
   currentSetup,
-  detectScheduler,
   hookGuards,
   hookPath,
   hookScript,
   readClaudeSettings,
   readSetup,
   removeHooks,
-  SCHEDULER_OPTION,
   type Scheduler,
   type Setup,
   saveSetup,
-  scheduleFiles,
   settingsPath,
   withGuards,
 } from './helpers/system.ts'
@@ -95,10 +91,16 @@ async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
   if (readText(backupPath()) !== null) run.say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
   if (scheduler === 'cron')
     run.say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
-  run.say(
-    'Unattended nights only queue their changes for review until you have seen a first diff and agreed. Next, run:',
-  )
-  run.say(color.bold(`  ${commandLine('consolidate')}`))
+  const hasConsent = hasAgreed(run, '') || allPlaces(run).some(({ dir }) => hasAgreed(run, dir))
+  if (run.settings.DREAM_APPLY === 'review') run.say('With DREAM_APPLY=review, every change waits for you.')
+  else if (hasConsent)
+    run.say(
+      `Nights save lessons unattended, in ${hasAgreed(run, '') ? 'all projects' : 'the projects that you agreed to'}.`,
+    )
+  else
+    run.say(
+      `Nights only queue their changes until you have seen a first diff and agreed. Next, run:\n  ${color.bold(commandLine('consolidate'))}`,
+    )
   return changes
 }
 

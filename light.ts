@@ -12,7 +12,7 @@ import { lossLine, notice } from './helpers/journal.ts'
 import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
 import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lessons.ts'
-import { isVanished, memoryDir, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import { barredLine, isVanished, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
 import { countMessages } from './helpers/repeats.ts'
@@ -28,6 +28,7 @@ import {
   nothingFound,
   olderLine,
   position,
+  sendable,
   sourceList,
   unread,
   updatePosition,
@@ -79,7 +80,10 @@ export async function light(run: Run, forDiff = false): Promise<void> {
   }
   if (left && !dry) run.say(`${count(left, 'message')} still unread. The next run goes on from there.`)
   if (pending && !catchUp && !run.project && !state.first) offerCatchUp(run)
-  if (!pending || left) return
+  const reasons = [...new Set(messages.map(({ project }) => project))].flatMap((project) => barredLine(run, project))
+  reasons.forEach(run.say)
+  // What was typed with memory off is passed over. What waits for a repair or an answer stays unread.
+  if (!pending || left || reasons.some((line) => !line.includes('memory is off'))) return
   if (catchUp) {
     const first = catchUp.project ? state.first : [catchUp.since, state.first ?? state.from].sort()[0]
     const isAll = !catchUp.project && catchUp.since <= (state.older?.from ?? '')
@@ -93,8 +97,7 @@ function callsFor(run: Run, messages: Message[], isCatchUp: boolean): Message[][
   const weight = (own: Message[]): number => own.reduce((sum, message) => sum + cues(message), 0)
   const size = (group: Message[]): string =>
     jsonLine({ id: 'm1000', session: 100, date: run.day, ...shown(latestOf(group)) })
-  return [...groupBy(messages, ({ project }) => project)]
-    .flatMap(([project, own]) => (memoryDir(run, project) ? [own] : []))
+  return [...groupBy(sendable(run, messages), ({ project }) => project).values()]
     .sort((a, b) => weight(b) - weight(a))
     .map((own) => batches(grouped(own), size, isCatchUp ? CATCH_UP_BYTES : BATCH_BYTES))
 }
@@ -146,7 +149,7 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
   const { place, rules, sources } = question
   // The call took time, so the answer is judged against memory as it is now.
   const store = storeIfReadable(run, place)
-  const losses = store && !isVanished(store) ? notice(run, store).map(lossLine) : []
+  const losses = store && !isVanished(store) ? notice(run, store).map((loss) => lossLine(store, loss)) : []
   losses.forEach(run.say)
   const written = new Map([...(rules?.keys() ?? [])].map((name) => [name, modified(expand(name))]))
   const earlier = ledger(run)

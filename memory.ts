@@ -2,7 +2,7 @@
 // Run: tsx memory.ts [--project PATH] [--json] [--strict]
 import { script } from './helpers/command.ts'
 import { type Health, health } from './helpers/health.ts'
-import { isVanished } from './helpers/projects.ts'
+import { barred, isVanished } from './helpers/projects.ts'
 import { claudePath, tilde } from './helpers/state.ts'
 import { allStores, dateOf, gauge, notes, type Store, sharing } from './helpers/store.ts'
 import { clip, color, count, oneLine } from './helpers/text.ts'
@@ -32,6 +32,7 @@ const about =
 const flags = { strict: { type: 'boolean', describe: 'Exit 1 on any finding' } } as const
 export const command = script(import.meta.url, { about, flags }, (run, { project, strict, json }) => {
   const stores = allStores(run)
+  barred(run).forEach(run.warn)
   if (!stores.length) run.warn(`No memory found${project ? ` for ${project}` : ` under ${claudePath('projects')}`}.`)
   return stores.map((store) => {
     const found = health(store)

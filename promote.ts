@@ -28,6 +28,7 @@ import {
   reviewLines,
   settle,
 } from './helpers/queue.ts'
+import { redact } from './helpers/redact.ts'
 import { failing } from './helpers/repeats.ts'
 import { isInteractive, type Run, type Step } from './helpers/run.ts'
 import { commandLine, typedAnswer } from './helpers/shell.ts'
@@ -81,7 +82,7 @@ const decision = (run: Run, { dir, project, text }: Item, how: Decision['how']):
   dir,
   project,
   how,
-  text: clip(text, 200),
+  text: clip(redact(text), 200),
   time: run.time(),
 })
 
@@ -280,7 +281,8 @@ export const command = script(import.meta.url, { about, takes: '[text..]', flags
   const lines = reviewLines(run)
   const [known, outcome] = [new Set([...lines, ...allItems(run)].map(({ id }) => id)), outcomes(run)]
   const unknown = [...yes, ...no].find((id) => !known.has(id) && !outcome(id))
-  if (unknown) throw new Error(`No item ${unknown} awaits review. \`dream.ts review --json\` lists the ids.`)
+  if (unknown)
+    throw new Error(`No item ${unknown} awaits review. \`${commandLine('review', '--json')}\` lists the ids.`)
   warnOfMarks(run)
   const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
   if (!isTicked && !yes.length && !no.length) {

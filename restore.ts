@@ -7,15 +7,16 @@ import { locked } from './helpers/frame.ts'
 import { colored, commit, history, lostLines, notice, OTHERS, patch, snapshotOf } from './helpers/journal.ts'
 import { ledger } from './helpers/ledger.ts'
 import { isLive, moved } from './helpers/lessons.ts'
-import { frontmatter } from './helpers/markdown.ts'
-import { index } from './helpers/notes.ts'
+import { frontmatter, isPointer } from './helpers/markdown.ts'
+import { addLine, index } from './helpers/notes.ts'
 import { phrase } from './helpers/phrases.ts'
 import { allPlaces, projectOf } from './helpers/projects.ts'
 import { rebase } from './helpers/rebase.ts'
 import { redact } from './helpers/redact.ts'
 import type { Edit, Run } from './helpers/run.ts'
+import { commandLine } from './helpers/shell.ts'
 import { expand, tilde } from './helpers/state.ts'
-import { factsIn, INDEX, isArchive, readStore, textOf } from './helpers/store.ts'
+import { factsIn, INDEX, indexLines, isArchive, pointsAt, readStore, textOf } from './helpers/store.ts'
 import { bare, gist } from './helpers/text.ts'
 
 function restore(run: Run, name: string): { dir: string; file: string; diff: string } {
@@ -35,7 +36,8 @@ function restore(run: Run, name: string): { dir: string; file: string; diff: str
   )
   const here = losses.filter(({ project }) => project === projectOf(run, '.'))
   const [loss, ...others] = here.length ? here : losses
-  if (!loss) throw new Error(`Nothing on record is missing from ${name}. \`dream.ts history\` lists what was removed.`)
+  if (!loss)
+    throw new Error(`Nothing on record is missing from ${name}. \`${commandLine('history')}\` lists what was removed.`)
   if (others.some(({ dir }) => dir !== loss.dir))
     throw new Error(`Several stores lost text from ${name}. Give its full path, or --project.`)
   const { dir, project, edit } = loss
@@ -47,6 +49,13 @@ function restore(run: Run, name: string): { dir: string; file: string; diff: str
     ? now.head + rebase(after.body, before.body, now.body, true).text
     : (edit.before ?? '')
   store.files.set(edit.file, text)
+  const isPointed = (text: string): boolean => pointsAt(store, text).includes(edit.file)
+  // Its line comes back as it was, whoever took that out.
+  const indexes = history(run).flatMap(({ steps }) => steps.flatMap((step) => (step.dir === dir ? step.edits : [])))
+  const line = indexes
+    .flatMap((one) => (one.file === INDEX ? lostLines(one) : []))
+    .find((one) => isPointer(one) && isPointed(one))
+  if (line && !indexLines(store).some(({ text }) => isPointed(text))) addLine(store, line.trimEnd())
   if (edit.file !== INDEX && !isArchive(edit.file)) index(store, edit.file)
   const { edits, moved: fitted } = conclude(store)
   const back = gist(
@@ -68,7 +77,7 @@ function restore(run: Run, name: string): { dir: string; file: string; diff: str
   run.say(
     edits.length
       ? `${colored(patch(edits))}\nRestored ${tilde(path.join(dir, edit.file))} (run ${run.entry.id}).`
-      : `Only the frontmatter of ${name} differs. \`dream.ts history\` shows it.`,
+      : `Only the frontmatter of ${name} differs. \`${commandLine('history')}\` shows it.`,
   )
   return { dir, file: edit.file, diff: patch(edits) }
 }

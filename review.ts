@@ -96,7 +96,7 @@ export const command = script(
     else if (isInteractive(run)) await review(run, items)
     else
       run.say(
-        `${items.map((item, n) => show(run, item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide with: ${commandLine('promote')} --accept ID… --reject ID…`,
+        `${items.map((item, n) => show(run, item, `${n + 1}/${items.length}`)).join('\n')}\n\nDecide by id, with --accept or --reject: ${commandLine('promote', '--accept', items[0].id)}`,
       )
   },
 )

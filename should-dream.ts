@@ -11,6 +11,7 @@ const isHook = !words.length && fs.existsSync(main) && fs.realpathSync(main) ===
 // The rest is imported after this line, so that even a missing package cannot disturb a session.
 if (isHook) process.on('uncaughtException', () => process.exit(0))
 const { script } = await import('./helpers/command.ts')
+const { nightEnvironment } = await import('./helpers/environment.ts')
 const { holder } = await import('./helpers/lock.ts')
 const {
   earliestNext,
@@ -93,6 +94,7 @@ function hook(run: Run): void {
     const stdio = ['ignore', 'ignore', fs.openSync(stderrPath(), 'a')] as const
     spawn(process.execPath, [path.join(SKILL_DIR, 'dream')], {
       cwd: statePath(),
+      env: nightEnvironment(run.readState('install.json', { env: {} })),
       detached: true,
       stdio: [...stdio],
     }).unref()

@@ -1,16 +1,19 @@
 // Says how dream is doing: the last and next dream, what awaits review, failures, spending and how full each index is.
 // Run: tsx status.ts [--json]
+import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { readGuards } from './helpers/guards.ts'
 import { hasAgreed } from './helpers/journal.ts'
+import { unlessUnreadable } from './helpers/ledger.ts'
 import { readNights, spending } from './helpers/nights.ts'
-import { nameOf } from './helpers/projects.ts'
+import { allPlaces, nameOf } from './helpers/projects.ts'
 import { openItems } from './helpers/queue.ts'
 import { failing, MIN_MESSAGES, type Week, weeks } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
 import { olderLine, position } from './helpers/sessions.ts'
-import { logPath, tilde } from './helpers/state.ts'
-import { allStores, gauge, INDEX, load, textOf } from './helpers/store.ts'
+import { commandLine } from './helpers/shell.ts'
+import { listDir, logPath, tilde } from './helpers/state.ts'
+import { gauge, INDEX, load } from './helpers/store.ts'
 import { addDays, color, count, timeOf } from './helpers/text.ts'
 import { gate } from './should-dream.ts'
 
@@ -23,9 +26,13 @@ function status(run: Run) {
     Object.entries(spending(run))
       .filter(([day]) => day > addDays(run.today(), -days))
       .reduce((sum, [, day]) => ({ calls: sum.calls + day.calls, usd: sum.usd + day.usd }), { calls: 0, usd: 0 })
-  const stores = allStores(run).map((store) => {
-    const { lines, chars } = load(textOf(store, INDEX))
-    return { project: store.project, dir: store.dir, lines, chars, agreed: hasAgreed(run, store.dir) }
+  const stores = allPlaces(run, run.project).flatMap(({ project, dir }) => {
+    const index = unlessUnreadable(run, path.join(dir, INDEX))
+    const { lines, chars } = load(index ?? '')
+    const hasNotes =
+      index || (run.settings.DREAM_MEMORY_TYPE === 'native' && listDir(dir).some((name) => name.endsWith('.md')))
+    if (index === undefined) run.warn(`Cannot read ${path.join(dir, INDEX)}. \`${commandLine('memory')}\` says why.`)
+    return hasNotes ? { project, dir, lines, chars, agreed: hasAgreed(run, dir) } : []
   })
   return {
     last: nights.findLast(({ ok }) => ok)?.time ?? null,
@@ -66,11 +73,11 @@ export const command = script(import.meta.url, { about }, (run, { json }) => {
       'Next dream',
       `${gate.due ? 'due now' : gate.next ? `not before ${timeOf(gate.next)}` : 'not due'}: ${gate.reason}`,
     ],
-    ['Review', awaiting ? `${count(awaiting, 'item')}; run \`dream.ts review\`` : 'nothing awaits'],
+    ['Review', awaiting ? `${count(awaiting, 'item')}; run \`${commandLine('review')}\`` : 'nothing awaits'],
     [
       'Failing',
       failing
-        ? `${count(failing, 'rule')} that you had to repeat; \`dream.ts failing\` lists them`
+        ? `${count(failing, 'rule')} that you had to repeat; \`${commandLine('failing')}\` lists them`
         : 'no memory had to be repeated',
     ],
     ...(found.older ? [['History', olderLine(found.older)]] : []),
@@ -92,6 +99,6 @@ export const command = script(import.meta.url, { about }, (run, { json }) => {
   run.say(rows.map(([label, text]) => `${color.bold(label.padEnd(11))}${text}`).join('\n'))
   for (const store of stores)
     run.say(
-      `\n${nameOf(store)}${store.agreed ? '' : color.dim(' (queue only, until you agree in `dream.ts consolidate`)')}\n  ${gauge(store)}`,
+      `\n${nameOf(store)}${store.agreed ? '' : color.dim(` (queue only, until you agree in \`${commandLine('consolidate')}\`)`)}\n  ${gauge(store)}`,
     )
 })

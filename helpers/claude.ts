@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { z } from 'zod'
+import { withoutProject } from './environment.ts'
 import { spending } from './nights.ts'
 import { redact } from './redact.ts'
 import type { Exit, Run, Tally } from './run.ts'
@@ -11,12 +12,23 @@ import { localPrompts, readText, realPath, SKILL_DIR, statePath } from './state.
 import { addDays, clip, oneLine } from './text.ts'
 
 export const BATCH_BYTES = 100_000
+// Emptied, so that the person's taste in their own sessions does not change dream's calls.
+const TASTE = [
+  'CLAUDE_CODE_EFFORT_LEVEL',
+  'CLAUDE_CODE_RETRY_WATCHDOG',
+  'CLAUDE_CODE_MAX_OUTPUT_TOKENS',
+  'MAX_THINKING_TOKENS',
+]
+const CHILD_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', CLAUDE_CODE_MAX_RETRIES: '2', DREAM_CHILD: '1' }
+const SETTINGS = {
+  ...{ verbose: false, disableAllHooks: true, language: '', outputStyle: 'default' },
+  env: { ...Object.fromEntries(TASTE.map((key) => [key, ''])), ...CHILD_ENV },
+}
 // No tools, hooks, MCP servers, CLAUDE.md, memory or transcript. `--bare` would lose a subscription login.
 const FLAGS = [
   ...'-p --safe-mode --no-session-persistence --strict-mcp-config --disable-slash-commands --max-turns 3'.split(' '),
-  ...['--tools', '', '--settings', '{"verbose":false,"disableAllHooks":true}', '--output-format', 'json'],
+  ...['--tools', '', '--settings', JSON.stringify(SETTINGS), '--output-format', 'json'],
 ]
-const CHILD_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', CLAUDE_CODE_MAX_RETRIES: '2', DREAM_CHILD: '1' }
 // Failures that every later call would meet too, with their remedies.
 const OUTAGES: [RegExp, string][] = [
   [/no_credential|not logged in/i, 'claude is not logged in. Run `claude`, then /login.'],
@@ -24,10 +36,15 @@ const OUTAGES: [RegExp, string][] = [
     /authentication_error|^40[13] /,
     'claude refused the credentials. Run `claude`, then /login, or fix ANTHROPIC_API_KEY.',
   ],
+  [
+    /^402 |billing_error|spend(ing)? limit|specified.{0,20} usage limit/i,
+    'The account has reached a spend limit, or needs payment. dream catches up once it can.',
+  ],
+  [/^404 |not_found_error/, 'The model or endpoint was not found. Check DREAM_MODEL and ANTHROPIC_BASE_URL.'],
   [/usage_limit_reached|credit balance/i, 'The usage limit is reached. dream catches up after it resets.'],
   [/rate_limit_error|^429 /, 'claude is rate limited. dream catches up on its next run.'],
   [
-    /overloaded_error|^5\d\d |unable to connect|connection error/i,
+    /overloaded_error|^5\d\d |connection_failed|unable to connect|connection error/i,
     'The API is not available. dream catches up on its next run.',
   ],
   [/unknown option/i, 'This claude is too old. Run `claude update` (2.1.169 or later).'],
@@ -140,7 +157,8 @@ function spend(run: Run, { calls, usd }: Pick<Tally, 'calls' | 'usd'>): void {
 
 // Not zx's `$`: its time-out needs bash and ps, which a scheduled job may lack, and it can split a multi-byte character.
 function spawnClaude(claude: string, seconds: number, args: string[], prompt: string): Promise<Exit> {
-  const { CLAUDECODE: _, CLAUDE_CODE_ENTRYPOINT: __, ...env } = process.env
+  const env = withoutProject()
+  for (const key of ['CLAUDECODE', 'CLAUDE_CODE_ENTRYPOINT', ...TASTE]) delete env[key]
   // A folder of dream's own, so that no project's settings apply.
   fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
   const child = spawn(claude, args, { cwd: statePath(), env: { ...env, ...CHILD_ENV }, detached: true })
@@ -152,16 +170,16 @@ function spawnClaude(claude: string, seconds: number, args: string[], prompt: st
       // It has ended by itself.
     }
   }
-  function interrupt(): never {
-    kill()
-    process.exit(130)
-  }
+  // However dream ends, even by SIGKILL, this shell's input closes and it ends claude.
+  const watchdog = spawn('/bin/sh', ['-c', `read _ || kill -s KILL -- -${child.pid}`], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  })
   function expire(): void {
     exit.timedOut = true
     kill()
   }
   const timer = setTimeout(expire, Math.min(seconds, 86_400) * 1000)
-  process.on('SIGINT', interrupt).on('SIGTERM', interrupt).on('SIGHUP', interrupt)
   for (const name of ['stdout', 'stderr'] as const)
     child[name].setEncoding('utf8').on('data', (text: string) => {
       exit[name] += text
@@ -175,16 +193,20 @@ function spawnClaude(claude: string, seconds: number, args: string[], prompt: st
     child.on('close', (code) => resolve({ ...exit, code }))
   }).finally(() => {
     clearTimeout(timer)
-    process.off('SIGINT', interrupt).off('SIGTERM', interrupt).off('SIGHUP', interrupt)
+    watchdog.kill()
   })
 }
 
+/** A wrapper may print a banner first, and with `verbose` the result is the last of a list. */
 function parse(stdout: string): Result | undefined {
-  try {
-    return JSON.parse(stdout)
-  } catch {
-    return undefined // answerOf names the cause.
-  }
+  for (const { index } of [...stdout.matchAll(/^[[{]/gm)].slice(0, 100))
+    for (const text of [stdout.slice(index), stdout.slice(index).split('\n', 1)[0]])
+      try {
+        const result = [JSON.parse(text)].flat().at(-1)
+        if (result?.type === 'result' || 'is_error' in result || 'structured_output' in result) return result
+      } catch {
+        // answerOf names the cause, if no later line is the result.
+      }
 }
 
 function answerOf<T>(run: Run, exit: Exit, result: Result | undefined, schema: z.ZodType<T>): T {

@@ -46,7 +46,7 @@ type Usage<F> = {
   about: string
   takes?: string
   flags?: F
-  more?: (parser: Argv, argv: string[], world?: Partial<World>) => void
+  more?: (parser: Argv) => void
 }
 
 // A reader such as `head` may close the pipe; the work goes on.
@@ -61,6 +61,29 @@ function checked(
 ): string | undefined {
   if (date === undefined || (/^\d{4}-\d\d-\d\d$/.test(date) && dayOf(date) === date)) return date
   throw usageError(`"${date}" is not ${what}.`)
+}
+
+const flagOf = (word: string): string =>
+  word === '-y'
+    ? 'yes'
+    : (word.match(/^--(?:no-)?([\w-]+)(=|$)/)?.[1] ?? '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+
+/** yargs would take `--dry-run=1` for false, and a second `--project` for a list. */
+function checkFlags(argv: string[], known: Flags): void {
+  const given = argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined)
+  for (const [n, word] of given.entries()) {
+    const [flag, { type, array } = {} as YargsOptions] = [flagOf(word), known[flagOf(word)]]
+    if (type === 'boolean' && /=(?!(true|false)$)/.test(word)) throw usageError(`--${flag} takes no value.`)
+    if (type && type !== 'boolean' && !array && given.slice(0, n).some((other) => flagOf(other) === flag))
+      throw usageError(`--${flag} is given twice. Run the command once for each.`)
+  }
+}
+
+/** Words to look for may be `help`, or begin like a flag. They go after `--`, where yargs leaves them alone. */
+function asText(argv: string[], known: Flags): string[] {
+  if (argv.includes('--') || 'accept' in known) return argv
+  const isFlag = (word: string, n: number): boolean => flagOf(word) in known || argv[n - 1] === '--project'
+  return [...argv.filter(isFlag), '--', ...argv.filter((word, n) => !isFlag(word, n))]
 }
 
 /** Defines a script's command, and runs it if the script is the main module. `--json` prints what `main` returns. */
@@ -93,8 +116,10 @@ export function script<const F extends Flags = Record<never, never>>(
       if (json && data !== undefined) run.print(JSON.stringify(data, null, 2))
     }
     try {
+      const known: Flags = { help: { type: 'boolean' }, ...flags, ...COMMON }
+      checkFlags(argv, known)
       const { default: yargs } = await import('yargs')
-      const parser = yargs(argv)
+      const parser = yargs(takes === '[text..]' ? asText(argv, known) : argv)
         .scriptName(`tsx ${path.basename(url)}`)
         .version(false)
         .locale('en')
@@ -102,7 +127,7 @@ export function script<const F extends Flags = Record<never, never>>(
       const define = (own: Argv): unknown =>
         (name ? own.positional(name, { type: 'string' }) : own).options({ ...flags, ...COMMON }).strictOptions()
       parser.command(`$0 ${takes}`.trim(), about, define as never, handle as never)
-      more?.(parser, argv, world)
+      more?.(parser)
       await parser
         .parserConfiguration({ 'parse-positional-numbers': false })
         .exitProcess(false)

@@ -28,6 +28,7 @@ import {
   slugOf,
 } from './notes.ts'
 import { many, misfit, type Phrase, part, phrase } from './phrases.ts'
+import { redact } from './redact.ts'
 import {
   dateOf,
   factsIn,
@@ -172,7 +173,7 @@ function move(
   shelve(store, reason, moved)
   return chosen
     .filter(({ raw }) => raw.trim())
-    .map(({ raw }) => phrase`Moved to the archive (${part(reason)}): ${clip(oneLine(raw), 100)}`)
+    .map(({ raw }) => phrase`Moved to the archive (${part(reason)}): ${clip(oneLine(redact(raw)), 100)}`)
 }
 
 function dropDeadLinks(store: Store): Phrase[] {

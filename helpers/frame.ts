@@ -10,6 +10,7 @@ import { isDream, learnedIn } from './morning.ts'
 import { updateNotice } from './nights.ts'
 import { inWords } from './phrases.ts'
 import { allItems, openItems } from './queue.ts'
+import { redact } from './redact.ts'
 import { isInteractive, type Run, viewerPath } from './run.ts'
 import { commandLine, isYes, typedAnswer } from './shell.ts'
 import { listDir, statePath } from './state.ts'
@@ -75,7 +76,7 @@ export async function perform(run: Run, label: string, phases: Record<string, ()
   const runId = run.entry.steps.length && !run.dry ? run.entry.id : null
   const summary = [
     `${count(messages, 'message')} read`,
-    `${count(kept, 'observation')} kept, ${rejected} rejected`,
+    `${count(kept, 'lesson')} noted, ${rejected} rejected`,
     `${count(changes, 'change')}, ${queued} for review`,
     `${count(calls, 'call')}, $${usd.toFixed(2)}`,
   ]
@@ -104,7 +105,7 @@ export async function attempt(run: Run, what: string, work: () => unknown): Prom
 export function report(run: Run, phase: string, title: string, lines: string[]): void {
   const file = statePath('phase-reports', `${run.day}_${phase}.md`)
   const before = run.read(file) ?? `# ${run.day} ${phase}\n`
-  run.save(file, `${before}\n## ${title}\n\n${lines.join('\n') || 'Nothing worth keeping.'}\n`)
+  run.save(file, `${before}\n## ${title}\n\n${redact(lines.join('\n')) || 'Nothing worth keeping.'}\n`)
   const all = listDir(statePath('phase-reports')).filter((name) => /^[\d-]{10}_\w+\.md/.test(name))
   for (const name of all.slice(0, -KEEP_REPORTS))
     if (!name.startsWith(run.day)) run.save(statePath('phase-reports', name), null)

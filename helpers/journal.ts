@@ -22,13 +22,14 @@ import {
 } from './lessons.ts'
 import { isPointer } from './markdown.ts'
 import { moveSteps } from './moves.ts'
-import { inWords, many, type Phrase, phrase, reasonOf } from './phrases.ts'
+import { inWords, many, type Phrase, part, phrase, reasonOf } from './phrases.ts'
 import { moves, oneName, relocated } from './projects.ts'
 import { allItems, idOf, record, refresh, settle } from './queue.ts'
 import { MAX_TEXT_CHARS } from './quotes.ts'
 import { rebase } from './rebase.ts'
 import { redact } from './redact.ts'
 import type { Edit, JournalEntry, Run, Step } from './run.ts'
+import { commandLine } from './shell.ts'
 import { listDir, type Place, statePath, tilde } from './state.ts'
 import { factsIn, INDEX, isArchive, readStore, type Store } from './store.ts'
 import { parseSettings, readClaudeSettings } from './system.ts'
@@ -48,10 +49,20 @@ export type Snapshot = {
 
 export const saveEntry = (run: Run, entry: JournalEntry): void =>
   run.saveState(`journal/${entry.id}.json`, entry.steps.length ? entry : null)
-export const snapshotOf = (run: Run, dir: string): Snapshot =>
-  run.readState(`stores/${hash(dir)}.json`, { files: {}, seen: {} })
-export const updateSnapshot = (run: Run, dir: string, fields: Partial<Snapshot>): void =>
-  run.saveState(`stores/${hash(dir)}.json`, { ...snapshotOf(run, dir), dir, ...fields })
+// Beside the journal, since it holds memory unmasked. Format 1 kept it in stores/.
+const snapshotFiles = (dir: string): string[] => [`journal/stores/${hash(dir)}.json`, `stores/${hash(dir)}.json`]
+
+export function snapshotOf(run: Run, dir: string): Snapshot {
+  const [own, old] = snapshotFiles(dir)
+  const snapshot = run.readState<Snapshot & { version?: number }>(own, { files: {}, seen: {} })
+  return snapshot.version ? snapshot : run.readState(old, snapshot)
+}
+
+export function updateSnapshot(run: Run, dir: string, fields: Partial<Snapshot>): void {
+  const [own, old] = snapshotFiles(dir)
+  run.saveState(own, { ...snapshotOf(run, dir), dir, ...fields })
+  run.saveState(old, null)
+}
 
 const entryIds = (): string[] =>
   listDir(statePath('journal')).flatMap((name) => name.match(/^([\d-]+)\.json$/)?.[1] ?? [])
@@ -72,7 +83,7 @@ export const history = (run: Run, limit = KEEP_RUNS, since = EPOCH): JournalEntr
     .filter(({ time }) => time)
 
 export function findEntry(run: Run, id: string): JournalEntry {
-  if (!entryIds().includes(id)) throw new Error(`There is no run "${id}". \`dream.ts history\` lists them.`)
+  if (!entryIds().includes(id)) throw new Error(`There is no run "${id}". \`${commandLine('history')}\` lists them.`)
   return readEntry(run, id)
 }
 
@@ -209,7 +220,7 @@ export function patch(edits: Edit[]): string {
   const one = ({ file, before, after }: Edit): string => {
     const [from, to] = [before, after].map((text) => (text === null ? '/dev/null' : file))
     const text = createTwoFilesPatch(from, to, before ?? '', after ?? '', undefined, undefined, { context: 2 })
-    return text.slice(text.indexOf('---')).replace(/[^\P{Cc}\n\t]/gu, '')
+    return redact(text.slice(text.indexOf('---'))).replace(/[^\P{Cc}\n\t]/gu, '')
   }
   return edits.map(one).join('')
 }
@@ -335,8 +346,8 @@ export function lostLines({ before, after }: Edit): string[] {
   return linesOf(before ?? '').filter((line) => line.trim() && !left.has(line.trim()))
 }
 
-export const lossLine = (loss: Phrase): string =>
-  `Another writer: ${inWords(loss)}. \`dream.ts restore FILE\` brings it back.`
+export const lossLine = ({ dir }: Place, loss: Phrase): string =>
+  `Another writer: ${inWords(loss)}. \`${commandLine('restore', tilde(path.join(dir, String(part(loss).parts[0]))))}\` brings it back.`
 
 /** Compares a store with how dream left it. What is missing is journalled, and is not learned again from old words. */
 export function notice(run: Run, store: Store): Phrase[] {

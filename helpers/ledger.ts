@@ -20,7 +20,8 @@ import {
 } from './lessons.ts'
 import { FROM_LOG } from './logs.ts'
 import { upgradeNotice } from './nights.ts'
-import { isExcluded, memoryDir, oneName, slug } from './projects.ts'
+import { within } from './paths.js'
+import { excluded, isExcluded, memoryDir, oneName, slug, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'
 import { FORMAT_VERSION, type Run } from './run.ts'
 import { claudePath, listDir, type Place, statePath } from './state.ts'
@@ -66,9 +67,18 @@ export function saveLessons(run: Run, changed: Lesson[]): void {
   })
 }
 
-/** Never sent: words from a project that has been excluded since, and tool text that the person has not put in memory. */
-export const isPrivate = (run: Run, { evidence, stumble, status }: Lesson): boolean =>
-  Boolean(stumble && status !== 'saved' && !evidence.length) || evidence.some(({ project }) => isExcluded(run, project))
+/** Never sent: words from a folder that has been excluded or barred since, and tool text that the person has not put in memory. */
+export function isPrivate(run: Run, { evidence, stumble, status, project: own }: Lesson): boolean {
+  if (stumble && status !== 'saved' && !evidence.length) return true
+  // Format 1 did not note the folder, so until the lesson is in memory it may be from any.
+  const mayBe = (project: string): boolean => status !== 'saved' && excluded(run).some((root) => within(project, root))
+  return evidence.some(
+    ({ project, cwd }) =>
+      isExcluded(run, project) ||
+      (cwd ? isExcluded(run, cwd) : mayBe(project)) ||
+      (project !== own && whyBarred(run, project)),
+  )
+}
 
 /** As it is on disk: in format 1 it holds lessons too. */
 const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { items: [], settled: [], decided: {} })

@@ -14,6 +14,7 @@ export const KINDS = ['correction', 'preference', 'decision', 'pattern', 'fact']
  * Claude had the lesson then. `message` is kept for the check, until the lesson is decided.
  */
 export type Quote = Record<'id' | 'quote' | 'time' | 'session' | 'project', string> & {
+  cwd?: string
   part?: string
   doubt?: string
   loaded?: boolean

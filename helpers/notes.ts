@@ -145,7 +145,7 @@ export function index(store: Store, file: string): void {
   const [summary, isWhole] = isOurNote(store, file)
     ? [bare(factsIn(textOf(store, file))[0]?.text ?? ''), true]
     : [summaryOf(store, file), false]
-  const whole = pointer(file, title, summary, isWhole)
+  const whole = pointer(file, redact(title), redact(summary), isWhole)
   // Format 1 cut a long lesson short.
   const isCut = line && isWhole && line.raw.endsWith('…') && isPointer(line.raw)
   if (isCut) put(store, INDEX, splice(textOf(store, INDEX), line.n, 1, whole))
@@ -230,7 +230,7 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
   const main = current(line.raw)
     .replace(old, () => words)
     .replace(/(?<=^\W*\[)\d{4}-\d\d-\d\d/, day)
-  const history = `${previously(since ? `${old} ${since}` : old)}${line.raw.slice(current(line.raw).length)}`
+  const history = `${previously(since ? `${old} ${since}` : old)}${line.raw.slice(current(line.raw).length).replace(/\(from session [^()]*\)/, `(from session ${day})`)}`
   let text = splice(textOf(store, file), line.n, 1, `${main} ${history}`)
   put(store, file, text)
   if (file === INDEX) return file

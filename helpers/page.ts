@@ -11,6 +11,7 @@ import { dayOfNight, type Learned, type Morning } from './morning.ts'
 import type { NightRecord } from './nights.ts'
 import { errorIn, many } from './phrases.ts'
 import { nameOf } from './projects.ts'
+import { redact } from './redact.ts'
 import { type Failing, MIN_MESSAGES, STEPS, type Week } from './repeats.ts'
 import type { JournalEntry, Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'
@@ -38,14 +39,14 @@ const markdown = new MarkdownIt({ html: false }).disable(['image', 'link', 'auto
 function markupOf(piece: Piece): string {
   if (Array.isArray(piece)) return piece.map(markupOf).join('')
   if (piece === false || piece === undefined || piece === null) return ''
-  return typeof piece === 'object' ? piece.markup : markdown.utils.escapeHtml(String(piece))
+  return typeof piece === 'object' ? piece.markup : markdown.utils.escapeHtml(redact(String(piece)))
 }
 
 const html = (strings: TemplateStringsArray, ...pieces: Piece[]): Html => ({
   markup: String.raw({ raw: strings }, ...pieces.map(markupOf)),
 })
 const proseView = (text: string): Html =>
-  html`<div class="prose">${{ markup: markdown.render(text.replace(/^<!-- dream \w+ -->$/gm, '')) }}</div>`
+  html`<div class="prose">${{ markup: markdown.render(redact(text).replace(/^<!-- dream \w+ -->$/gm, '')) }}</div>`
 const foldView = (summary: Piece, body: Piece): Html => html`<details><summary>${summary}</summary>${body}</details>`
 const bar = (share: number): Html => html`<span class="bar"><i style="width:${Math.round(share * 100)}%"></i></span>`
 const section = (id: string, title: Piece, body: Piece): Html =>

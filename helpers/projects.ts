@@ -2,8 +2,10 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { type Layer, settingsLayers, withoutProject } from './environment.ts'
 import { ancestors, repositoryOf, within } from './paths.js'
 import type { Run } from './run.ts'
+import { commandLine, gitIn } from './shell.ts'
 import {
   claudePath,
   expand,
@@ -22,6 +24,7 @@ import { linesOf } from './text.ts'
 const WORKTREES = /(\/\.claude\/|\/\.|[-./])worktrees\/.*|\/\.git\/.*/
 // Sessions start in a home folder too, and it is no project's root.
 const HOME_OR_ABOVE = /^\/(root|(home|Users)(\/[^/]+)?)?$/
+const DISABLE = 'CLAUDE_CODE_DISABLE_AUTO_MEMORY'
 const SLUG_MAX = 200
 const PEEK_BYTES = 256 * 1024
 
@@ -97,10 +100,41 @@ export function worktreesOf(root: string): string[] {
 
 /** The folder of a project's MEMORY.md, or null when the person has turned memory off there. */
 export function memoryDir(run: Run, project: string): string | null {
+  return whyBarred(run, project) ? null : folderOf(run, project)
+}
+
+/** Why nothing of a project is sent or written, with the remedy. */
+export function whyBarred(run: Run, project: string): string | undefined {
+  if (run.settings.DREAM_MEMORY_TYPE !== 'native') return
+  const layers = settingsLayers(project)
+  const broken = layers.find(({ problem }) => problem)
+  if (broken) return `${tilde(broken.file)} may turn memory off, and cannot be read (${broken.problem}). Fix it`
+  const switched = layers.findLast(({ env }) => env?.[DISABLE] !== undefined)
+  const value = String(switched?.env?.[DISABLE] ?? (process.env[DISABLE] && withoutProject()[DISABLE]) ?? '')
+  if (/^(1|true|yes|on)$/i.test(value))
+    return `memory is off, by ${DISABLE} in ${switched ? tilde(switched.file) : 'the environment'}`
+  const enabled = layers.findLast(({ autoMemoryEnabled }) => autoMemoryEnabled !== undefined)
+  if (enabled?.autoMemoryEnabled === false && !/^(0|false|no|off)$/i.test(value))
+    return `memory is off, by "autoMemoryEnabled": false in ${tilde(enabled.file)}`
+  // A cloned repository brings its settings along, and they could point at any folder of notes.
+  const chooser = layers.findLast(({ autoMemoryDirectory }) => autoMemoryDirectory)
+  const dir = chooser && chooser !== layers[0] && folderOf(run, project)
+  if (!dir || within(project, realPath(dir)) || dir === claudePath('projects', slug(project), 'memory')) return
+  const isNamed = run.yes && run.project && projectOf(run, run.project) === project
+  const isOwn = chooser === layers[2] && !gitIn(project)(['ls-files', '.claude/settings.local.json'])?.length
+  if (isNamed || isOwn || run.readState('consent.json', { dirs: [] as string[] }).dirs.includes(dir)) return
+  return `${tilde(chooser.file)} puts its memory in ${tilde(dir)}. If that folder may be sent and changed, run \`${commandLine('consolidate', '--yes', '--project', tilde(project))}\``
+}
+
+export const barredLine = (run: Run, project: string): string[] =>
+  [whyBarred(run, project) ?? []].flat().map((why) => `Nothing is sent for ${tilde(project)}: ${why}.`)
+export const barred = (run: Run): string[] =>
+  (run.project ? [projectOf(run, run.project)] : allProjects(run)).flatMap((project) => barredLine(run, project))
+
+function folderOf(run: Run, project: string): string {
   const { DREAM_MEMORY_TYPE: type, DREAM_MEMORY_PATH: custom } = run.settings
   if (type === 'native') {
-    const { autoMemoryEnabled, autoMemoryDirectory: chosen = '' } = claudeSettings(project)
-    if (autoMemoryEnabled === false) return null
+    const chosen = String(claudeSettings(project).autoMemoryDirectory ?? '')
     // Claude Code ignores a relative folder, and a name without CLAUDE_CONFIG_DIR.
     if (/^~?\//.test(chosen)) return path.resolve(expand(chosen))
     const name = process.env.CLAUDE_CONFIG_DIR && process.env.CLAUDE_CODE_PROJECT_DIR_NAME?.match(/^[\w-]{1,64}$/)?.[0]
@@ -144,27 +178,12 @@ export function sharersOf(run: Run, dir: string): string[] {
   return all.length > 1 ? all.sort() : []
 }
 
-export function claudeSettings(project: string): {
-  autoMemoryEnabled?: boolean
-  autoMemoryDirectory?: string
-  claudeMdExcludes?: unknown
-} {
-  const own = ['settings.json', 'settings.local.json'].map((name) => path.join(project, '.claude', name))
-  const layers = [claudePath('settings.json'), ...own].map((file) => {
-    try {
-      return JSON.parse(readText(file)?.trim() || '{}')
-    } catch {
-      return {} // Claude Code skips a settings file that it cannot parse, so it moves no memory.
-    }
-  })
-  return Object.assign({}, ...layers)
-}
+export const claudeSettings = (project: string): Layer => Object.assign({}, ...settingsLayers(project))
 
 export function placeOf(run: Run, project: string): Place {
   if (isExcluded(run, project)) throw new Error(`${project} is in DREAM_EXCLUDE. Take it out of that setting first.`)
   const dir = memoryDir(run, project)
-  if (!dir)
-    throw new Error(`Memory is off for ${project}. Remove "autoMemoryEnabled": false from its Claude Code settings.`)
+  if (!dir) throw new Error(barredLine(run, project)[0])
   return { dir, project }
 }
 
@@ -180,12 +199,18 @@ export function excluded(run: Run): string[] {
 }
 
 export const isExcluded = (run: Run, dir: string): boolean =>
-  excluded(run).some((root) => within(root, dir.normalize()))
+  excluded(run).some(
+    (root) =>
+      within(root, dir.normalize()) || (isCaseless(root) && within(root.toLowerCase(), dir.normalize().toLowerCase())),
+  )
+
+/** macOS opens a path in any letter case, and a path that does not exist as it is written may be mistyped. */
+const isCaseless = (root: string): boolean => process.platform === 'darwin' || !fs.existsSync(root)
 
 /** The folders of transcripts, less those of excluded projects. */
 export function transcriptFolders(run: Run): string[] {
-  const barred = excluded(run).map(slug)
-  const names = listDir(claudePath('projects')).filter((name) => !barred.includes(name))
+  const slugs = excluded(run).map(slug)
+  const names = listDir(claudePath('projects')).filter((name) => !slugs.includes(name))
   return names.map((name) => claudePath('projects', name)).filter((dir) => fs.existsSync(`${dir}/`))
 }
 
@@ -235,11 +260,11 @@ export function allPlaces(run: Run, only?: string): Place[] {
     if (dir) places.set(dir, places.has(dir) ? null : project)
   }
   const unnamed: string[] = []
-  if (!only && type === 'native' && claudeSettings(claudePath()).autoMemoryEnabled !== false) {
+  if (!only && type === 'native' && !whyBarred(run, claudePath())) {
     const named = new Set([...projects, ...moves(run).map(({ from }) => from.project)].map(slug))
-    const barred = excluded(run).map((root) => `${slug(root)}-`)
+    const prefixes = excluded(run).map((root) => `${slug(root)}-`.toLowerCase())
     for (const name of listDir(claudePath(custom || 'projects')))
-      if (!named.has(name) && !barred.some((prefix) => `${name}-`.startsWith(prefix)))
+      if (!named.has(name) && !prefixes.some((prefix) => `${name}-`.toLowerCase().startsWith(prefix)))
         unnamed.push(claudePath(custom || 'projects', name, 'memory'))
   } else if (!only && path.isAbsolute(custom)) unnamed.push(memoryDir(run, custom) ?? '')
   for (const dir of unnamed.map(oneName)) if (!places.has(dir) && fs.existsSync(dir)) places.set(dir, null)

@@ -6,6 +6,7 @@ import { type Change, fate, isFact, isLive, isOpen, type Lesson, moved, quotesAl
 import { splice } from './markdown.ts'
 import { inWords, type Phrase, part, phrase } from './phrases.ts'
 import { memoryDir, nameOf, projectOf } from './projects.ts'
+import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import type { Place } from './state.ts'
 import { byTime, clip, dayOf, groupBy, hash, inline, oneLine } from './text.ts'
@@ -143,7 +144,11 @@ export function unqueued(run: Run, dir: string, changes: Change[]): Change[] {
 /** Queues chores, and returns those that were new. */
 export function enqueue(run: Run, { dir, project }: Place, changes: (Change & { auto?: boolean })[]): Item[] {
   const queue = readQueue(run)
-  const added = unqueued(run, dir, changes).map((change) => ({
+  // An offer is kept and shown, so a line with a secret in it is left as it is.
+  const plain = changes.filter(({ op, text }) =>
+    [text, ...Object.values(op).flat()].every((one) => redact(String(one)) === String(one)),
+  )
+  const added = unqueued(run, dir, plain).map((change) => ({
     ...change,
     dir,
     project,

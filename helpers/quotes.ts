@@ -57,7 +57,7 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
     const isCutOff = isDenied(whole, part) && !DENIES.test(fold(text))
     const flawed = isBorrowed ? 'quoted from a code block or a quotation' : isCutOff ? OPPOSITE : undefined
     // Identical messages count once in a session's day.
-    for (const { id, time, session, project, doubt = flawed } of new Map(
+    for (const { id, time, session, project, cwd, doubt = flawed } of new Map(
       copies.map((one) => [one.session + dayOf(one.time), one]),
     ).values())
       quotes.push({
@@ -67,6 +67,7 @@ export function verify(claim: Cited, sources: Sources): Checked | string {
         time,
         session,
         project,
+        cwd,
         ...(doubt && { doubt }),
         message,
       })

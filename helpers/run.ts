@@ -8,6 +8,7 @@ import dayjs from 'dayjs'
 import type { Change, Transition } from './lessons.ts'
 import { within } from './paths.js'
 import { inWords, japanese, type Language, type Phrase, phrase } from './phrases.ts'
+import { redact } from './redact.ts'
 import {
   claudePath,
   type Disk,
@@ -194,7 +195,7 @@ function appendLog(line: string): void {
   try {
     fs.mkdirSync(path.dirname(logPath()), { recursive: true })
     size = fs.statSync(logPath(), { throwIfNoEntry: false })?.size ?? 0
-    fs.appendFileSync(logPath(), `${stripVTControlCharacters(line)}\n`, { mode: 0o600 })
+    fs.appendFileSync(logPath(), `${redact(stripVTControlCharacters(line))}\n`, { mode: 0o600 })
     if (size > LOG_BYTES) fs.renameSync(logPath(), `${logPath()}.1`)
   } catch {
     // Half a line is taken back. The words are on the terminal, and a full disk must not hide the error being reported.

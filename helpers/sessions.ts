@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { findLogs, readHistory, readLog } from './logs.ts'
-import { isExcluded, memoryDir, projectOf, transcriptFolders, transcriptsIn } from './projects.ts'
+import { isExcluded, projectOf, transcriptFolders, transcriptsIn, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
@@ -21,7 +21,7 @@ const MASKED_BYTES = 64_000
 const CUES =
   /\b(always|never|from now on|prefer|instead|don'?t|stop|wrong|actually|remember|decided?|again|every time|i (said|told))\b|今後|必ず|常に|禁止|ないで|やめて|違う|じゃなく|ではなく|覚えて|決め|にしよう|毎回|また|何度/gi
 
-export type Message = Omit<Typed, 'cwd'> & { project: string }
+export type Message = Typed & { project: string }
 /** Days are local and inclusive. A transcript is not opened if it is older than `changedSince` (ms), or its stamp is `known`. `history` adds the prompts of sessions whose transcripts are gone. */
 export type Range = {
   from: string
@@ -85,7 +85,14 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
       const text = keepEnds(redact(keepEnds(message.text, MASKED_BYTES)), TEXT_BYTES)
       const context = redact(message.context.slice(-MASKED_BYTES)).slice(-CONTEXT_CHARS)
       const stopped = message.stopped && copy(clip(redact(message.stopped.slice(0, MASKED_BYTES)), STOPPED_CHARS))
-      byId.set(message.id, { ...message, project: root, text, stopped, context: copy(context.replace(/^\p{Cs}/u, '')) })
+      byId.set(message.id, {
+        ...message,
+        cwd,
+        project: root,
+        text,
+        stopped,
+        context: copy(context.replace(/^\p{Cs}/u, '')),
+      })
     }
     if (byId.size > before) result.sources.push(file)
     if (folder && typed.every(({ time }) => time < end)) result.stamps.push(stamp)
@@ -117,9 +124,16 @@ const guessCwd = (folder: string): string => folder.replaceAll('-', '/')
 
 export const cues = (message: Message): number => message.text.match(CUES)?.length ?? 0
 
-/** The projects of these messages, less those where the person has turned memory off. */
-export const projectsWithMemory = (run: Run, messages: Message[]): string[] =>
-  [...new Set(messages.map(({ project }) => project))].filter((project) => memoryDir(run, project))
+/** These messages, less those typed where nothing may be sent from. */
+export function sendable(run: Run, messages: Message[]): Message[] {
+  const places = groupBy(messages, ({ project, cwd = project }) => `${project}\0${cwd}`)
+  const barred = new Set([...places].flatMap(([key, own]) => (isBarred(run, key.split('\0')) ? own : [])))
+  return messages.filter((one) => !barred.has(one))
+}
+
+/** A session in a subfolder or a worktree has that folder's settings too, but the project's memory. */
+const isBarred = (run: Run, [project, cwd]: string[]): boolean =>
+  Boolean(whyBarred(run, project) ?? whyBarred(run, cwd)?.match(/memory is off|memory off/))
 
 export const sourceList = ({ sources }: Gathered): string =>
   `Sources:\n${sources.map((file) => `  ${file}\n`).join('')}`

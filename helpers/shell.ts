@@ -1,5 +1,7 @@
 // Runs a program, and writes commands that a person can paste.
 import { spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { createInterface } from 'node:readline/promises'
@@ -40,9 +42,22 @@ export async function typedAnswer(
   output = process.stdout as NodeJS.WriteStream,
 ): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output })
-  const answer = terminal.question(question).catch(() => '')
+  const answer = Promise.race([terminal.question(question), once(terminal, 'close').then(() => '')]).catch(() => '')
   terminal.write(draft)
   return oneLine(await answer.finally(() => terminal.close()))
 }
 
 export const isYes = (answer: string): boolean => /^y(es)?$/i.test(answer)
+
+const GIT_SECONDS = 5
+
+/** Undefined when git cannot tell. */
+export type Git = (args: string[], input?: string) => string[] | undefined
+
+export const gitIn =
+  (cwd: string): Git =>
+  (args, input) => {
+    if (!fs.existsSync(path.join(cwd, '.git'))) return
+    const { exitCode, stdout } = shell({ cwd, input, seconds: GIT_SECONDS })`git -c core.quotePath=false ${args}`
+    return exitCode === 0 || exitCode === 1 ? stdout.split('\n').filter(Boolean) : undefined
+  }

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { current } from './notes.ts'
 import { worktreesOf } from './projects.ts'
-import { shell } from './shell.ts'
+import { type Git, gitIn } from './shell.ts'
 import { factsIn, INDEX, notes, type Store, textOf } from './store.ts'
 
 const PATH = /(?<![\w./~$*{}<>@\\:-])(?:\.\/)?((?:[\w.-]+\/)+[\w.-]*\w\.[a-z]{1,6})(?![\w/*{<(-]|\.\w)/g
@@ -16,19 +16,8 @@ const EXPLAINED =
 const SOURCE_DIRS = /^(src|lib|app|tests?|docs|scripts|packages)\//
 const MAX_HISTORY_SEARCHES = 20
 const MAX_BRANCHES = 20
-const GIT_SECONDS = 5
 
 export type Stale = { file: string; line: string; reference: string; movedTo?: string }
-/** Undefined when git cannot tell. */
-type Git = (args: string[], input?: string) => string[] | undefined
-
-export const gitIn =
-  (cwd: string): Git =>
-  (args, input) => {
-    if (!fs.existsSync(path.join(cwd, '.git'))) return
-    const { exitCode, stdout } = shell({ cwd, input, seconds: GIT_SECONDS })`git -c core.quotePath=false ${args}`
-    return exitCode === 0 || exitCode === 1 ? stdout.split('\n').filter(Boolean) : undefined
-  }
 
 const names = (found: Stale[]): string[] => [...new Set(found.map(({ reference }) => reference))]
 

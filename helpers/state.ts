@@ -65,10 +65,13 @@ export function readSettings(): Settings {
       throw new Error(
         `${configPath()}, line ${n + 1}: "${clip(line, 30)}" is not KEY=value with a known key. Fix or remove it.`,
       )
-    saved[match[1].toUpperCase()] = match[2] ?? match[3] ?? match[4]
+    const [key, value] = [match[1].toUpperCase(), match[2] ?? match[3] ?? match[4]]
+    saved[key] = key === 'DREAM_EXCLUDE' ? [saved[key], value].filter(Boolean).join(':') : value
   }
   const entries = Object.entries(SETTINGS).map(([key, [fallback, allowed]]: [string, string[]]) => {
-    const value = process.env[key] || saved[key] || fallback
+    // Exclusions add up: one that was written down never lapses unseen.
+    const given = [process.env[key], saved[key]].filter(Boolean)
+    const value = (key === 'DREAM_EXCLUDE' ? given.join(':') : given[0]) || fallback
     if (allowed && value && !new RegExp(`^(${allowed})$`, 'i').test(value)) {
       const where = process.env[key] ? 'the environment' : configPath()
       throw new Error(`${key} is "${value}" in ${where}. Set it to ${allowed === NUMBER ? 'a number' : allowed}.`)
@@ -86,7 +89,7 @@ export function readText(file: string): string | null {
     const { code, message } = error as NodeJS.ErrnoException
     if (code === 'ENOENT' || code === 'ENOTDIR') return null
     throw new Error(
-      `Cannot read ${file}: ${error instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8.' : message}`,
+      `Cannot read ${file}: ${error instanceof TypeError ? 'it is not UTF-8. Save it as UTF-8.' : message}${code === 'EPERM' ? '. On macOS, give node Full Disk Access.' : ''}`,
     )
   }
 }

@@ -5,6 +5,7 @@ import { frontmatter, HEADING, type Line, type Link, linksIn, prose } from './ma
 import { ancestors, within } from './paths.js'
 import { allPlaces, isLink, isVanished, projectOf, sharersOf } from './projects.ts'
 import type { Run } from './run.ts'
+import { commandLine } from './shell.ts'
 import { claudePath, expand, listDir, type Place, realPath, tilde } from './state.ts'
 import { bare, clip, color, dayOf, fold, gist } from './text.ts'
 
@@ -274,7 +275,7 @@ export function findOne(run: Run, words: string): Match {
   const near = here.length ? here : all
   const whole = near.filter(({ line }) => gist(line) === gist(words))
   const [one, ...more] = whole.length ? whole : near
-  if (!one) throw new Error(`No memory holds "${words}". \`dream.ts memory\` lists the stores.`)
+  if (!one) throw new Error(`No memory holds "${words}". \`${commandLine('memory')}\` lists the stores.`)
   const rivals = more.filter(({ store, line }) => store !== one.store || gist(line) !== gist(one.line))
   const list = [one, ...rivals].slice(0, 10).map((match) => `  ${clip(bare(match.line), 100)} (${where(match)})`)
   if (rivals.length)

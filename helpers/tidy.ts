@@ -4,15 +4,17 @@ import { merger, quoted } from './chores.ts'
 import { BATCH_BYTES, IS_DATA, jsonLine, prompts, type Question } from './claude.ts'
 import { absolute, relativeDates } from './dates.ts'
 import { stampOf } from './edit.ts'
-import { type Change, chore } from './lessons.ts'
+import { says } from './instructions.ts'
+import { isPrivate, ledger } from './ledger.ts'
+import { type Change, chore, type Lesson } from './lessons.ts'
 import type { Line } from './markdown.ts'
-import { current } from './notes.ts'
+import { current, isOurNote } from './notes.ts'
 import { phrase } from './phrases.ts'
 import { nameOf } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { dateOf, factsIn, INDEX, notes, type Store, summaryOf, textOf, typeOf } from './store.ts'
-import { bare, clip, gist, hash, keepEnds } from './text.ts'
+import { bare, clip, gist, hash, keepEnds, linesOf } from './text.ts'
 
 const NOTE_BYTES = 12_000
 const INDEX_BYTES = 30_000
@@ -36,8 +38,10 @@ const Operation = z.union([
 const Answer = z.object({ operations: z.array(Operation) })
 export type Operation = z.infer<typeof Operation>
 
-function noteRows(store: Store, file: string): string {
-  const text = textOf(store, file)
+function noteRows(store: Store, file: string, withheld: Lesson[]): string {
+  const lines = linesOf(textOf(store, file))
+  const text = lines.filter((line) => !withheld.some((one) => says(line, one.text))).join('')
+  if (withheld.some((one) => one.file === file) && isOurNote(store, file)) return ''
   const shown = keepEnds(redact(text.replaceAll('\r', '')), file === INDEX ? INDEX_BYTES : NOTE_BYTES)
   const unclear = factsIn(text).flatMap(({ raw }) => {
     const { day, sure } = dateOf(store, file, raw)
@@ -59,10 +63,11 @@ export function tidyQuestion(
   unseen: Set<string>,
 ): Question<z.infer<typeof Answer>> & { shown: string[] } {
   const ranked = notes(store).sort((a, b) => Number(unseen.has(b)) - Number(unseen.has(a)))
+  const withheld = ledger(run).filter((one) => one.dir === store.dir && one.saved && isPrivate(run, one))
   const rows = new Map<string, string>()
   let room = BATCH_BYTES - 100
   for (const file of [...(store.files.has(INDEX) ? [INDEX] : []), ...ranked]) {
-    const text = noteRows(store, file)
+    const text = noteRows(store, file, withheld)
     room -= Buffer.byteLength(text)
     if (room < 0) break
     rows.set(file, text)

@@ -32,7 +32,7 @@ function start(t, rows, settings = {}) {
 test('light notes lessons with their quotes, writes its report and section, and no memory', async (t) => {
   const { home } = start(t, ['fix the build', RULE])
   const { stdout } = await home.ok('light.ts')
-  assert.match(stdout, /2 messages read · 1 observation kept, 0 rejected.*1 call, \$0\.01/)
+  assert.match(stdout, /2 messages read · 1 lesson noted, 0 rejected.*1 call, \$0\.01/)
   assert.equal(ledger(newRun())[0].evidence[0].quote, RULE)
   assert.match(home.diary(), /## Light Sleep.*~\/code\/app: Always use pnpm here/s)
   assert.match(report(home), /New: Always use pnpm/)

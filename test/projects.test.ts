@@ -59,7 +59,7 @@ test("Claude Code's settings move memory or turn it off", () => {
   write(`${home.app}/.claude/settings.json`, '{ broken')
   assert.equal(memoryDir(newRun(), home.app), home.path('notes'))
   write(`${home.app}/.claude/settings.local.json`, '{"autoMemoryEnabled": false}')
-  assert.throws(() => placeOf(newRun(), home.app), /Memory is off/)
+  assert.throws(() => placeOf(newRun(), home.app), /memory is off/)
 })
 
 test('the other layouts keep memory inside the project', () => {
