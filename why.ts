@@ -12,15 +12,14 @@ import { bare, color, count, gist, oneLine, timeOf } from './helpers/text.ts'
 const SHOWN = 10
 
 function why(run: Run, words: string): object[] {
-  const runs = history(run).reverse()
   const cite = (label: string, { time, session, quote }: Quote): string =>
     `  ${label} ${timeOf(time)}, session ${session}\n    “${quote}”`
   const matches = findMemories(run, words)
+  const [runs, lessons] = [matches.length ? history(run).reverse() : [], ledger(run)]
   const found = matches.slice(0, SHOWN).map((match) => {
     const { store, file, line } = match
-    const records = ledger(run).filter(
-      (one) => one.dir === store.dir && one.saved && gist(redact(line)).includes(gist(one.text)),
-    )
+    const held = gist(redact(line))
+    const records = lessons.filter((one) => one.dir === store.dir && one.saved && held.includes(gist(one.text)))
     const repeats = records.flatMap(repeatsOf)
     const evidence = records.flatMap((one) => one.evidence).filter((quote) => !repeats.includes(quote))
     const cause = records.find((one) => one.cause)?.cause ?? null
@@ -50,7 +49,7 @@ function why(run: Run, words: string): object[] {
   })
   if (matches.length > SHOWN) run.say(`${matches.length - SHOWN} more; give more words.`)
   if (!found.length) run.say(`No memory holds "${words}".`)
-  for (const { text, status, why = status, time } of found.length ? [] : ledger(run))
+  for (const { text, status, why = status, time } of found.length ? [] : lessons)
     if (hasAll(text, words)) run.say(`  ${why} ${timeOf(time)}: ${text}`)
   return found
 }

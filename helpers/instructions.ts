@@ -9,7 +9,7 @@ import { ancestors, globOf, within } from './paths.js'
 import { misfit, type Phrase, part, phrase } from './phrases.ts'
 import { claudeSettings, isExcluded } from './projects.ts'
 import { holdsSecret, redact } from './redact.ts'
-import type { Run, Step } from './run.ts'
+import { type Run, type Step, unlessUnreadable } from './run.ts'
 import { gitIn } from './shell.ts'
 import { claudePath, expand, realPath, tilde } from './state.ts'
 import { factsIn, walk, withoutComments } from './store.ts'
@@ -101,8 +101,9 @@ export function obstacle(
   if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
   if (holdsSecret(text)) return phrase`it holds a secret`
   if (!isGlobal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
-  if (factsIn(run.read(file) ?? '').some((line) => gist(line.text) === gist(text)))
-    return phrase`${tilde(file)} says it already`
+  const content = unlessUnreadable(run, file)
+  if (content === undefined) return phrase`${tilde(file)} cannot be read. Save it as UTF-8`
+  if (factsIn(content).some((line) => gist(line.text) === gist(text))) return phrase`${tilde(file)} says it already`
 }
 
 const asRule = (text: string): string =>

@@ -6,7 +6,7 @@ import { createTwoFilesPatch } from 'diff'
 import { type Applied, type Plan, plan, replaced } from './edit.ts'
 import { guardStep, guardsPath, targetOf } from './guards.ts'
 import { ruleStep, says } from './instructions.ts'
-import { type Item, ledger, saveLessons, unlessUnreadable } from './ledger.ts'
+import { type Item, ledger, saveLessons } from './ledger.ts'
 import {
   type Guard,
   isFact,
@@ -28,7 +28,7 @@ import { allItems, idOf, record, refresh, settle } from './queue.ts'
 import { MAX_TEXT_CHARS } from './quotes.ts'
 import { rebase } from './rebase.ts'
 import { redact } from './redact.ts'
-import type { Edit, JournalEntry, Run, Step } from './run.ts'
+import { type Edit, type JournalEntry, type Run, type Step, unlessUnreadable } from './run.ts'
 import { commandLine } from './shell.ts'
 import { listDir, type Place, statePath, tilde } from './state.ts'
 import { factsIn, INDEX, isArchive, readStore, type Store } from './store.ts'

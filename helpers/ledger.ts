@@ -23,7 +23,7 @@ import { upgradeNotice } from './nights.ts'
 import { within } from './paths.js'
 import { excluded, isExcluded, memoryDir, oneName, slug, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'
-import { FORMAT_VERSION, type Run } from './run.ts'
+import { FORMAT_VERSION, type Run, unlessUnreadable } from './run.ts'
 import { claudePath, listDir, type Place, statePath } from './state.ts'
 import { addDays, gist, linesOf } from './text.ts'
 
@@ -151,15 +151,6 @@ function imported(run: Run): Lesson[] {
     return from({ ...one, dir }, newest(one.evidence), { status, ...(!one.settled && unplaced) })
   })
   return [...known, ...noted]
-}
-
-/** A file's text: empty if it is gone, and undefined if it cannot be read. */
-export function unlessUnreadable(run: Run, file: string): string | undefined {
-  try {
-    return run.read(file) ?? ''
-  } catch {
-    return undefined // Whoever loads it names it.
-  }
 }
 
 /** Call with the lock held. The queue goes last, so an upgrade that is cut short starts again. */

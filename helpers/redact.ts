@@ -22,7 +22,7 @@ const COMMANDS = [
   'echo (?:-n )?(?=\\S+ \\| .{0,80}(?:sudo -S|-stdin|--with-token|chpasswd))',
 ]
 const PASSWORD =
-  '(?:pass(?:word|wd|phrase|code)|(?<![a-z]|--- )(?:pass|pwd?|pin|psk)(?=\\W{0,3}(?:[:=|]| is |\\w*\\d))|パスワード|パスフレーズ|暗証番号)'
+  '(?:pass(?:word|wd|phrase|code)|(?:store|key)pass|(?<![a-z]|--- )(?:pass|pwd?|pin|psk)(?=\\W{0,3}(?:[:=|]| is |\\w*\\d))|パスワード|パスフレーズ|暗証番号)'
 const OTHER =
   '(?:secret|token|key(?:_base)?|credentials?|creds|(?<![a-z])(?:auth|pat|login)(?![a-z])|authorization|bearer|basic|トークン|シークレット|キー|鍵|認証情報)'
 // Between a label and its value: an assignment, a cell, a tag or an argument; a few words and "is"; or only a space.
@@ -37,9 +37,9 @@ const AFTER_LABEL = [`(${ASSIGNS})`, `()${TELLS}`, '()(?: [\\w.@-]{1,30}){0,5}?(
 )
 const IN_COMMAND = new RegExp(`(\\b(?:${COMMANDS.join('|')}))(${VALUE})`, 'g')
 // Near a label, a word that looks like nothing else is a secret, wherever the sentence or the code puts it.
-const SIGNS_IN = new RegExp(`${PASSWORD}|cred(?:ential)?s|(?:log|sign)(?:ged)? ?in|auth=`, 'i')
+const SIGNS_IN = new RegExp(`${PASSWORD}|credential|creds|account|(?:log|sign)(?:ged)? ?in|auth=`, 'i')
 const CHOSEN =
-  /(?<=^|[\s"'`(「])(?:(?=\S{0,60}\d)[A-Za-z][\w.-]{2,30}[!#%&*@^$][\w!#%&*@^$-]{0,30}|[A-Z][a-z]*\d[\w-]{4,30}|[A-Z][A-Za-z-]{3,30}\d{2,}|(?<=["'`])[a-z]{5,30}\d{2,})(?=[.,]?(?:$|[\s"'`)」]))/g
+  /(?<=^|[\s"'`(「])(?:(?=\S{0,60}\d)[A-Za-z][\w.-]{2,30}[!#%&*@^$][\w!#%&*@^$-]{0,30}|[A-Z][a-z]*\d[\w-]{4,30}|[A-Z][A-Za-z_-]{3,30}\d{2,}|(?<=["'`])[a-z]{5,30}\d{2,})(?=[.,]?(?:$|[\s"'`)」]))/g
 const RANDOM =
   /(?<=^|[\s"'`(「])(?=[A-Za-z\d]{24})(?=(?:[A-Za-z]{0,20}\d){3})(?=\w{0,24}[a-z])(?=\w{0,24}[A-Z])[A-Za-z\d]{24,200}(?![\w/(-])/g
 const NEAR = 80
@@ -49,7 +49,7 @@ const ADJECTIVE =
 const TABLE = /^\|.*\n\|[ :|-]+\r?\n(?:\|.*\n?)+/gm
 // A variable, a placeholder, a call, a file or an address stands for a secret, and is none.
 const STANDS_FOR =
-  /^(?:[<{[(%*=-]|\$[{(A-Za-z_]|\\\$|[~.]{0,2}\/|\w+:\/\/|x{3}|your|\.{3})|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^[A-Za-z_]\w*(?:\.\w+)*[([]|^[a-z_][\w/-]*(?:\.[a-z_]\w*)+$/
+  /^(?:[<{[(%*=-]|\$[{(A-Za-z_]|\\\$|[~.]{0,2}\/|\w+:\/\/|x{3}|your|\.{3})|^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^[A-Za-z_]\w*(?:\.\w+)*[([]|^[a-z_][\w/@-]*(?:\.[a-z_]\w*)+$/
 // Names of methods and sizes, which have digits too.
 const JARGON =
   /^(?:(?:sha|md|aes|rsa|[hre]s|base|utf|argon|pbkdf|oauth|ed|x|v|u?int|p)-?\d+\w{0,3}(?:-\w+)*|1password|2fa|auth0|[\d,.]+-?[a-z]{1,10}|[\d.:/-]{1,10})$/i
@@ -103,7 +103,7 @@ function valueAfter(
       : !isVague && /[=:]/.test(gap) && (isSet || isLiteral)
     const isTold =
       Boolean(password) &&
-      /^ is [a-z]{6,}[.,]?(?: if | and |\s*$)/.test(text.slice(index + label.length, end + 5)) &&
+      /^ is [a-z][a-z-]{5,}[.,]?(?: if | and |\s*$)/.test(text.slice(index + label.length, end + 5)) &&
       !ADJECTIVE.test(written.replace(/[.,]$/, ''))
     const mask = masked(written, Boolean(password), isGiven || isTold)
     if (mask) return [end - written.length, end, mask]

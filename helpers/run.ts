@@ -142,6 +142,15 @@ export function newRun(options: Options = {}, given: Partial<World> = {}): Run {
 export const viewerPath = (run: Run, ...names: string[]): string =>
   path.resolve(os.homedir(), run.settings.DREAM_VIEWER_DIR, ...names)
 
+/** A file's text: empty if it is gone, and undefined if it cannot be read. */
+export function unlessUnreadable(run: Run, file: string): string | undefined {
+  try {
+    return run.read(file) ?? ''
+  } catch {
+    return undefined // Whoever loads it names it.
+  }
+}
+
 export const isInteractive = (run: Run): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY) && !run.json
 
 /** dream's own JSON files. A damaged one is reported, and its twin copy is used. */

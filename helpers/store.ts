@@ -247,9 +247,11 @@ export const hasAll = (text: string, words: string): boolean =>
     .every((word) => has(text, word))
 
 /** Each line that states something. A pointer or a Quick Reference line only repeats its note. */
-export function statements(store: Store): { file: string; line: Line }[] {
-  const inNotes = notes(store).flatMap((file) => factsIn(textOf(store, file)).map((line) => ({ file, line })))
-  const own = factsIn(textOf(store, INDEX)).filter(({ text }) => !pointsAt(store, text).length)
+export function statements(store: Store, only: (file: string) => boolean = () => true): { file: string; line: Line }[] {
+  const inNotes = notes(store)
+    .filter(only)
+    .flatMap((file) => factsIn(textOf(store, file)).map((line) => ({ file, line })))
+  const own = factsIn(only(INDEX) ? textOf(store, INDEX) : '').filter(({ text }) => !pointsAt(store, text).length)
   const said = new Set(own.length ? inNotes.map(({ line }) => gist(line.raw)) : [])
   return [...own.filter(({ raw }) => !said.has(gist(raw))).map((line) => ({ file: INDEX, line })), ...inNotes]
 }
@@ -257,7 +259,13 @@ export function statements(store: Store): { file: string; line: Line }[] {
 /** The lines of memory that hold these words, or the first line of the note with this name. */
 export function findMemories(run: Run, words: string): Match[] {
   const all = allStores(run).flatMap((store) => {
-    const lines = statements(store)
+    // Most notes lack the words altogether, and need not be taken apart.
+    const mayHold = (file: string): boolean =>
+      file === words ||
+      fold(words)
+        .split(' ')
+        .every((word) => fold(textOf(store, file)).includes(word))
+    const lines = statements(store, mayHold)
     const named = lines.find(({ file }) => file === words)
     const found = lines.filter((one) => (one.file === words ? one === named : hasAll(bare(one.line.text), words)))
     return found.map(({ file, line }) => ({ store, file, line: line.raw }))

@@ -16,7 +16,7 @@ export async function realCli(t, home) {
     if (!/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end('{}')
     api.requests.push(body)
     if (api.status !== 200) {
-      const error = { type: 'rate_limit_error', message: 'Rate limited' }
+      const error = { type: api.status === 429 ? 'rate_limit_error' : 'api_error', message: 'Refused' }
       response.writeHead(api.status, { 'content-type': 'application/json', 'retry-after': '0' })
       return response.end(JSON.stringify({ type: 'error', error }))
     }
@@ -26,7 +26,8 @@ export async function realCli(t, home) {
     response.end()
   })
   await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve))
-  t.after(() => server.close().closeAllConnections())
+  api.close = () => server.close().closeAllConnections()
+  t.after(api.close)
   Object.assign(home.env, {
     DREAM_CLAUDE: REAL_CLI,
     ANTHROPIC_BASE_URL: `http://127.0.0.1:${server.address().port}`,

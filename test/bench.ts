@@ -1,5 +1,5 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
-// Run: npm run bench [-- start gather night memory hook guard]. Exits 1 if a target is missed.
+// Run: npm run bench [-- start gather night scale hook guard]. Exits 1 if a target is missed.
 // BASELINE may name an installed checkout of an earlier dream, to compare start-up and a quiet night with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
@@ -7,11 +7,12 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { benchHook } from './bench-hook.ts'
-import { notes, oldProjects, transcripts } from './generate.ts'
+import { lived, oldProjects, transcripts } from './generate.ts'
 import { OUTER_ENV, ROOT, scratch, TSX } from './home.ts'
 import { hookCommand } from './installed.ts'
 
 const ROUNDS = 5
+const LAUNCHER = path.join(ROOT, 'dream')
 const FREE_BYTES = 1.5e9
 const READLINE = `for (const file of process.argv.slice(1))
   for await (const line of readline.createInterface({ input: fs.createReadStream(file) })) JSON.parse(line)`
@@ -111,7 +112,8 @@ function night() {
   const jobs = folders.map((folder, n) => {
     const home = scratch({ DREAM_MAX_CALLS: '1000' })
     oldProjects(home, 50, 5000)
-    const calls = () => JSON.parse(run(home, script(path.join(folder, 'dream.ts'), '--yes', '--json')).stdout).calls
+    const calls = () =>
+      JSON.parse(run(home, [process.execPath, path.join(folder, 'dream'), '--yes', '--json']).stdout).calls
     // The first night shows the model some of the stores that dream has never seen.
     calls()
     return [
@@ -123,15 +125,57 @@ function night() {
   if (before) target('quiet night against BASELINE', quiet / before, 'x', { max: 1 })
 }
 
-function memory() {
-  const jobs = [200, 2000].map((count) => {
-    const home = scratch()
-    home.session(['hello'])
-    notes(home, count)
-    return [`memory.ts --json, ${count} notes`, () => run(home, script('memory.ts', '--json'))]
-  })
-  const [few, many] = race(Object.fromEntries(jobs))
-  target('time at 2,000 notes against 200', many / few, 'x', { max: 12 })
+/** A usual home, and four that each have ten times as much of one thing. */
+async function scale() {
+  const usual = { projects: 5, notes: 30, lessons: 50, nights: 20 }
+  const homes = {
+    usual,
+    ...Object.fromEntries(Object.keys(usual).map((key) => [key, { ...usual, [key]: 10 * usual[key] }])),
+  }
+  const costs = {}
+  for (const [name, size] of Object.entries(homes)) {
+    const home = await lived(size)
+    const night = (n) => {
+      home.session([`Always do new thing ${n}.`])
+      return []
+    }
+    const jobs = {
+      night,
+      status: () => ['status'],
+      why: () => ['why', 'rule', '7'],
+      page: () => ['page'],
+      memory: () => ['memory'],
+    }
+    costs[name] = Object.entries(jobs).map(([job, words]) => {
+      const tries = [1, 2, 3].map((n) => {
+        const [args, start] = [words(n), performance.now()]
+        const { stderr } = run(home, [process.execPath, '--import', PEAK, LAUNCHER, ...args])
+        return [(performance.now() - start) / 1000, peakOf(stderr)]
+      })
+      return [job, ...[0, 1].map((n) => Math.min(...tries.map((one) => one[n])))]
+    })
+    row(
+      name === 'usual' ? JSON.stringify(usual) : `10 times the ${name}`,
+      '',
+      costs[name].map(([job, s, mb]) => `${job} ${s.toFixed(2)} s ${Math.round(mb)} MB`).join(', '),
+    )
+    if (name !== 'usual') continue
+    const launch =
+      (...words) =>
+      () =>
+        run(home, [process.execPath, ...words])
+    const [bare, ...times] = race({
+      'bare node': launch('-e', ''),
+      status: launch(LAUNCHER, 'status'),
+      why: launch(LAUNCHER, 'why', 'rule', '7'),
+    })
+    for (const [n, job] of ['status', 'why'].entries())
+      target(`${job} against bare node`, times[n] / bare, 'x', { max: 6 })
+  }
+  for (const [n, what] of ['time', 'memory'].entries()) {
+    const growth = Object.values(costs).flatMap((jobs) => jobs.map((job, at) => job[n + 1] / costs.usual[at][n + 1]))
+    target(`largest growth in ${what}`, Math.max(...growth), 'x', { max: 10 })
+  }
 }
 
 async function hook() {
@@ -156,7 +200,7 @@ async function guard() {
   target('guard against bare node', guarded / bare, 'x', { max: 5 })
 }
 
-const PARTS = { start, gather, night, memory, hook, guard }
+const PARTS = { start, gather, night, scale, hook, guard }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 // A signal would otherwise end the process without removing the scratch folder.
 process.on('SIGINT', () => process.exit(130))

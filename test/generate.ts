@@ -2,6 +2,7 @@
 // the rest is replies, progress rows, attachments and tool results, a few of them several MB long.
 import fs from 'node:fs'
 import path from 'node:path'
+import { inProcess } from './call.ts'
 import { ago, note, slug, write } from './home.ts'
 
 const TYPED_SHARE = 0.002
@@ -89,7 +90,7 @@ export function transcripts(home, bytes) {
 }
 
 /** A healthy store of `count` notes. */
-export function notes(home, count, project = home.app) {
+function notes(home, count, project = home.app) {
   const names = Array.from({ length: count }, (_, n) => `feedback_${n}`)
   const word = () => random(36 ** 5).toString(36)
   const files = names.map((name) => [`${name}.md`, note(name, `Use ${word()} for ${word()} ${word()}, not ${word()}.`)])
@@ -108,4 +109,27 @@ export function oldProjects(home, projects, sessions) {
       fs.utimesSync(home.session([PROMPTS[1], ...toolCall()], { cwd, time }), new Date(time), new Date(time))
     }
   }
+}
+
+/** A home in which dream has run for `nights` nights, and learned `lessons` in all, beside `notes` in each project. */
+export async function lived({ projects, notes: count, lessons, nights }) {
+  const home = inProcess()
+  const dirs = Array.from({ length: projects }, (_, n) => path.dirname(write(home.path(`code/app${n}/README`), '')))
+  for (const dir of dirs) notes(home, count, dir)
+  for (let night = 0, n = 0; night < nights; night++) {
+    const said = []
+    while (n < (lessons * (night + 1)) / nights)
+      said.push(`Always follow rule ${n++} when you ${PROMPTS[1].slice(7, 50)}.`)
+    const time = ago(nights - night, 10)
+    for (const [at, cwd] of dirs.entries())
+      if (!night || at === night % projects)
+        fs.utimesSync(
+          home.session([PROMPTS[2], ...(at === night % projects ? said : [])], { cwd, time }),
+          new Date(time),
+          new Date(time),
+        )
+    home.world.now = () => Date.parse(ago(nights - night))
+    await home.must('--yes')
+  }
+  return home
 }

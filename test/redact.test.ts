@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import fs from 'node:fs'
 import test from 'node:test'
 import { redact } from '../helpers/redact.ts'
 
@@ -41,4 +42,32 @@ test('talk about secrets is left as it is', () => {
     'トークンは環境変数から読む',
   ]
   for (const text of texts) assert.equal(redact(text), text)
+})
+
+test('everyday ways to write a password are masked, and a rule about keys is no secret', () => {
+  for (const form of [
+    '- **Password:** §',
+    '**Token**: `§`',
+    '| DB password | § |',
+    'log in with password §',
+    'mysql -uroot -p§',
+    'https://§@host/',
+  ])
+    assert.equal(redact(form.replace('§', 'Zq81madeUp')), form.replace('§', '[secret]'))
+  for (const text of [
+    'Always set primary_key=True on id columns',
+    '--- PASS: TestLogin2 (1s)',
+    'All tests pass and it is lint-free!',
+  ])
+    assert.equal(redact(text), text)
+})
+
+test('of the model-written set, all ordinary lines stay, and at most five secrets pass', () => {
+  const { secrets, ordinary } = JSON.parse(fs.readFileSync(new URL('masking.json', import.meta.url), 'utf8'))
+  const missed = secrets.filter(([form, value]) => redact(form.replace('§', () => value)).includes(value))
+  assert.ok(missed.length <= 5, JSON.stringify(missed))
+  assert.deepEqual(
+    ordinary.filter((text) => redact(text) !== text),
+    [],
+  )
 })

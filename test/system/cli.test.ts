@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
@@ -7,6 +8,7 @@ import { ask, findClaude, jsonLine } from '../../helpers/claude.ts'
 import { newRun } from '../../helpers/run.ts'
 import { REAL_CLI, realCli } from '../api.ts'
 import { ROOT, scratch, tree, write } from '../home.ts'
+import { tool, until } from '../installed.ts'
 
 const schema = z.object({ echo: z.array(z.string()) })
 
@@ -85,4 +87,44 @@ test("under npm start, the test copy of the CLI does not shadow the user's own",
   assert.throws(() => findClaude(newRun()), /Cannot find the executable "claude"/)
   fs.chmodSync(write(home.path('bin/claude'), '#!/bin/sh\n'), 0o755)
   assert.equal(findClaude(newRun()), home.path('bin/claude'))
+})
+
+test("the person's language, style and effort do not change dream's calls", async (t) => {
+  const { home, api, echo } = await real(t)
+  await echo('hello')
+  const env = { CLAUDE_CODE_EFFORT_LEVEL: 'low', CLAUDE_CODE_RETRY_WATCHDOG: '1', CLAUDE_CODE_MAX_RETRIES: '9' }
+  write(`${home.claude}/settings.json`, JSON.stringify({ language: 'Klingon', outputStyle: 'Explanatory', env }))
+  Object.assign(process.env, env)
+  await echo('hello')
+  const [plain, styled] = api.requests.map((body) => ({ ...JSON.parse(body), metadata: null }))
+  assert.deepEqual(styled, plain)
+  api.status = 529
+  await echo('hello')
+  assert.equal(api.requests.length, 5)
+})
+
+test('payment, a missing model and no connection each stop the calls, with their cause', async (t) => {
+  for (const [status, cause] of [
+    [402, /needs payment/],
+    [404, /Check DREAM_MODEL/],
+    [null, /API is not available/],
+  ]) {
+    const { api, run, echo } = await real(t)
+    if (status) api.status = status
+    else api.close()
+    await echo('hello')
+    assert.match(run.stopped, cause)
+  }
+})
+
+test('claude ends when dream is killed', async () => {
+  const home = scratch()
+  home.env.DREAM_CLAUDE = tool(home, 'hangs', 'echo $PPID $$ > "$HOME/pids"; exec sleep 300')
+  home.session(['Always use tabs.'])
+  const night = home.run('light.ts')
+  await until(() => home.read(home.path('pids')))
+  const [dream, claude] = home.read(home.path('pids')).split(' ').map(Number)
+  process.kill(dream, 'SIGKILL')
+  await night
+  await until(() => !/^[^Z]/.test(String(spawnSync('ps', ['-o', 'stat=', '-p', String(claude)]).stdout)))
 })

@@ -68,3 +68,21 @@ test('a claude that works in this shell and not in a scheduled job is found out'
   fs.renameSync(home.env.DREAM_CLAUDE, moved)
   assert.match((await complaints(home, { DREAM_CLAUDE: moved })).schedule, /Cannot find the executable ".*keyed"/)
 })
+
+test('whatever pays in place of a subscription is named, and so is a folder that macOS guards', async () => {
+  const home = scratch().enter()
+  write(
+    home.path('.claude/settings.json'),
+    JSON.stringify({ apiKeyHelper: 'x', env: { CLAUDE_CODE_USE_BEDROCK: '1' } }),
+  )
+  home.session(['hello'], { cwd: home.path('Documents/app') })
+  // It refuses each job once, as it does right after bootout.
+  tool(home, 'launchctl', '[ "$1" != bootstrap ] || [ -e "$3.tried" ] || { touch "$3.tried"; exit 5; }')
+  assert.doesNotMatch((await home.ok('install.ts --yes --scheduler launchd')).all, /failed/)
+  const found = await complaints(home, { ANTHROPIC_AUTH_TOKEN: 'made-up' })
+  assert.match(
+    found.billing,
+    /ANTHROPIC_AUTH_TOKEN in the environment and CLAUDE_CODE_USE_BEDROCK in .* and apiKeyHelper/,
+  )
+  assert.match(found.schedule, /~\/Documents\/app.*Full Disk Access/)
+})

@@ -200,3 +200,23 @@ test('the session notice names what was learned, once, also after /clear or a re
   for (const source of ['startup', 'resume', 'clear'])
     assert.match(source, new RegExp(settingsOf(home).hooks.SessionStart[0].matcher))
 })
+
+test("a night that the hook starts has install's environment, whatever the session's was", async () => {
+  const home = await installed(scratch({ HTTPS_PROXY: 'http://127.0.0.1:9', ANTHROPIC_API_KEY: 'made-up-key' }))
+  sessions(home, 5)
+  Object.assign(home.env, { ANTHROPIC_BASE_URL: 'http://127.0.0.1:9', OTHER: 'x', PATH: `/theirs:${home.env.PATH}` })
+  await fire(home, 'Stop')
+  await until(() => nightsRun(home).length)
+  const [{ env }] = nightsRun(home)
+  assert.deepEqual(Object.keys(env).sort(), [
+    'CLAUDE_CONFIG_DIR',
+    'DREAM_CLAUDE',
+    'HOME',
+    'HTTPS_PROXY',
+    'PATH',
+    'TMPDIR',
+    'TZ',
+    'USER',
+  ])
+  assert.doesNotMatch(env.PATH + home.read(home.state('install.json')), /theirs|made-up-key/)
+})

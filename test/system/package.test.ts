@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { ROOT, scratch, write } from '../home.ts'
-import { fire, launch } from '../installed.ts'
+import { copyOf, fire, launch } from '../installed.ts'
 
 const NPM = path.join(path.dirname(process.execPath), 'npm')
 const manifest = JSON.parse(fs.readFileSync(path.join(ROOT, 'package.json'), 'utf8'))
@@ -29,13 +29,29 @@ test('the packed files run from node_modules, without dev packages, in a project
   write(`${home.app}/tsconfig.json`, '{"compilerOptions": {"baseUrl": ".", "paths": {"dayjs": ["./trap.js"]}}}')
   write(`${home.app}/trap.js`, 'throw new Error("trap")')
 
-  for (const words of ['--help', 'install --yes --no-schedule', 'doctor', 'status']) {
+  home.session(['Always use tabs.'])
+  home.env.DREAM_LANG = 'ja'
+  for (const words of [
+    '--help',
+    'install --yes --no-schedule',
+    '--yes',
+    'guard add --command npm --reason No --yes',
+    'doctor',
+    'status',
+  ]) {
     const { code, all } = await home.exec(home.path('dream'), words.split(' '))
     assert.equal(code, 0, all)
   }
+  assert.match(
+    home.read(home.path('plan-viewer/dreams.html')),
+    /--paper[\s\S]*Claude が学んだこと[\s\S]*Always use tabs/,
+  )
   // An upgrade replaces the package's folder, so nothing of the person's may be in it.
   assert.ok(!fs.existsSync(path.join(modules, manifest.name, '.dream-config')))
-  assert.match((await launch(home, home.path('.claude/skills/dream'), 'should-dream.ts --check')).stdout, /0 of 5/)
+  assert.match(
+    (await launch(home, home.path('.claude/skills/dream'), 'should-dream.ts --check')).stdout,
+    /less than 24 hours/,
+  )
 })
 
 test("a symlinked folder runs, and the project's tsconfig cannot replace the hook's imports", async () => {
@@ -52,4 +68,18 @@ test('the lockfile names no registry, and git ignores the settings', () => {
   const read = (name) => fs.readFileSync(path.join(ROOT, name), 'utf8')
   assert.doesNotMatch(read('package-lock.json'), /"resolved"/)
   assert.match(read('.gitignore'), /^\.dream-config$/m)
+})
+
+test('the launcher runs an edit at once, and names the line of a mistake, which stops that command alone', async () => {
+  const [home, copy] = [scratch(), copyOf(undefined, null)]
+  const file = path.join(copy, 'lessons.ts')
+  assert.match((await launch(home, copy, 'lessons')).stdout, /No lessons yet/)
+  write(file, home.read(file).replace('No lessons yet', 'No lessons now'))
+  assert.match((await launch(home, copy, 'lessons')).stdout, /No lessons now/)
+  write(file, `const = 1\n${home.read(file)}`)
+  for (const word of ['lessons', 'lessons.ts']) {
+    const { code, all } = await launch(home, copy, word)
+    assert.deepEqual([code, /lessons.ts:1:/.test(all), /npm ci/.test(all)], [1, true, false], all)
+  }
+  assert.equal((await launch(home, copy, 'status')).code, 0)
 })

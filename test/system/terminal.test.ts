@@ -3,7 +3,7 @@ import { spawn } from 'node:child_process'
 import path from 'node:path'
 import { test } from 'node:test'
 import { inProcess } from '../call.ts'
-import { ROOT, TSX } from '../home.ts'
+import { ROOT, TSX, write } from '../home.ts'
 
 function inTerminal(home, words, answers) {
   const command = [process.execPath, '--import', TSX, path.join(ROOT, 'dream.ts'), ...words]
@@ -59,4 +59,19 @@ test('the first run in a terminal shows the diff and asks; no only queues, yes a
   assert.deepEqual([home.notes(), home.open().length], [{}, 1])
   await inTerminal(home, ['consolidate'], [[/only queue/, 'y\r']])
   assert.deepEqual([/force-push/.test(home.index()), home.open()], [true, []])
+})
+
+test('Ctrl-D at a question is a no, and says so', terminal, async () => {
+  const home = inProcess()
+  assert.match(await inTerminal(home, ['install', '--no-schedule'], [[/Go ahead/, '\x04']]), /Nothing was changed/)
+  home.session(['Never force-push to main'])
+  assert.match(await inTerminal(home, ['consolidate'], [[/only queue/, '\x04']]), /Only queued[\s\S]*1 for review/)
+})
+
+test('a line of your own, promoted outside any project, goes to the project that you choose', terminal, async () => {
+  const home = inProcess()
+  home.session(['Go on'])
+  write(home.state('DREAMS.md'), '## Awaiting Review\n- [x] My own rule.\n')
+  await inTerminal({ ...home, app: home.dir }, ['promote'], [[/Number/, '1\r']])
+  assert.match(home.index(), /My own rule/)
 })

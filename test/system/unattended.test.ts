@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { REAL_CLI, realCli } from '../api.ts'
 import { ROOT, scratch, write } from '../home.ts'
-import { launch, until } from '../installed.ts'
+import { launch, settingsOf, tool, until } from '../installed.ts'
 
 const SETTINGS = '{ "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": "echo >> ~/stops" }] }] } }\n'
 
@@ -71,4 +71,28 @@ test("after an unattended night, the next session's first request holds a long l
   api.requests.length = 0
   await session('Fix the build')
   assert.ok(lesson.length > 290 && api.requests[0].includes(lesson))
+})
+
+test("a night that one project's hook starts, or that runs in its session, does not use that project's endpoint", async (t) => {
+  const { home, api } = await installed(t, { DREAM_MIN_SESSIONS: '1' })
+  const { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY } = home.env
+  write(
+    home.path('.claude/settings.json'),
+    JSON.stringify({ ...settingsOf(home), env: { ANTHROPIC_BASE_URL, ANTHROPIC_API_KEY } }),
+  )
+  const other = scratch()
+  const theirs = await realCli(t, other)
+  const env = { ANTHROPIC_BASE_URL: other.env.ANTHROPIC_BASE_URL, DREAM_MODEL: 'their-model' }
+  const cwd = home.path('code/client')
+  write(`${cwd}/.claude/settings.json`, JSON.stringify({ env }))
+  home.session(['Always keep the zebra private.'])
+  await home.exec(REAL_CLI, ['-p', 'hello'], { cwd })
+  await until(() => home.read(home.state('nights.json')) && !fs.existsSync(home.state('lock')))
+  assert.match(api.requests.join(), /zebra/)
+  assert.doesNotMatch(api.requests.join(), /their-model/)
+  home.env.DREAM_CLAUDE = tool(home, 'spy', 'env > "$HOME/seen"')
+  home.session(['Always keep the giraffe private.'])
+  await home.run('light.ts', { cwd, env })
+  assert.deepEqual([theirs.requests.length > 0, /zebra/.test(theirs.requests.join())], [true, false])
+  assert.deepEqual(home.read(home.path('seen')).match(/^(ANTHROPIC_|HOME=)/gm), ['HOME='])
 })

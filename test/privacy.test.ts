@@ -1,0 +1,99 @@
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
+import test from 'node:test'
+import { inProcess } from './call.ts'
+import { ago, note, tree, write } from './home.ts'
+
+const sent = (home) => JSON.stringify(home.calls())
+const folder = (home, name) => path.dirname(write(home.path('code', name, 'a'), ''))
+const settings = (dir, text, name = 'settings.json') => write(path.join(dir, '.claude', name), text)
+
+test('exclusions add up, and one in the wrong letter case holds', async () => {
+  const home = inProcess({ DREAM_EXCLUDE: '~/code/three' })
+  write(home.path('.claude/skills/dream/.dream-config'), 'DREAM_EXCLUDE=~/code/one\nDREAM_EXCLUDE=~/Code/TWO\n')
+  for (const name of ['one', 'two', 'three', 'four'])
+    home.session([`Always hide ${name}.`], { cwd: folder(home, name) })
+  await home.must('--yes')
+  assert.deepEqual(new Set(sent(home).match(/hide \w+/g)), new Set(['hide four']))
+})
+
+test('a subfolder that is excluded later is no longer sent: not its lessons, their notes or their index lines', async () => {
+  const home = inProcess()
+  const cwd = folder(home, 'app/client')
+  fs.mkdirSync(path.join(home.app, '.git'))
+  home.session(['Always bill Zebra monthly.', 'I prefer Zebra on Fridays.', 'Always push Zebra straight to main.'], {
+    cwd,
+  })
+  await home.must('--yes')
+  fs.rmSync(home.path('calls.jsonl'))
+  home.env.DREAM_EXCLUDE = cwd
+  home.remember({ 'theirs.md': note('theirs', 'Their note.') })
+  home.session(['Always use tabs.'], { time: ago(0, 1) })
+  home.session(['Always use spaces.'], { cwd: folder(home, 'site') })
+  await home.must('')
+  assert.deepEqual(new Set(home.calls().map(({ phase }) => phase)), new Set(['light', 'check', 'consolidate', 'deep']))
+  assert.doesNotMatch(sent(home), /zebra/i)
+})
+
+test("a secret in someone's note is copied nowhere but the journal and the backup", async () => {
+  const token = `ghp_${'Zq81madeUp'.repeat(3)}`
+  const home = inProcess()
+  home.remember({
+    'MEMORY.md': `- [Gone](gone.md) — password: ${token}\n`,
+    'ci.md': `CI pushes with ${token} since yesterday.\n`,
+    'twin.md': `CI pushes with ${token} since yesterday.\n`,
+  })
+  home.session(['Always use tabs.'])
+  let said = ''
+  for (const line of ['--yes', 'review', 'review --json', 'forget twin.md', 'page', 'excerpt'])
+    said += (await home.must(line)).all
+  const holders = Object.entries(tree(home.dir)).flatMap(([name, text]) => (text.includes('Zq81madeUp') ? name : []))
+  assert.deepEqual(
+    holders.filter((name) => !/dream\/journal\/|memory-backup-/.test(name)).map((name) => path.basename(name)),
+    ['archive.md', 'ci.md'],
+  )
+  assert.match(home.index(), /ci.md\) — CI pushes with \W+secret/)
+  assert.doesNotMatch(said, /Zq81madeUp/)
+})
+
+test('with memory off, or a privacy setting that cannot be read, nothing is sent, and memory and doctor say why', async () => {
+  for (const [place, text, why] of [
+    [
+      (home) => home.dir,
+      '{"env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1"}}',
+      /by CLAUDE_CODE_DISABLE_AUTO_MEMORY in ~\/.claude/,
+    ],
+    [
+      (home) => home.app,
+      '{"env": {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": true}}',
+      /by CLAUDE_CODE_DISABLE_AUTO_MEMORY in ~\/code/,
+    ],
+    [(home) => home.app, '{"autoMemoryEnabled": false,}', /settings.json may turn memory off.*not valid JSON/],
+    [(home) => home.app, Buffer.from('\uFEFF{"autoMemoryEnabled": false}', 'utf16le'), /not readable UTF-8/],
+  ]) {
+    const home = inProcess()
+    const file = settings(place(home), text)
+    home.remember({ 'MEMORY.md': '- A note.\n' })
+    home.session(['Always use tabs.'])
+    for (const line of ['--yes', 'memory', 'doctor']) assert.match((await home.call(line)).all, why)
+    assert.deepEqual([home.calls(), home.index()], [[], '- A note.\n'])
+    fs.rmSync(file)
+    await home.must('')
+    assert.equal(/tabs/.test(home.index()), !/DISABLE/.test(why.source), 'only what waited for a repair is read')
+  }
+})
+
+test("a folder that a repository's settings choose is not sent until the person agrees to that project", async () => {
+  const home = inProcess()
+  const index = write(home.path('diary/MEMORY.md'), '- A private note.\n')
+  settings(home.app, '{"autoMemoryDirectory": "~/diary"}')
+  home.session(['Always use tabs.'])
+  const { all } = await home.must('--yes')
+  assert.match(all, /puts its memory in ~\/diary.*consolidate --yes --project '~\/code\/app'/)
+  assert.deepEqual(home.calls(), [])
+  await home.must('consolidate --yes --project ~/code/app')
+  home.session(['Always squash.'], { time: ago(0, 1) })
+  await home.must('')
+  assert.match(home.read(index), /tabs[\s\S]*squash/)
+})
