@@ -1,4 +1,4 @@
-// Lists the rules that you had to repeat: your words, the cause, and one next step.
+// Lists the lessons that you had to repeat: your words, the cause, and one next step.
 // Run: tsx failing.ts
 import path from 'node:path'
 import { script } from './helpers/command.ts'
@@ -19,9 +19,9 @@ function show({ text, dir, file, repeats, cause, proved, next }: Failing): strin
   ].join('\n')
 }
 
-const about = 'Lists the rules that you had to repeat, with the cause and one next step.'
+const about = 'Lists the lessons that you had to repeat, with the cause and one next step.'
 export const command = script(import.meta.url, { about }, (run, { project }) => {
   const all = failing(run, project)
-  run.say(all.map(show).join('\n\n') || 'No memory is failing.')
+  run.say(all.map(show).join('\n\n') || 'No lesson is failing.')
   return all
 })

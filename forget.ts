@@ -1,4 +1,4 @@
-// Takes a memory out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
+// Takes a lesson out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
 // Run: tsx forget.ts TEXT [--project PATH]
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
@@ -105,8 +105,8 @@ function offer(run: Run, place: Place, change: Change): Item[] {
   return items
 }
 
-const about = 'Removes the memory that holds TEXT, or the note with that file name, and keeps it from coming back.'
+const about = 'Removes the lesson that holds TEXT, or the note with that file name, and keeps it from coming back.'
 export const command = script(import.meta.url, { about, takes: '[text..]' }, (run, { words }) => {
-  if (!words.join('').trim()) throw usageError('Give a few words of the memory.')
+  if (!words.join('').trim()) throw usageError('Give a few words of the lesson.')
   return forget(run, words.join(' '))
 })

@@ -3,7 +3,8 @@
 state=$claude/dream
 
 gate() {
-  HOME=$home CLAUDE_CONFIG_DIR=$config_dir "$node" "$launcher" should-dream.ts >/dev/null
+  [ "$config_dir" ] && export CLAUDE_CONFIG_DIR="$config_dir" || unset CLAUDE_CONFIG_DIR
+  HOME=$home "$node" "$launcher" should-dream.ts >/dev/null
   exit 0
 }
 

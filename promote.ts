@@ -1,4 +1,4 @@
-// Applies the person's decisions: ticked lines of DREAMS.md go to memory, and a memory may go on to CLAUDE.md.
+// Applies the person's decisions: ticked lines of DREAMS.md go to memory, and a lesson may go on to CLAUDE.md.
 // Run: tsx promote.ts [--accept ID…] [--reject ID…] | --to-claude-md TEXT [--global] [--yes]
 import fs from 'node:fs'
 import path from 'node:path'
@@ -233,13 +233,13 @@ async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<ob
       .filter(({ cause }) => cause === 'loaded and ignored')
       .map(({ text }) => `  ${text}\n`)
     throw usageError(
-      `Give a few words of the memory to promote.${candidates.length ? ` You had to repeat these:\n${candidates.join('')}` : ''}`,
+      `Give a few words of the lesson to promote.${candidates.length ? ` You had to repeat these:\n${candidates.join('')}` : ''}`,
     )
   }
   const queued = openItems(run).find(({ id, evidence }) => id === words && evidence.length)
   const found = queued ? undefined : findOne(run, words)
   const { project } = queued ?? found?.store ?? { project: null }
-  if (!project && !global) throw new Error('That memory belongs to no one project. Give --project, or --global.')
+  if (!project && !global) throw new Error('That lesson belongs to no one project. Give --project, or --global.')
   const file = global || !project ? globalClaudeMd() : claudeMdOf(project)
   const step = (): Step =>
     ruleStep(run, { text: queued?.text ?? bare(found?.line ?? ''), project }, { op: 'claude-md', file })
@@ -264,7 +264,7 @@ const flags = {
   reject: { type: 'string', array: true, describe: 'Reject these review items, by id' },
   'to-claude-md': {
     type: 'string',
-    describe: 'Copy the memory with these words, or this review item, to CLAUDE.md',
+    describe: 'Copy the lesson with these words, or this review item, to CLAUDE.md',
   },
   global: { type: 'boolean', describe: 'With --to-claude-md: your own CLAUDE.md, for all projects' },
   yes: { type: 'boolean', alias: 'y', describe: 'With --to-claude-md: the checklist is met' },

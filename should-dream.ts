@@ -36,7 +36,7 @@ const RECHECK = HOUR / 6
 // A night that was started this long ago, holds no lock and left no record has died.
 const LOST_AFTER = HOUR
 
-export type Gate = { due: boolean; reason: string; next: string | null }
+type Gate = { due: boolean; reason: string; next: string | null }
 /** `turn` names the wait since the last night. `until` and `sessions` say when to look again. */
 type Verdict = { due: boolean; reason: string; turn: string; until?: number; sessions?: string[]; lost?: boolean }
 

@@ -76,8 +76,8 @@ export const command = script(import.meta.url, { about }, (run, { json }) => {
     [
       'Failing',
       failing
-        ? `${count(failing, 'rule')} that you had to repeat; \`${commandLine('failing')}\` lists them`
-        : 'no memory had to be repeated',
+        ? `${count(failing, 'lesson')} that you had to repeat; \`${commandLine('failing')}\` lists them`
+        : 'no lesson had to be repeated',
     ],
     ...(found.older ? [['History', olderLine(found.older)]] : []),
     ['Repeats', repeatRates(weeks)],

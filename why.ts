@@ -1,4 +1,4 @@
-// Shows what stands behind a memory: the person's words, when and where they said them, and each change to it.
+// Shows what stands behind a lesson: the person's words, when and where they said them, and each change to it.
 // Run: tsx why.ts TEXT [--project PATH]
 import { script, usageError } from './helpers/command.ts'
 import { history } from './helpers/journal.ts'
@@ -54,8 +54,8 @@ function why(run: Run, words: string): object[] {
   return found
 }
 
-const about = 'Shows the quotes, sessions and changes behind the memories that hold TEXT.'
+const about = 'Shows the quotes, sessions and changes behind the lessons that hold TEXT.'
 export const command = script(import.meta.url, { about, takes: '[text..]' }, (run, { words }) => {
-  if (!words.join('').trim()) throw usageError('Give a few words of the memory.')
+  if (!words.join('').trim()) throw usageError('Give a few words of the lesson.')
   return why(run, words.join(' '))
 })

@@ -27,7 +27,7 @@ const HIDES_EXIT = /\|&?\s*(tail|head|tee|grep|cat|sed|true)\b|(;|\|\|)\s*echo\b
 const ERROR =
   /\b(error|fatal|bug)\b|not found|no such|cannot|could not|can't|refus|denied|unknown|unrecognized|illegal|invalid|missing/i
 /** The command itself is wrong, which is a failure whatever the exit code. */
-export const MISUSE = /command not found|missing script|(unrecognized|unknown|illegal|invalid) (option|(sub)?command)/i
+const MISUSE = /command not found|missing script|(unrecognized|unknown|illegal|invalid) (option|(sub)?command)/i
 // A line of source, a test file or a count of failed tests: the command ran, and the work is not done yet.
 const WORK =
   /\w\.[a-z]{1,6}(:\d+|\(\d+,\d+\)| format\b)|^\W*FAIL|\b[1-9]\d* (\w+ )?(fail(ed|ing|ures?)?|errors?|problems?|issues?)\b|[._](test|spec)\.\w|would reformat|AssertionError/m

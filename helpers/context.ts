@@ -63,7 +63,7 @@ export function transcript(
 }
 
 /** The first lines that fit. */
-export const upTo = (lines: string[], bytes: number): string => batches(lines, String, bytes)[0]?.join('') ?? ''
+const upTo = (lines: string[], bytes: number): string => batches(lines, String, bytes)[0]?.join('') ?? ''
 
 /** What is in force or in question comes first, then what must stay out, then the newest. */
 export function ledgerRows(run: Run, lessons: Lesson[], more?: (lesson: Lesson) => object): string {

@@ -4,7 +4,7 @@ import type { Run } from './run.ts'
 import { statePath } from './state.ts'
 import { hash, inline, linesOf } from './text.ts'
 
-export const SECTIONS = {
+const SECTIONS = {
   learned: ['What Claude Learned', 'Claude が学んだこと'],
   review: ['Awaiting Review', '昇格レビュー待ち'],
   diary: ['Dream Diary', '夢日記'],
@@ -28,7 +28,7 @@ export const MARKS: Record<string, string | undefined> = {
   '!': 'failed',
 }
 
-export type Section = keyof typeof SECTIONS
+type Section = keyof typeof SECTIONS
 /** A checkbox line. `numbers` are the lines that it wraps over, and `listed` says that it is in the review section. */
 export type Box = Line & {
   bullet: string
@@ -57,7 +57,7 @@ export function saveDiary(run: Run, text: string): void {
 }
 
 /** The lines of a section, from after its heading up to the next one. */
-export function bounds(text: string, section: Section): [number, number] | undefined {
+function bounds(text: string, section: Section): [number, number] | undefined {
   const headings = prose(text).filter((line) => /^#{1,2}(?!#)(\s|$)/.test(line.text))
   const isOurs = ({ text }: Line): boolean =>
     SECTIONS[section].some((name) => text.normalize().toLowerCase().replace(/\s+/g, ' ').includes(name.toLowerCase()))
@@ -65,7 +65,7 @@ export function bounds(text: string, section: Section): [number, number] | undef
   return at < 0 ? undefined : [headings[at].n + 1, headings[at + 1]?.n ?? text.split('\n').length]
 }
 
-export function sectionOf(text: string, section: Section): string {
+function sectionOf(text: string, section: Section): string {
   const range = bounds(text, section)
   return range
     ? text

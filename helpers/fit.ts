@@ -56,7 +56,7 @@ const MIN_INLINE_CHARS = 400
 const LEAVES_FIRST = ['project', 'reference']
 
 /** A part of the index under one heading, and the numbers of its lines that are content and not pointers. */
-export type Inline = { title: string; numbers: number[]; text: string }
+type Inline = { title: string; numbers: number[]; text: string }
 
 /** The lines and characters that must go. */
 function excess(store: Store): { lines: number; chars: number } {

@@ -150,7 +150,7 @@ export function ruleStep(run: Run, { text, project }: { text: string; project: s
   return step(note, splice(before, n, 1 + gone, ...(kept ? [lead + kept] : [])))
 }
 
-export type RuleOp = Extract<Op, { op: 'claude-md' | 'amend' }>
+type RuleOp = Extract<Op, { op: 'claude-md' | 'amend' }>
 export const says = (content: string, text: string): boolean => gist(redact(content)).includes(gist(text))
 
 /** An edit for each line of an instruction file that still says what a lesson has replaced. */

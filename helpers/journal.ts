@@ -39,7 +39,7 @@ const KEEP_RUNS = 200
 export const OTHERS = 'other writers'
 
 /** A store as dream last left it. `seen` has the hash of each file as the model last saw it, and `until` its next deadline. */
-export type Snapshot = {
+type Snapshot = {
   files: Record<string, string>
   seen: Record<string, string>
   tidied?: string
@@ -114,7 +114,7 @@ export function begin(run: Run, label: string): void {
 }
 
 /** Records what other writers did. One record covers every store, so that they do not crowd out dream's own runs. */
-export function recordOthers(run: Run, step: Step): void {
+function recordOthers(run: Run, step: Step): void {
   run.others ??= newEntry(run, OTHERS)
   run.others.steps.push(step)
   saveEntry(run, run.others)

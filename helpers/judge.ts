@@ -77,7 +77,7 @@ export type Bench = {
   written?: Map<string, number>
 }
 /** `changed` go into the ledger, the lesson that the claim is about first. `note` is for the report. */
-export type Ruling = { note: string; changed: Lesson[] }
+type Ruling = { note: string; changed: Lesson[] }
 
 export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: Lesson[]): Ruling {
   const { text, evidence } = checked

@@ -37,7 +37,7 @@ export type Item = Change &
 /** What the person did with a review line, so that an old copy of DREAMS.md cannot do it again. */
 export type Decision = Place & { how: 'accepted' | 'rejected' | 'not applied'; text: string; time: string }
 /** `settled` keeps a chore from being offered or applied twice, even after it is undone. */
-export type Queue = { items: Item[]; settled: string[]; decided: Record<string, Decision>; version?: number }
+type Queue = { items: Item[]; settled: string[]; decided: Record<string, Decision>; version?: number }
 
 /** Every lesson. Until a run that writes has upgraded format 1, it is read from there. */
 export function ledger(run: Run): Lesson[] {

@@ -186,7 +186,7 @@ export function joined(...lists: Quote[][]): Quote[] {
 export const quotesAlone = ({ evidence }: Pick<Lesson, 'evidence'>): Quote[] =>
   evidence.map(({ message: _, ...quote }) => quote)
 
-export const partOf = ({ quote, part = quote }: Quote): string => part
+const partOf = ({ quote, part = quote }: Quote): string => part
 
 /** Whether two quotes are the same words of the same message. One message can hold several lessons. */
 export function overlaps(a: Quote, b: Quote): boolean {

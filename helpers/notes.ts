@@ -47,7 +47,7 @@ const TABLE = ['| File | Summary | Updated |', '|---|---|---|']
 
 export type Of<Name> = Change & { op: Extract<Op, { op: Name }> }
 
-export const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
+const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
 /** A line up to dream's annotations. */
 export const current = (line: string): string => line.replace(HISTORY, '')
 
@@ -194,7 +194,7 @@ export function quickReference(store: Store): Line[] {
 }
 
 /** Keeps a topic file's row in the table of a `topics` index. */
-export function listTopic(store: Store, file: string, day: string): void {
+function listTopic(store: Store, file: string, day: string): void {
   let text = textOf(store, INDEX).trim() ? textOf(store, INDEX) : '# Memory\n'
   const stamp = /^(\W*Last consolidated\W*)\d{4}-\d\d-\d\d/im
   text = stamp.test(text)

@@ -89,7 +89,7 @@ ${
   failing.length > 0 &&
   section(
     'failing',
-    t`Rules that you had to repeat`,
+    t`Lessons that you had to repeat`,
     failing.map((one) => failure(run, one)),
   )
 }
@@ -106,7 +106,7 @@ ${indexes.length > 0 && section('indexes', t`How full each index is`, gauges(run
 ${nights.length > 0 && section('nights', t`Recent nights`, chart(run, nights))}
 ${section('score', t`Repeats per 100 messages, by week`, scoreView(run, weeks))}
 </div>
-${diary !== '' && html`<footer>${foldView('DREAMS.md', proseView(clip(diary, DIARY_CHARS)))}</footer>`}
+${diary !== '' && html`<footer class="now">${foldView('DREAMS.md', proseView(clip(diary, DIARY_CHARS)))}</footer>`}
 </main>
 <aside id="bar" hidden><small>${t`Paste this into a terminal`}: <b id="counts" data-words="${t`${'{0}'} to accept, ${'{1}'} to reject`}"></b></small>
 <code id="command" data-start="${commandLine('promote.ts')}"></code>${copyButton(run)}</aside>

@@ -10,7 +10,7 @@ const CURRENT = 'dreams.html'
 const ENTRY = /<li><a href="dreams-([\d-]{10})\.html">.*?<\/li>/g
 // All that acts or says "now", also in a page of release 0.1.0. A person's text is escaped, so it cannot match.
 const LIVE =
-  /<div class="choice">.*?<\/div>|<p class="run">.*?<\/p>|<span class="keys">.*?<\/span>|<(span|nav) class="now">.*?<\/\1>|<aside id="bar"[\s\S]*<\/script>|<nav class="past".*?<\/nav>|(?<=<span>)(?:Last night|昨夜): /g
+  /<div class="choice">.*?<\/div>|<p class="run">.*?<\/p>|<span class="keys">.*?<\/span>|<(span|nav) class="now">.*?<\/\1>|<footer class="now">[\s\S]*?<\/footer>|<aside id="bar"[\s\S]*<\/script>|<nav class="past".*?<\/nav>|(?<=<span>)(?:Last night|昨夜): /g
 const NEW_INDEX = `<!doctype html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">

@@ -42,7 +42,7 @@ export type Options = Partial<Record<'dry' | 'json' | 'yes' | 'showPrompt' | 'th
   since?: string
   project?: string
 }
-/** `kept` and `rejected` count observations, `changes` what was applied to memory. */
+/** `kept` and `rejected` count lessons, `changes` what was applied to memory. */
 export type Tally = Record<'messages' | 'kept' | 'rejected' | 'changes' | 'queued' | 'calls' | 'usd', number> & {
   errors: string[]
 }

@@ -163,7 +163,7 @@ type Position = {
   older?: Older
 }
 export type Older = { messages: number; calls: number; from: string }
-export type Unread = Gathered & { range: Range }
+type Unread = Gathered & { range: Range }
 
 export function position(run: Run, phase: Reader): Position {
   const weekAgo = addDays(run.today(), 1 - WEEK)

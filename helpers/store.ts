@@ -234,7 +234,7 @@ export function gauge(size: { lines: number; chars: number }): string {
   return `${paint(bar)} ${Math.round(share * 100)}%  ${size.lines}/${MAX_LINES} lines, ${size.chars}/${MAX_CHARS} characters`
 }
 
-export type Match = { store: Store; file: string; line: string }
+type Match = { store: Store; file: string; line: string }
 
 /** "npm" is not in "pnpm", but "mock" is in "mocks". */
 export function has(text: string, words: string): boolean {

@@ -62,7 +62,7 @@ const OTHER_GATE = /(^|[\s/'"])should-dream\.(sh|ts)\b/
 
 /** A hook, or a group of them. */
 type Hook = { type?: string; command?: string; timeout?: number; matcher?: string; if?: string; hooks?: Hook[] }
-export type ClaudeSettings = { hooks?: Record<string, Hook[]>; [key: string]: unknown }
+type ClaudeSettings = { hooks?: Record<string, Hook[]>; [key: string]: unknown }
 
 export const settingsPath = (): string => claudePath('settings.json')
 export const backupPath = (): string => statePath('settings-backup.json')

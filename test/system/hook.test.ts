@@ -208,15 +208,6 @@ test("a night that the hook starts has install's environment, whatever the sessi
   await fire(home, 'Stop')
   await until(() => nightsRun(home).length)
   const [{ env }] = nightsRun(home)
-  assert.deepEqual(Object.keys(env).sort(), [
-    'CLAUDE_CONFIG_DIR',
-    'DREAM_CLAUDE',
-    'HOME',
-    'HTTPS_PROXY',
-    'PATH',
-    'TMPDIR',
-    'TZ',
-    'USER',
-  ])
+  assert.deepEqual(Object.keys(env).sort(), ['DREAM_CLAUDE', 'HOME', 'HTTPS_PROXY', 'PATH', 'TMPDIR', 'TZ', 'USER'])
   assert.doesNotMatch(env.PATH + home.read(home.state('install.json')), /theirs|made-up-key/)
 })
