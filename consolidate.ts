@@ -61,8 +61,8 @@ const OFFERS_PER_STORE = 5
 const TIDY_EVERY_DAYS = 7
 const AUTO_DREAM_LOCK_MS = 60 * 60_000
 
-/** One store's turn in a night: the lines of its report, and the plans that were applied. */
-type Visit = { place: Place; lines: string[]; plans: Plan[]; mayAsk: boolean }
+/** One store's turn in a night: the lines of its report, and the plans that were applied. A catch-up shows its diff even with nobody to ask. */
+type Visit = { place: Place; lines: string[]; plans: Plan[]; mayAsk: boolean; showsDiff: boolean }
 /** What code made of one answer. `seen` are the files that the model saw as they are now. */
 type Reply = { chores: Change[]; seen: string[] }
 type Budget = { tidyCalls: number }
@@ -112,7 +112,13 @@ async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget
     return budget && run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
   removeDrafts(run, markerOf(place.dir), 0)
   const lines = notice(run, store).map((loss) => lossLine(store, loss))
-  const visit: Visit = { place, lines, plans: [], mayAsk: Boolean(budget) && isInteractive(run) }
+  const visit: Visit = {
+    place,
+    lines,
+    plans: [],
+    mayAsk: Boolean(budget) && isInteractive(run),
+    showsDiff: Boolean(budget && run.since) && !isInteractive(run),
+  }
   const { unshown, needsChores } = dueIn(run, visit, store)
 
   // 2. Ask about the notes that changed, a call at a time.
@@ -286,8 +292,7 @@ async function carryOut(run: Run, visit: Visit, planned: Plan): Promise<boolean>
     visit.mayAsk = false
     mayWrite = await askToAgree(run, store.dir, colored(patch(edits)))
   }
-  if (!mayWrite && run.since && edits.length && !isInteractive(run))
-    run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
+  if (!mayWrite && visit.showsDiff && edits.length) run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
   if (!mayWrite) return false
   if (run.dry && edits.length) run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
   const done = write(run, planned)

@@ -10,7 +10,7 @@ import { digests, nightEnvironment } from './helpers/environment.ts'
 import { readGuards, targetOf } from './helpers/guards.ts'
 import type { Guard } from './helpers/lessons.ts'
 import { failuresInARow, readNights } from './helpers/nights.ts'
-import { allProjects, barred } from './helpers/projects.ts'
+import { allProjects, barred, excluded } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { control, scheduleFiles } from './helpers/schedule.ts'
@@ -148,7 +148,11 @@ function billing(): ReturnType<Check> {
 
 /** Projects that nothing is sent for. */
 function privacy(run: Run): ReturnType<Check> {
-  const reasons = barred(run)
+  const gone = [...new Set(excluded(run))].filter((dir) => !fs.existsSync(dir))
+  const reasons = [
+    ...barred(run),
+    ...gone.map((dir) => `DREAM_EXCLUDE has ${tilde(dir)}, which is not there. If it has moved, add its new path.`),
+  ]
   return reasons.length ? { note: reasons.join('\n           ') } : 'every project that is not excluded is read'
 }
 

@@ -6,11 +6,10 @@ import { quoted } from './helpers/chores.ts'
 import { script, usageError } from './helpers/command.ts'
 import { plan } from './helpers/edit.ts'
 import { locked } from './helpers/frame.ts'
-import { instructionFiles } from './helpers/instructions.ts'
+import { instructionFiles, passages, sentencesOf } from './helpers/instructions.ts'
 import { colored, patch, write } from './helpers/journal.ts'
 import { type Item, readQueue } from './helpers/ledger.ts'
 import { type Change, chore, type Op } from './helpers/lessons.ts'
-import type { Line } from './helpers/markdown.ts'
 import { current } from './helpers/notes.ts'
 import { inWords, phrase } from './helpers/phrases.ts'
 import { allPlaces } from './helpers/projects.ts'
@@ -18,8 +17,8 @@ import { enqueue } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { claudePath, expand, type Place, tilde } from './helpers/state.ts'
-import { factsIn, findMemories, findOne, has, INDEX, statements, storeIfReadable, TOPICS } from './helpers/store.ts'
-import { bare, gist, hash } from './helpers/text.ts'
+import { findMemories, findOne, has, INDEX, statements, storeIfReadable, TOPICS } from './helpers/store.ts'
+import { bare, hash } from './helpers/text.ts'
 
 // So many words of the person's are taken to mean the same rule elsewhere.
 const PHRASE_WORDS = 3
@@ -57,17 +56,19 @@ function takeOut(run: Run, words: string): Record<'text' | 'file' | 'dir' | 'run
 /** The same statement in every other store and in every instruction file, whatever --project says. */
 function copiesOf(run: Run, text: string, words: string, dir?: string): { place: Place; change: Change }[] {
   const wanted = words.trim().split(/\s+/).length < PHRASE_WORDS ? [text] : [text, words]
-  const isCopy = ({ raw }: Line): boolean => wanted.some((one) => has(gistWords(current(raw)), gistWords(one)))
-  const copy = (place: Place, op: Op, file: string, { raw }: Line) => ({
+  const isCopy = (line: string): boolean => wanted.some((one) => has(gistWords(current(line)), gistWords(one)))
+  const copy = (place: Place, op: Op, file: string, line: string): { place: Place; change: Change } => ({
     place,
-    change: chore(op, phrase`Remove from ${tilde(file)}: ${quoted(raw)}`, phrase`a copy of what you forgot`),
+    change: chore(op, phrase`Remove from ${tilde(file)}: ${quoted(line)}`, phrase`a copy of what you forgot`),
   })
   const places = allPlaces(run)
   const inStores = places.flatMap((place) => {
     const store = place.dir === dir ? undefined : storeIfReadable(run, place)
     return (store ? statements(store) : [])
-      .filter(({ line }) => isCopy(line))
-      .map(({ file, line }) => copy(place, { op: 'forget', file, line: line.raw }, path.join(place.dir, file), line))
+      .filter(({ line }) => isCopy(line.raw))
+      .map(({ file, line }) =>
+        copy(place, { op: 'forget', file, line: line.raw }, path.join(place.dir, file), line.raw),
+      )
   })
   const files = new Map(
     [{ dir: claudePath(), project: null }, ...places]
@@ -79,16 +80,10 @@ function copiesOf(run: Run, text: string, words: string, dir?: string): { place:
       ),
   )
   const inFiles = [...files].flatMap(([file, { place, content }]) =>
-    factsIn(content)
-      .filter(isCopy)
-      .map((line) =>
-        copy(
-          place,
-          { op: 'amend', file, old: gist(line.raw).includes(gist(text)) && dir ? text : bare(line.raw), remove: true },
-          file,
-          line,
-        ),
-      ),
+    [...new Set(passages(content).map((one) => one.text))].filter(isCopy).map((line) => {
+      const old = (sentencesOf(line).find(isCopy) ?? (line.includes(text) ? text : bare(line))).trim()
+      return copy(place, { op: 'amend', file, old, line, remove: true }, file, old)
+    }),
   )
   return [...inStores, ...inFiles]
 }

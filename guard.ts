@@ -31,9 +31,11 @@ const listed = (run: Run, guards: Guard[]): object[] => {
 
 function guardOf(project: string | null, { command, path: glob, reason = '', ask }: Wanted, lesson?: string): Guard {
   const [words, ...more] = command ? simpleCommands(command) : []
-  // A path inside the project is kept relative, so that it holds in every worktree.
-  const full = !command && glob ? expand(glob.trim()).replace(/^\.\//, '') : undefined
-  const own = full && project && within(project, full) ? path.relative(project, full) || '**' : full
+  // A path in the project is kept relative, so that it holds in every worktree. As in .gitignore, /name is at its root.
+  const full = !command && glob ? expand(glob.trim()) : undefined
+  const inside = full && project && within(project, full) ? `./${path.relative(project, full) || '**'}` : full
+  const anchored = inside?.startsWith('/') && !fs.existsSync(`/${inside.split('/')[1]}`) ? `.${inside}` : inside
+  const own = anchored?.replace(/^\.\/(?=.*\/.)/, '')
   return newGuard({ project, words: more.length ? [] : words, path: own, reason, mode: ask ? 'ask' : 'deny', lesson })
 }
 

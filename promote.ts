@@ -5,7 +5,7 @@ import path from 'node:path'
 import { script, usageError } from './helpers/command.ts'
 import { addTo, MARKS, readDiary, saveDiary } from './helpers/dreams-md.ts'
 import { plan } from './helpers/edit.ts'
-import { move } from './helpers/follow.ts'
+import { move, stands } from './helpers/follow.ts'
 import { approves, locked } from './helpers/frame.ts'
 import { CHECKLIST, claudeMdOf, globalClaudeMd, ruleStep, says } from './helpers/instructions.ts'
 import { colored, commit, commitGuards, patch, saveEntry, write } from './helpers/journal.ts'
@@ -144,7 +144,7 @@ function carryOut(run: Run, item: Item): Phrase[] | Phrase {
     commit(run, { ...step, lessons })
     return step.notes
   }
-  if (item.op.op === 'move') return move(run, item.op)
+  if (item.op.op === 'move') return stands(item.op) ? move(run, item.op) : phrase`the folder has moved again`
   if (item.op.op === 'guard') return commitGuards(run, [{ ...item.op.guard, reason: item.text }])
   const store = readStore(run, item)
   const planned = plan(run, store, [item], true)

@@ -33,10 +33,11 @@ type Found = Stumble & { words: Words }
 function historyOf(calls: Call[]): History {
   const cache = new Map<string, Words[]>()
   function split({ command = '' }: Call): Words[] {
+    // In `timeout 5 make`, either may be what fails.
     const all =
       cache.get(command) ??
       simpleCommands(command, false)
-        .map(unwrapped)
+        .flatMap((words) => [...new Set([unwrapped(words), words])])
         .filter((one) => !GLUE.test(one.join(' ')))
     cache.set(command, all)
     return all

@@ -1,6 +1,7 @@
 // Takes back one run, in every store that it changed, or one lesson. Later edits by others stay.
 // Run: tsx undo.ts [RUN | LESSON]
 import path from 'node:path'
+import { reverted } from './helpers/chores.ts'
 import { script } from './helpers/command.ts'
 import { plan } from './helpers/edit.ts'
 import { locked } from './helpers/frame.ts'
@@ -70,7 +71,7 @@ const isNightsTick = ({ label }: JournalEntry, { ticked }: Step): boolean => lab
 
 /** Takes back one lesson. The wording that it replaced holds again. */
 function undoLesson(run: Run, lesson: Lesson): { run: string | null; collisions: string[] } {
-  const { id, text, file = INDEX, replaced: old, status } = lesson
+  const { text, file = INDEX, status } = lesson
   const store = readStore(run, lesson)
   const line = status === 'saved' && factsIn(textOf(store, file)).find(({ raw }) => says(current(raw), text))?.raw
   if (!line) {
@@ -79,16 +80,7 @@ function undoLesson(run: Run, lesson: Lesson): { run: string | null; collisions:
     )
     return { run: null, collisions: [] }
   }
-  // A fuller wording is the same lesson as the one before it.
-  const isSame = !ledger(run).some((one) => one.dir === lesson.dir && one.id !== id && one.text.includes(old ?? ''))
-  const change = old
-    ? {
-        op: { op: 'supersede', file, old: text, day: run.day } as const,
-        text: old,
-        evidence: [],
-        extends: isSame ? id : undefined,
-      }
-    : chore({ op: 'forget', file, line, why: 'undone' }, phrase`Took back: ${text}`)
+  const change = reverted(run, lesson) ?? chore({ op: 'forget', file, line, why: 'undone' }, phrase`Took back: ${text}`)
   const planned = plan(run, store, [change])
   if (planned.unfit.size) throw new Error(`Nothing was taken back: ${inWords(planned.unfit.get(change) ?? '')}.`)
   write(run, planned)

@@ -31,6 +31,10 @@ export function offerMoves(run: Run): void {
   for (const root of fresh)
     known[root].twins = [...new Set([...known[root].twins, ...alike(root).filter((other) => fs.existsSync(other))])]
   if (fresh.length) run.saveState('identities.json', { known })
+  settle(
+    run,
+    readQueue(run).items.flatMap(({ id, op }) => (op.op === 'move' && !stands(op) ? id : [])),
+  )
   const done = moves(run).map(({ from }) => from.project)
   for (const old of Object.keys(known).filter(
     (root) => !fs.existsSync(root) && !done.includes(root) && !isExcluded(run, root),
@@ -41,6 +45,9 @@ export function offerMoves(run: Run): void {
     if (found) offer(run, found)
   }
 }
+
+/** The folder may have been moved back, or on, since the offer. */
+export const stands = ({ from, to }: Move): boolean => !fs.existsSync(from.project) && fs.existsSync(to.project)
 
 function offer(run: Run, { from, to }: Move): void {
   const own = ledger(run).filter(({ dir }) => dir === from.dir)

@@ -4,7 +4,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { WRAP_WIDTH } from './erase.ts'
 import { type Change, type Lesson, type Op, quotesAlone } from './lessons.ts'
-import { addUnder, frontmatter, prose, sentence, splice } from './markdown.ts'
+import { addUnder, frontmatter, prose, sentence, splice, wrapped } from './markdown.ts'
 import { ancestors, globOf, within } from './paths.js'
 import { misfit, type Phrase, part, phrase } from './phrases.ts'
 import { claudeSettings, isExcluded } from './projects.ts'
@@ -127,27 +127,52 @@ export function ruleStep(run: Run, { text, project }: { text: string; project: s
       addUnder(before ?? '', RULES_HEADING, `- ${asRule(text)}`),
     )
   }
-  const lines = factsIn(before ?? '')
-  const at = lines.findIndex(({ raw }) => says(raw, op.old))
-  if (before === null || at < 0) throw misfit`${tilde(file)} no longer says "${clip(op.old, 60)}"`
+  const found = passages(before ?? '').filter(({ text }) => (op.line ? text === op.line : says(text, op.old)))
+  if (before === null || !found.length) throw misfit`${tilde(file)} no longer says "${clip(op.old, 60)}"`
   if (!op.remove && holdsSecret(text)) throw misfit`it holds a secret`
-  const { n, raw } = lines[at]
-  const [lead] = raw.match(/^[\s>]*(?:[-*+] |\d+[.)] )?/) ?? ['']
-  // Other sentences on the line stay.
-  const parts = raw.slice(lead.length).split(/(?<=[.!?] |。)/)
-  const own = parts.findIndex((part) => says(part, op.old))
   const words = op.remove ? '' : asRule(text)
-  const kept = (
-    own < 0
-      ? raw.includes(op.old)
-        ? raw.slice(lead.length).replace(op.old, () => words)
-        : words
-      : parts.with(own, words && `${words} `).join('')
-  ).trim()
-  const gone =
-    own < 0 || own === parts.length - 1 ? sentence(lines, at, WRAP_WIDTH).filter((line) => line.n > n).length : 0
-  const note = op.remove ? phrase`Removed from ${tilde(file)}: ${op.old}` : phrase`Changed in ${tilde(file)}: ${words}`
-  return step(note, splice(before, n, 1 + gone, ...(kept ? [lead + kept] : [])))
+  const after = found
+    .slice(0, op.line ? undefined : 1)
+    .reduceRight((now, one) => splice(now, one.n, one.length, ...amended(one.text, op.old, words)), before)
+  return step(
+    op.remove ? phrase`Removed from ${tilde(file)}: ${op.old}` : phrase`Changed in ${tilde(file)}: ${words}`,
+    after,
+  )
+}
+
+/** Each statement as one line, with the lines that it is wrapped over. Those of a code block come last. */
+export function passages(content: string): { n: number; length: number; text: string }[] {
+  const lines = factsIn(content)
+  const taken = new Set<number>()
+  const stated = lines.flatMap((line, at) => {
+    if (taken.has(line.n)) return []
+    const own = [...new Set([line, ...wrapped(lines, at), ...sentence(lines, at, WRAP_WIDTH)])].filter(
+      ({ n }) => n >= line.n,
+    )
+    for (const { n } of own) taken.add(n)
+    return { n: line.n, length: own.length, text: own.map(({ raw }, n) => (n ? raw.trim() : raw)).join(' ') }
+  })
+  const fenced = [...content.matchAll(/^ *```.*\n([\s\S]*?)^ *```/gm)].flatMap(({ 1: code, index }) => {
+    const first = content.slice(0, index).split('\n').length
+    return code.split(/\r?\n/).map((text, n) => ({ n: first + n, length: 1, text }))
+  })
+  return [...stated, ...fenced]
+}
+
+const LEAD = /^[\s>]*(?:[-*+] |\d+[.)] )?/
+export const sentencesOf = (line: string): string[] => line.replace(LEAD, '').split(/(?<=[.!?] |。)/)
+
+/** The line with other words for `old`: for its sentence, or only for itself where it is one clause or cell of several. */
+function amended(line: string, old: string, words: string): string[] {
+  const parts = sentencesOf(line)
+  const at = parts.findIndex((one) => says(one, old))
+  const clause = old.replace(/[.。]$/, '')
+  const holder = at < 0 ? parts.join('') : parts[at]
+  // A clause that ends in a comma runs on into the rest of its sentence.
+  const isPart = holder.includes(clause) && gist(holder) !== gist(old) && !old.endsWith(',')
+  const own = isPart ? holder.replace(clause, () => words.replace(/[.。]$/, '')) : words && `${words} `
+  const kept = (at < 0 ? own : parts.with(at, own).join('')).trim()
+  return /[\p{L}\p{N}]/u.test(kept) ? [line.match(LEAD)?.[0] + kept] : []
 }
 
 type RuleOp = Extract<Op, { op: 'claude-md' | 'amend' }>
@@ -156,9 +181,10 @@ export const says = (content: string, text: string): boolean => gist(redact(cont
 /** An edit for each line of an instruction file that still says what a lesson has replaced. */
 export function conflicts(run: Run, lesson: Lesson): Change[] {
   const { id, text, evidence, project, outdates = [] } = lesson
-  const files = project && outdates.length ? instructionFiles(run, project, true) : []
+  // What holds only up to a day is an exception, and the rule stands.
+  const files = project && outdates.length && !lesson.until ? instructionFiles(run, project, true) : []
   return [...files].flatMap(([name, content]) => {
-    const old = outdates.find((one) => factsIn(content).some(({ raw }) => says(raw, one) && !says(raw, text)))
+    const old = outdates.find((one) => passages(content).some((line) => says(line.text, one) && !says(line.text, text)))
     const doubt = phrase`for ${name}, which still says "${clip(old ?? '', 80)}"`
     return old
       ? {

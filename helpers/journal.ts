@@ -286,6 +286,9 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
     for (const one of own.filter(isOpen)) changed.set(one.id, moved(one, 'superseded', time))
     const lesson = moved(heir ?? newLesson(store, text, time, { kind }), 'saved', time)
     const evidence = joined(...[lesson, ...own].map(quotesAlone))
+    // A wording that is only put back has replaced nothing new.
+    const old =
+      op === 'supersede' && change.op.op === 'supersede' && change.evidence.length ? change.op.old : lesson.replaced
     const kept = heir?.status === 'saved' ? { run: heir.run, due: heir.due } : { saved, cause: undefined }
     changed.set(lesson.id, {
       ...lesson,
@@ -297,7 +300,7 @@ function transitions(run: Run, store: Store, applied: Applied[]): Transition[] {
       doubt: undefined,
       extends: undefined,
       isOld: undefined,
-      replaced: op === 'supersede' && change.op.op === 'supersede' ? change.op.old : lesson.replaced,
+      replaced: old === text ? undefined : old,
     })
   }
   return [...changed.values()].map((after) => ({ before: all.find(({ id }) => id === after.id), after }))

@@ -1,9 +1,9 @@
 // The one judge, for light and deep: turns the model's claims into changes of the ledger. It reads and writes no file.
 // The model says what a claim means and what it is about. Code checks ids, quotes, times and literals.
-import path from 'node:path'
 import dayjs from 'dayjs'
 import { z } from 'zod'
 import { IS_DATA } from './claude.ts'
+import { says } from './instructions.ts'
 import {
   isForGood,
   isLive,
@@ -105,7 +105,11 @@ export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: L
   const relation = differs && about === named ? claim.relation : 'repeats'
   const fresh = lessonOf(claim, checked, bench, about && isLive(about) && relation !== 'repeats' ? about : undefined)
 
-  if (!about || about.status === 'superseded') return { note: 'New', changed: [fresh] }
+  // The words that the model cites may be all of a line that is outdated, or run over several.
+  const isCited = gist(claim.line ?? '').length > 3 && says(bench.rules?.get(claim.file ?? '') ?? '', claim.line ?? '')
+  const cited =
+    isCited && /replaces|conflicts|withdraws/.test(claim.relation ?? '') ? [oneLine(bare(claim.line ?? ''))] : undefined
+  if (!about || about.status === 'superseded') return { note: 'New', changed: [{ ...fresh, outdates: cited }] }
   if (about.status === 'rejected') {
     if (!isForGood(about) && newest(evidence) > about.time)
       return { note: 'Said again', changed: [{ ...fresh, id: about.id }] }
@@ -135,10 +139,8 @@ export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: L
     )
   }
   if (newest(about.evidence) >= newest(evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
-  // The words that the model cites may be all of the line that is outdated.
-  const cited = line && path.isAbsolute(line.file ?? '') ? [bare(claim.line ?? '')] : []
   const outdates = [
-    ...new Set([...(about === line && cited.length ? [] : [about.text]), ...cited, ...(about.outdates ?? [])]),
+    ...new Set([...(about === line && cited ? [] : [about.text]), ...(cited ?? []), ...(about.outdates ?? [])]),
   ]
   return isOpen(about)
     ? overtaken(about, { ...fresh, outdates: about.outdates }, relation, bench)

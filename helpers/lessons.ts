@@ -50,7 +50,7 @@ export type Op =
   | { op: 'extract' }
   | { op: 'fit' }
   | { op: 'claude-md'; file: string }
-  | { op: 'amend'; file: string; old: string; remove?: boolean }
+  | { op: 'amend'; file: string; old: string; line?: string; remove?: boolean }
   | { op: 'forget'; file: string; line: string; isWhole?: boolean; why?: 'undone' }
   | { op: 'replace'; file: string; pairs: [string, string][] }
   | ({ op: 'move' } & Move)

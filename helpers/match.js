@@ -53,7 +53,7 @@ export const runs = (line, wanted) =>
 /** As in .gitignore: a bare name is found at any depth, and a folder covers what is in it. @type {(glob: string, file: string, top: string) => boolean} */
 export function covers(glob, file, top) {
   const name = glob.replace(/\/$/, '')
-  const pattern = globOf(name.includes('/') ? name : `**/${name}`)
+  const pattern = globOf(name.includes('/') ? name.replace(/^\.\//, '') : `**/${name}`)
   const own = path.isAbsolute(glob) ? file : path.relative(top, file)
   if (own.startsWith('../')) return false
   return ancestors(path.resolve('/', own)).some((one) => pattern.test(path.isAbsolute(glob) ? one : one.slice(1)))

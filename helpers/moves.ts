@@ -75,7 +75,7 @@ export function moveSteps(run: Run, { from, to }: Move): Step[] {
     ]
   })
   const before = run.read(statePath(MOVES))
-  const line = `${JSON.stringify({ from, to, run: run.entry.id })}\n`
+  const line = `${JSON.stringify({ from, to, run: run.entry.id, time: run.time() })}\n`
   const note = phrase`Moved the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
   return [
     { ...to, notes: fitted, edits },

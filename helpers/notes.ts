@@ -244,6 +244,8 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
     isTopic
       ? gist(summary) !== '' && isExcerpt(summary)
       : shared(terms(summary), terms(old)) > terms(summary).size * ECHO[place]
+  // Where only a part of the line is replaced, the rest goes on loading.
+  const whole = { ...change, text: old === bare(line.raw) || /^\W*\|/.test(main) ? change.text : bare(main) }
   const replaced: string[] = []
   for (const { n, raw } of place === 'onlyFact' && old === bare(line.raw) && !change.extends ? reasons : [])
     if (n !== line.n) text = splice(text, n, 1, previously(raw))
@@ -251,7 +253,7 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
   if (echoes(description)) {
     text = text.replace(
       /^description:.*(\r?\n[ \t]+.*)*/im,
-      () => `description: ${JSON.stringify(clip(change.text, 200))}`,
+      () => `description: ${JSON.stringify(clip(whole.text, 200))}`,
     )
     replaced.push(description)
   }
@@ -259,7 +261,7 @@ export function supersede(store: Store, change: Of<'supersede'>): string {
     const isCopy = gist(raw) === gist(line.raw)
     const fresh = isCopy
       ? { line: `- ${inline(bare(main))}`, was: [] }
-      : pointsAt(store, raw).join() === file && repointed(raw, change, echoes)
+      : pointsAt(store, raw).join() === file && repointed(raw, whole, echoes)
     if (!fresh) continue
     put(store, INDEX, splice(textOf(store, INDEX), n, 1, fresh.line))
     replaced.push(...fresh.was)
@@ -285,7 +287,7 @@ function repointed(
   const cells = raw.trimStart().startsWith('|') ? / *(?<!\\)\|.*|$/ : /$/
   const [, gap, hook, rest] = raw.slice(at + link.length).match(`^([*\`]*[\\s—–:|-]*)(.*?)(${cells.source})$`) ?? []
   const title = link.match(/^\[(?!\[)(.*)\]\(/)?.[1] ?? ''
-  if (!echoes(hook || title)) return
+  if (!echoes(hook || title) && !hook.includes(op.old)) return
   const [before, after] = [terms(op.old), terms(text)]
   const own = [...terms(title)]
   const isOutdated =

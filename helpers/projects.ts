@@ -48,7 +48,7 @@ export function rememberProjects(run: Run, roots: Record<string, string>): void 
 
 export const MOVES = 'moves.jsonl'
 /** The moves that the person accepted, oldest first. A line each, so that undoing its run takes one back. */
-export const moves = (run: Run): (Move & { run: string })[] =>
+export const moves = (run: Run): (Move & { run: string; time: string })[] =>
   linesOf(run.read(statePath(MOVES)) ?? '').flatMap((line) => (line.trim() ? JSON.parse(line) : []))
 
 /** The main repository of a directory, else the directory itself. `folder` is the name of its transcript's folder. */

@@ -19,6 +19,7 @@ const COMMANDS = [
   'redis-cli\\b.{0,200}? -a |(?:sqlcmd|zip|unzip)\\b.{0,200}? -P ?|ldap\\w+\\b.{0,200}? -w |htpasswd -\\w*b\\w* \\S+ \\S+ ',
   '(?:curl|http|wget)\\b.{0,200}? (?:-u ?|-a |--user[ =])["\']?[^\\s:]{1,100}:',
   '(?:IDENTIFIED (?:WITH \\w+ )?BY|identified by|requirepass|-pass(?:in|out)? pass:) ?',
+  'gh secret set \\S+ (?:--body|-b) ',
   'echo (?:-n )?(?=\\S+ \\| .{0,80}(?:sudo -S|-stdin|--with-token|chpasswd))',
 ]
 const PASSWORD =

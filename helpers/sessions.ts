@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { findLogs, readHistory, readLog } from './logs.ts'
-import { isExcluded, projectOf, transcriptFolders, transcriptsIn, whyBarred } from './projects.ts'
+import { isExcluded, moves, projectOf, transcriptFolders, transcriptsIn, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
@@ -46,7 +46,7 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
   const [start, end] = [from, addDays(to, 1)].map((day) => dayjs(day).toISOString())
   const result: Gathered = { messages: [], stamps: [], sources: [], roots: {}, files: 0, skipped: 0 }
   const projects = new Map<string, string | null>()
-  const chunk = newChunk()
+  const [chunk, past] = [newChunk(), moves(run)]
   const byId = new Map<string, Message>()
 
   function locate(cwd: string, folder?: string): string | null {
@@ -80,8 +80,13 @@ export function gatherMessages(run: Run, { from, to, project, changedSince = 0, 
     const before = byId.size
     for (const { cwd, ...message } of typed) {
       if (message.time < start || message.time >= end || byId.has(message.id)) continue
-      const root = locate(cwd ?? guessCwd(folder ?? ''), folder)
-      if (!root || (only && root !== only)) continue
+      const place = locate(cwd ?? guessCwd(folder ?? ''), folder)
+      // Another project may have taken the old path of one that moved.
+      const root = past.reduce(
+        (now, { from, to, time }) => (now === from.project && message.time < time ? to.project : now),
+        place,
+      )
+      if (!root || (root !== place && isExcluded(run, root)) || (only && root !== only)) continue
       const text = keepEnds(redact(keepEnds(message.text, MASKED_BYTES)), TEXT_BYTES)
       const context = redact(message.context.slice(-MASKED_BYTES)).slice(-CONTEXT_CHARS)
       const stopped = message.stopped && copy(clip(redact(message.stopped.slice(0, MASKED_BYTES)), STOPPED_CHARS))

@@ -102,7 +102,7 @@ function guardEntries({ node, launcher }: Setup, guards: Guard[]): Hook[] {
     const hook = [node, path.join(path.dirname(launcher), 'guard-hook.js'), guardsPath(), guard.id]
     const command = `${hook.map(quote).join(' ')} 2>/dev/null; exit 0 ${MARK}`
     const [name, ...words] = guard.words ?? []
-    const glob = (guard.path ?? '').replace(/\/$/, '').replace(/[()]/g, '*')
+    const glob = (guard.path ?? '').replace(/^\.\/|\/$/g, '').replace(/[()]/g, '*')
     const place = path.isAbsolute(glob) ? `/${glob}` : `//**/${glob}`
     const rules = name
       ? [`Bash(${name} ${['', ...words.filter((word) => /^[\w./:@+-]+$/.test(word)), ''].join('*')})`]

@@ -75,8 +75,9 @@ test('adding shows the replay first, and writes nothing without approval', async
   assert.match((await home.must(add('npm install', '--global'))).stdout, /stopped 3 calls/)
   assert.match(
     (await home.must(['guard', 'add', '--path', `${home.app}/dist`, '--reason', 'No'])).stdout,
-    /on dist in .*stopped 1 call/,
+    /on .\/dist in .*stopped 1 call/,
   )
+  assert.match((await home.must('guard add --path /dist --reason No')).stdout, /on .\/dist in .*stopped 1 call/)
   assert.ok(!fs.existsSync(home.path('.claude/settings.json')))
   await home.must(add('npm install', '--yes'))
   await home.must(add('npm install', '--yes', '--ask'))

@@ -219,3 +219,76 @@ test('a promotion does not switch AGENTS.md off', async () => {
   const { stdout } = await home.must('light --show-prompt')
   assert.match(stdout, /standing-rules.md.*with npm.*\n.*AGENTS.md.*Test first/)
 })
+
+test('replacing one sentence of a line leaves the other loaded', async () => {
+  const both = 'Use npm. Never push to main.'
+  const claim = { relation: 'replaces', file: 'feedback_p.md', line: 'Use npm.' }
+  const home = given(
+    { 'MEMORY.md': `- [P](feedback_p.md) — ${both}\n`, 'feedback_p.md': note('p', both) },
+    [PNPM],
+    [claim],
+  )
+  await home.must('--yes')
+  assert.deepEqual(home.index().match(/— .*/g), [`— ${PNPM} Never push to main.`])
+})
+
+test('an edit of an instruction file keeps the clauses and cells around it, and follows a wrapped sentence', async () => {
+  for (const [before, line, after] of [
+    ['- Use npm, and never push to main.', 'Use npm', '- Always install with pnpm, and never push to main.'],
+    ['| Install | Use npm to install |', 'Use npm to install', '| Install | Always install with pnpm |'],
+    ['- Use npm to install,\n  never pnpm.\n- Test.', 'Use npm to install,', `- ${PNPM}\n- Test.`],
+    ['- Use npm to install,\n  never pnpm.\n- Test.', 'Use npm to install, never pnpm.', `- ${PNPM}\n- Test.`],
+    ['```\nnpm install\n```', 'npm install', `\`\`\`\n${PNPM}\n\`\`\``],
+  ]) {
+    const home = given({}, [PNPM], [{ relation: 'replaces', file: '~/code/app/CLAUDE.md', line }])
+    const file = write(path.join(home.app, 'CLAUDE.md'), `${before}\n`)
+    await home.must('--yes')
+    home.tick(/which still says/)
+    await home.must('promote')
+    assert.equal(home.read(file), `${after}\n`)
+  }
+})
+
+test("each of forget's offers removes its own sentence and no other", async () => {
+  const home = await learned('Always run the tests.')
+  const rules = [
+    '- In docs, do not always run the tests.',
+    '- Be brief. Always run the tests. Ask.',
+    '- Always run the tests.',
+    '- Always run the tests.',
+  ]
+  const file = write(path.join(home.app, 'CLAUDE.md'), `${rules.join('\n')}\n`)
+  const [, ...ids] = (await home.json('forget run the tests')).copies.map(({ id }) => id)
+  await home.must(`promote --accept ${ids.join(' ')}`)
+  assert.equal(home.read(file), `${rules[0]}\n- Be brief. Ask.\n`)
+})
+
+test('a lesson that says more than its deadline is only offered, and an exception gives way to the rule again', async () => {
+  const more = [', and always squash', ' in the old ledger', ' at the earliest'].map(
+    (rest) => `Never merge until ${day(-1)}${rest}.`,
+  )
+  const home = await learned(['Always deploy to eu.', ...more])
+  answers(home, [{ relation: 'replaces', lesson: 'eu', until: day(-1) }])
+  home.session([`Always deploy to us until ${day(-1)}.`])
+  await home.must('')
+  assert.doesNotMatch(home.index(), /to eu/)
+  home.world.now = () => Date.parse(ago(-3))
+  await home.must('')
+  assert.deepEqual(
+    [home.index().match(/deploy to \w+/g), home.index().match(/Never merge/g).length, home.open().length],
+    [['deploy to eu'], 3, 3],
+  )
+})
+
+test('taking back lesson after lesson steps back, and never to what was taken back', async () => {
+  const home = await learned(NPM)
+  for (const [n, name] of ['pnpm', 'bun'].entries()) {
+    answers(home, [{ relation: 'replaces', lesson: `with ${n ? 'pnpm' : 'npm'}` }])
+    home.session([`Always install with ${name}.`], { time: ago(2 - n) })
+    await home.must('')
+  }
+  for (const left of [['with pnpm'], ['with npm'], null]) {
+    await home.must(`undo ${(await home.json('lessons')).find(({ status }) => status === 'saved').id}`)
+    assert.deepEqual(home.index().match(/with \w+/g), left)
+  }
+})

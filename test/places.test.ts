@@ -199,3 +199,21 @@ test('an absolute DREAM_MEMORY_PATH takes in a second project only when asked', 
     assert.match(index(), /other: Always squash/)
   }
 })
+
+test('an offer does not outlive a move back, and a new project at the old path takes no lesson', async () => {
+  const home = await lived()
+  const old = rename(home, home.path('code/renamed'))
+  home.session(['Go on'])
+  await home.must('')
+  home.tick(/Move the memory/)
+  const ticked = home.diary()
+  rename(home, old)
+  assert.match((await home.must('promote --dry-run')).all, /Not applied, because the folder has moved again/)
+  rename(home, home.path('code/renamed'))
+  assert.deepEqual([home.diary(), (await home.json('promote')).accepted.length], [ticked, 1])
+  fs.mkdirSync(old)
+  home.session(['Something else'], { cwd: old, time: ago(0, -1) })
+  await home.must('')
+  assert.match((await home.must('why tabs')).stdout, /“Always use tabs.”/)
+  assert.deepEqual(home.open(), [])
+})

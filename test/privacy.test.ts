@@ -97,3 +97,8 @@ test("a folder that a repository's settings choose is not sent until the person 
   await home.must('')
   assert.match(home.read(index), /tabs[\s\S]*squash/)
 })
+
+test('doctor names an exclusion that is gone', async () => {
+  const home = inProcess({ DREAM_EXCLUDE: '~/code/app:~/code/renamed' })
+  assert.match((await home.call('doctor')).stdout, /DREAM_EXCLUDE has ~\/code\/renamed, which is not there/)
+})

@@ -157,3 +157,9 @@ test("a subagent's failure counts for its session", async () => {
   )
   assert.equal((await home.json('stumbles'))[0].sessions, 3)
 })
+
+test('a wrapper that is missing is the stumble, and one that works is not', async () => {
+  const missing = () => [ran('timeout 5 make run', 'Exit code 127\nzsh: command not found: timeout'), ran('make run')]
+  assert.deepEqual(await found(thrice(missing)), [['timeout', 'make run', 3]])
+  assert.deepEqual(await found(thrice(() => [ran('timeout 5 wrap bun x', WRONG)])), [['wrap bun', null, 3]])
+})
