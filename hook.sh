@@ -28,11 +28,9 @@ for marker do [ -e "$marker" ] || gate; done
 
 # The time before which no night is due, then the sessions that are counted already.
 read -r at seen <"$state/not-before" && [ "$at" -ge 0 ] || gate
-if [ "$at" -gt 0 ]; then
-  wait=$((at - $(date +%s)))
-  # A wait of over a day was saved under a wrong clock.
-  [ $wait -gt 0 ] && [ $wait -le 86400 ] && exit 0
-fi
+# until/AT is dated at that time, so that telling the time takes no process. What was saved in the future had a wrong clock.
+true >"$state/now"
+[ "$state/until/$at" -nt "$state/now" ] && [ ! "$state/not-before" -nt "$state/now" ] && exit 0
 [ "$seen" ] && read -r input
 for id in $seen; do
   case $input in *\""$id"\"*) exit 0 ;; esac

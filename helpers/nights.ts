@@ -5,7 +5,7 @@ import { errorIn, many } from './phrases.ts'
 import { sessionFiles } from './projects.ts'
 import type { Run, Tally } from './run.ts'
 import { quote } from './shell.ts'
-import { claudePath, modified, statePath, tilde } from './state.ts'
+import { claudePath, listDir, modified, statePath, tilde } from './state.ts'
 import { clip, oneLine } from './text.ts'
 
 export const HOUR = 3_600_000
@@ -103,9 +103,16 @@ export function earliestNext(run: Run, nights: NightRecord[]): number {
 /** One line: epoch seconds, then the sessions already counted. Neither an earlier reply nor one of theirs starts node. */
 export function saveNotBefore(run: Run, time: number, sessions: string[] = []): void {
   const ids = sessions.filter((id) => /^[\w-]+$/.test(id))
-  // At most a day ahead, so that the hook can tell a time that was saved under a wrong clock.
-  const at = Math.min(time, run.now() + 24 * HOUR)
-  run.save(statePath('not-before'), `${[Math.floor(at / 1000), ...ids].join(' ')}\n`)
+  // At most a day ahead, so that an older hook can tell a time that was saved under a wrong clock.
+  const at = Math.floor(Math.min(time, run.now() + 24 * HOUR) / 1000)
+  try {
+    for (const old of listDir(statePath('until'))) run.save(statePath('until', old), null)
+    run.save(statePath('until', String(at)), '')
+    fs.utimesSync(statePath('until', String(at)), at, at)
+  } catch {
+    // Another hook is doing the same. Without the file, the next one starts node and writes it again.
+  }
+  run.save(statePath('not-before'), `${[at, ...ids].join(' ')}\n`)
 }
 
 type News = { id: string; text: string }

@@ -1,5 +1,5 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
-// Run: npm run bench [-- start gather night scale hook guard]. Exits 1 if a target is missed.
+// Run: npm run bench [-- hook guard start gather night scale]. Exits 1 if a target is missed.
 // BASELINE may name an installed checkout of an earlier dream, to compare start-up and a quiet night with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
@@ -200,7 +200,8 @@ async function guard() {
   target('guard against bare node', guarded / bare, 'x', { max: 5 })
 }
 
-const PARTS = { start, gather, night, scale, hook, guard }
+// The hooks go first: the larger this process has grown, the more each fork costs, on both sides of the ratio.
+const PARTS = { hook, guard, start, gather, night, scale }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 // A signal would otherwise end the process without removing the scratch folder.
 process.on('SIGINT', () => process.exit(130))
