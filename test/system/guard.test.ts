@@ -77,7 +77,7 @@ test('a path guard covers Edit and Write, from a subfolder and in a worktree', a
   const { home, session } = await project(t)
   await add(home, '--path', 'src/gen/**', '--reason', 'It is generated.')
   await add(home, '--path', 'vendor', '--reason', 'It is vendored.')
-  await add(home, '--path', '*.lock', '--reason', 'It is locked.')
+  await add(home, '--path', '/a.lock', '--reason', 'It is locked.')
   for (const [top, cwd] of [
     [home.app, path.join(home.app, 'src')],
     [home.path('code/tree'), home.path('code/tree')],

@@ -96,3 +96,28 @@ test("a night that one project's hook starts, or that runs in its session, does 
   assert.deepEqual([theirs.requests.length > 0, /zebra/.test(theirs.requests.join())], [true, false])
   assert.deepEqual(home.read(home.path('seen')).match(/^(ANTHROPIC_|HOME=)/gm), ['HOME='])
 })
+
+test('after a promotion in a project with only AGENTS.md, both load, in a subfolder too', async (t) => {
+  const { home, api } = await installed(t)
+  write(`${home.app}/AGENTS.md`, '- Feed the zebra.\n')
+  write(`${home.app}/src/a`, '')
+  home.remember({ 'MEMORY.md': '- Water the giraffe.\n' })
+  home.session(['Go on'])
+  await home.ok('promote.ts --to-claude-md giraffe --yes')
+  fs.rmSync(home.memory(), { recursive: true })
+  await home.exec(REAL_CLI, ['-p', 'hello'], { cwd: `${home.app}/src` })
+  assert.deepEqual(
+    [/zebra/, /giraffe/].map((word) => word.test(api.requests.at(-1))),
+    [true, true],
+  )
+})
+
+test('the real CLI shows the notice on a resume, and only once', async (t) => {
+  const { home, session } = await installed(t)
+  await session('First')
+  home.session(['Always use tabs.'], { cwd: home.path('code/site') })
+  await home.ok('dream.ts --yes')
+  const resume = () => home.exec(REAL_CLI, ['-p', 'again', '--continue', '--output-format', 'stream-json', '--verbose'])
+  assert.match((await resume()).stdout, /learned .*Always use tabs/)
+  assert.doesNotMatch((await resume()).stdout, /learned/)
+})
