@@ -4,9 +4,11 @@ import { script } from './helpers/command.ts'
 import { latest, readDiary, sectionTitle } from './helpers/dreams-md.ts'
 import { dayOfNight, dreamsOf, learnedIn, learnedLine, scopeOf } from './helpers/morning.ts'
 import { allNights } from './helpers/nights.ts'
+import { errorIn } from './helpers/phrases.ts'
 import { projectOf } from './helpers/projects.ts'
 import { type ReviewLine, reviewLines } from './helpers/queue.ts'
 import { tilde } from './helpers/state.ts'
+import { inline } from './helpers/text.ts'
 
 const about = 'Prints a 🌙 section for a morning report.'
 export const command = script(import.meta.url, { about }, (run, { json, project }) => {
@@ -24,11 +26,12 @@ export const command = script(import.meta.url, { about }, (run, { json, project 
   // The diary names every project.
   const text = project ? '' : body
   const parts = [
-    `## 🌙 ${run.t`Dream`} ${[day, project && tilde(projectOf(run, project))].filter(Boolean).join(' ')}`.trim(),
+    `## 🌙 ${run.t`Dream`} ${[[day, night && dayOfNight(night)].filter(Boolean).sort().at(-1), project && tilde(projectOf(run, project))].filter(Boolean).join(' ')}`.trim(),
     learned.map((one) => learnedLine(run, one)).join('\n') ||
       (body || night ? run.t`Nothing new was learned.` : run.t`No dream yet.`),
+    night?.errors[0] && `${run.t`failed`}: ${inline(errorIn(run.language, night.errors[0]))}`,
     run.t`${awaiting} awaiting review.`,
-    text && `### ${sectionTitle(run, 'diary')}\n\n${text}`,
+    text && `### ${sectionTitle(run, 'diary')} ${day ?? ''}\n\n${text}`,
   ]
   if (!json) run.print(parts.filter(Boolean).join('\n\n'))
   return { day: day ?? null, text, awaiting, learned }

@@ -14,6 +14,7 @@ import { current } from './helpers/notes.ts'
 import { inWords, phrase } from './helpers/phrases.ts'
 import { allPlaces } from './helpers/projects.ts'
 import { enqueue } from './helpers/queue.ts'
+import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { claudePath, expand, type Place, tilde } from './helpers/state.ts'
@@ -38,7 +39,7 @@ async function forget(run: Run, words: string): Promise<object> {
 function takeOut(run: Run, words: string): Record<'text' | 'file' | 'dir' | 'run', string> {
   const { store, file, line } = findOne(run, words)
   const text = bare(line)
-  const change = chore({ op: 'forget', file, line, isWhole: file === words }, phrase`Forgot: ${text}`)
+  const change = chore({ op: 'forget', file, line, isWhole: file === words }, phrase`Forgot: ${redact(text)}`)
   const planned = plan(run, store, [change])
   if (planned.unfit.size) throw new Error(`Nothing was forgotten: ${inWords(planned.unfit.get(change) ?? '')}.`)
   write(run, planned)

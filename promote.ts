@@ -36,6 +36,9 @@ import { tilde } from './helpers/state.ts'
 import { findOne, readStore } from './helpers/store.ts'
 import { bare, clip, color, count } from './helpers/text.ts'
 
+// Ends a line once its rejection is applied.
+const REJECTED = '✗'
+
 type Outcome = { accepted: string[]; rejected: string[]; unfit: string[]; errors: string[] }
 
 /** The phase of a night that takes in yesterday's ticks. */
@@ -69,7 +72,21 @@ export async function applyTicks(run: Run, only?: string[]): Promise<Outcome> {
     lines.flatMap(({ item, mark, words }) => (item && mark === 'reject' ? { ...item, text: words } : [])),
     outcome,
   )
-  for (const entry of lines.filter(({ mark, words }) => mark === 'accept' && words))
+  // An old copy of the file has a rejected line without its sign, whatever box it has now.
+  const { decided } = readQueue(run)
+  const was = (how: Decision['how']) => (line: ReviewLine) =>
+    decided[line.id ?? '']?.how === how && (!line.item || line.mark === 'reject')
+  const unsigned = lines.filter(was('rejected')).filter(({ mark, rest }) => mark !== 'open' && !rest.endsWith(REJECTED))
+  mark(run, unsigned, '-', { end: ` ${REJECTED}` })
+  mark(
+    run,
+    lines.filter(was('accepted')).filter(({ mark }) => mark === 'reject'),
+    'x✓',
+  )
+  for (const { words } of unsigned.filter(({ mark }) => mark === 'accept'))
+    run.warn(`"${words}" was rejected, and stays so. To accept it after all, tick it again.`)
+  const stale = new Set(unsigned)
+  for (const entry of lines.filter((line) => !stale.has(line)).filter(({ mark, words }) => mark === 'accept' && words))
     try {
       await accept(run, entry, outcome)
     } catch (error) {
@@ -117,7 +134,7 @@ async function accept(run: Run, entry: ReviewLine, outcome: Outcome): Promise<vo
       `${color.green('✓')} ${result.map((note) => inWords(note)).join('\n  ') || `In memory already: ${entry.words}`}`,
     )
   } else {
-    mark(run, [entry], '!', { note: run.t`not applied: ${part(result)}` })
+    mark(run, [entry], '!', { end: ` ⚠ ${run.t`not applied: ${part(result)}`}` })
     outcome.unfit.push(entry.words)
     run.warn(`Not applied, because ${inWords(result)}: ${entry.words}`)
   }
@@ -216,15 +233,25 @@ export function tick(run: Run, ids: string[], sign: 'x' | '-', words?: string): 
   const open = [...allItems(run).filter(({ id }) => wanted.has(id)), ...rejected.map((one) => itemOf(one, run.day))]
   const unlisted = open.filter(({ id }) => !listed.has(id)).map((item) => lineOf(run, item))
   if (unlisted.length) saveDiary(run, addTo(run, readDiary(run), 'review', ...unlisted))
-  const live = new Set(open.map(({ id }) => id))
+  const turnedDown = new Set(
+    lines.flatMap(({ id = '', mark, item }) => (mark === 'reject' && !item && wanted.has(id) ? id : [])),
+  )
+  const live = new Set([...open.map(({ id }) => id), ...(sign === 'x' ? turnedDown : [])])
   mark(
     run,
     reviewLines(run).filter(({ id = '' }) => live.has(id)),
     sign,
     { words },
   )
+  // Asked for by id, it is no old copy.
+  const queue = readQueue(run)
+  const decided = Object.fromEntries(Object.entries(queue.decided).filter(([id]) => !live.has(id)))
+  run.saveState('queue.json', { ...queue, decided })
   for (const id of wanted)
-    if (!live.has(id)) run.say(`${id} is decided already: ${inWords(outcome(id) ?? 'see DREAMS.md')}.`)
+    if (!live.has(id))
+      run.say(
+        `${id} is decided already: ${inWords(turnedDown.has(id) ? 'rejected' : (outcome(id) ?? 'see DREAMS.md'))}.`,
+      )
 }
 
 async function toClaudeMd(run: Run, words: string, global?: boolean): Promise<object> {

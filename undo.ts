@@ -6,7 +6,18 @@ import { script } from './helpers/command.ts'
 import { plan } from './helpers/edit.ts'
 import { locked } from './helpers/frame.ts'
 import { says } from './helpers/instructions.ts'
-import { colored, commit, findEntry, history, notice, OTHERS, patch, saveEntry, write } from './helpers/journal.ts'
+import {
+  colored,
+  commit,
+  findEntry,
+  history,
+  notice,
+  OTHERS,
+  patch,
+  saveEntry,
+  transitionsOf,
+  write,
+} from './helpers/journal.ts'
 import { ledger } from './helpers/ledger.ts'
 import { chore, isOpen, type Lesson, moved, type Transition } from './helpers/lessons.ts'
 import { current } from './helpers/notes.ts'
@@ -91,10 +102,7 @@ function undoLesson(run: Run, lesson: Lesson): { run: string | null; collisions:
 /** A lesson goes back to what it was. One that the run saved stays out until the person says it again. */
 function reversed(run: Run, entry: JournalEntry, step: Step): Transition[] {
   const all = ledger(run)
-  // A step of format 1 lists no lessons.
-  const own: Transition[] =
-    step.lessons ?? all.filter((one) => one.run === entry.id && one.dir === step.dir).map((after) => ({ after }))
-  return own.flatMap(({ before, after }) => {
+  return transitionsOf(run, entry.id, step).flatMap(({ before, after }) => {
     const now = all.find((one) => one.id === after.id && one.status === after.status && one.text === after.text)
     if (!now) return []
     if (before && (!isOpen(before) || before.dir !== after.dir))

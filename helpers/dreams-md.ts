@@ -131,7 +131,7 @@ const sealOf = ({ day, body }: Block): string => `<!-- dream ${seal(day, body)} 
 export function restoreEntries(run: Run): void {
   const [text, blocks] = [readDiary(run), recentBlocks(run)]
   const isThere = (block: Block): boolean =>
-    text.includes(sealOf(block)) || unformatted(text).includes(unformatted(block.body))
+    text.includes(sealOf(block)) || unformatted(text).includes(unformatted(block.day + block.body))
   const lost = text.trim() ? blocks.slice(blocks.findLastIndex(isThere) + 1) : []
   if (!lost.length) return
   for (const { section, day, body } of lost) writeEntry(run, section, [body.trimEnd()], day)

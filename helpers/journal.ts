@@ -87,6 +87,10 @@ export function findEntry(run: Run, id: string): JournalEntry {
   return readEntry(run, id)
 }
 
+/** What a step did to the ledger. One of format 1 lists no lessons, but they name their run. */
+export const transitionsOf = (run: Run, id: string, { dir, lessons }: Step): Transition[] =>
+  lessons ?? ledger(run).flatMap((after) => (after.run === id && after.dir === dir ? { after } : []))
+
 /** Ids are UTC times, raised if need be so that they sort in the order of the runs. */
 function newEntry(run: Run, label: string): JournalEntry {
   const last = [entryIds().at(-1) ?? '', run.entry.id].sort()[1]
@@ -215,12 +219,14 @@ export function backUp(
 // A linked note is copied as its text, by the snapshot, and never through the link.
 const isCopyable = (file: string): boolean => !fs.lstatSync(file).isSymbolicLink()
 
-/** A unified diff. */
+/** A unified diff. Secrets are masked first, since a hunk may show a value without its label. */
 export function patch(edits: Edit[]): string {
   const one = ({ file, before, after }: Edit): string => {
     const [from, to] = [before, after].map((text) => (text === null ? '/dev/null' : file))
-    const text = createTwoFilesPatch(from, to, before ?? '', after ?? '', undefined, undefined, { context: 2 })
-    return redact(text.slice(text.indexOf('---'))).replace(/[^\P{Cc}\n\t]/gu, '')
+    const text = createTwoFilesPatch(from, to, redact(before ?? ''), redact(after ?? ''), undefined, undefined, {
+      context: 2,
+    })
+    return text.slice(text.indexOf('---')).replace(/[^\P{Cc}\n\t]/gu, '')
   }
   return edits.map(one).join('')
 }

@@ -1,7 +1,7 @@
 // What there is to tell in the morning, as data: what was learned, what waits, and what changed.
 import path from 'node:path'
 import { latest, readDiary } from './dreams-md.ts'
-import { history } from './journal.ts'
+import { history, transitionsOf } from './journal.ts'
 import { type Item, ledger, readQueue } from './ledger.ts'
 import type { Lesson } from './lessons.ts'
 import { allNights, type NightRecord } from './nights.ts'
@@ -64,7 +64,7 @@ export function scopeOf(run: Run, project?: string): (one: Place) => boolean {
 export function learnedIn(run: Run, entries: JournalEntry[]): Learned[] {
   const saved = entries
     .toReversed()
-    .flatMap(({ steps }) => steps.flatMap(({ ticked, lessons = [] }) => (ticked ? [] : lessons)))
+    .flatMap(({ id, steps }) => steps.flatMap((step) => (step.ticked ? [] : transitionsOf(run, id, step))))
     .filter(
       ({ before, after }) =>
         after.status === 'saved' && (before?.status !== 'saved' || after.replaced !== before.replaced),
@@ -107,7 +107,9 @@ export function morning(
   const scoped = (entries: JournalEntry[]): JournalEntry[] =>
     entries.map((entry) => ({ ...entry, steps: entry.steps.filter(inScope) })).filter(({ steps }) => steps.length)
   const nights = [...allNights(run), ...tonight].filter((night) => !isPast || dayOfNight(night) <= day)
-  const dreams = scoped(dreamsOf(run, day, isPast))
+  // Last night stays on the page until there is another.
+  const since = isPast ? day : [day, ...nights.slice(-1).map(dayOfNight)].sort()[0]
+  const dreams = scoped(dreamsOf(run, since, isPast))
   const diary = readDiary(run)
   const blocks = diary.split(/^(?=#{1,3} )/m)
   const untilDay = blocks.filter((block) => (block.match(/^### .*?(\d{4}-\d\d-\d\d)/)?.[1] ?? '') <= day).join('')

@@ -149,7 +149,7 @@ export function updateNotice(run: Run, open?: number, newsOf?: (untold: string[]
   const more = news.length > NAMED ? ` +${news.length - NAMED}` : ''
   const once = [
     upgraded && upgradeNotice(run),
-    news.length && run.t`learned ${named + more} (/dream lessons, /dream undo)`,
+    news.length && run.t`learned ${named + more} (/dream lessons, /dream forget)`,
   ]
   const standing = [
     waiting && run.t`${many(waiting, 'item')} to review: /dream review`,

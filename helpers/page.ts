@@ -29,6 +29,8 @@ const NOTES = 12
 const INDEXES = 6
 const DIARY_CHARS = 60_000
 
+/** What the runs on one page share: the project that is shown, and how many more diffs may be computed. */
+type Scope = { only?: string; diffsLeft: number }
 /** Only what `html` made is markup; any other value is escaped. */
 type Html = { markup: string }
 type Piece = Html | string | number | false | undefined | null | Piece[]
@@ -62,7 +64,7 @@ export function render(run: Run, data: Morning, before?: string): string {
     fs.readFileSync(path.join(SKILL_DIR, name), 'utf8').replaceAll('\r', ''),
   )
   const policy = `default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'; script-src 'sha256-${createHash('sha256').update(keys).digest('base64')}'`
-  const diffs = { left: DIFFS }
+  const scope = { diffsLeft: DIFFS, only }
   const locale = run.settings.DREAM_LANG === 'ja' ? 'ja' : 'en-GB'
   const links = [
     html`<a href="#review">${t`${items.length} to review`}</a>`,
@@ -82,7 +84,7 @@ export function render(run: Run, data: Morning, before?: string): string {
 <body data-copied="${t`Copied`}" data-refused="${t`Selected: copy it yourself`}"><main>
 <header><h1>🌙 ${dayjs(day).toDate().toLocaleDateString(locale, { dateStyle: 'full' })}</h1><nav class="now">${links}</nav>
 ${only && html`<p class="filter">${t`Only ${tilde(only)} is shown.`}</p>`}</header>
-${nightView(run, data, diffs)}
+${nightView(run, data, scope)}
 ${reviewView(run, data)}
 ${!only && html`<section id="diary"><h2>${t`Diary`}</h2>${proseView(entry.body || t`No dream yet.`)}${entry.day !== day && html`<small>${entry.day}</small>`}</section>`}
 ${
@@ -98,7 +100,7 @@ ${
   section(
     'changes',
     t`Other changes`,
-    runs.map((one) => changeView(run, one, diffs)),
+    runs.map((one) => changeView(run, one, scope)),
   )
 }
 <div class="pair">
@@ -132,7 +134,7 @@ const toRun = (run: Run, label: string, command: string): Html =>
   html`<p class="run"><span>${label}</span> <code>${command}</code> ${copyButton(run)}</p>`
 
 /** What the night did: its lessons, then its other changes and the way to take it all back. */
-function nightView(run: Run, { day, night, learned, dreams }: Morning, diffs: { left: number }): Html {
+function nightView(run: Run, { day, night, learned, dreams }: Morning, scope: Scope): Html {
   const { t } = run
   const isQuiet = night ? !night.changes : !dreams.length
   const title = learned.length
@@ -150,7 +152,7 @@ function nightView(run: Run, { day, night, learned, dreams }: Morning, diffs: { 
     state,
     cards.slice(0, LESSONS),
     rest.length > 0 && foldView(t`${rest.length} more`, rest),
-    dreams.map((one, n) => changeView(run, one, diffs, n === 0 && !isQuiet, learned)),
+    dreams.map((one, n) => changeView(run, one, scope, n === 0 && !isQuiet, learned)),
   ])
 }
 
@@ -223,23 +225,17 @@ ${repeats.slice(-QUOTES).map(said)}<p class="quiet"><em>${step}</em></p>${next.c
 }
 
 /** A note that only says what a lesson's card does is left out. */
-function changeView(
-  run: Run,
-  entry: JournalEntry,
-  diffs: { left: number },
-  isOpen = false,
-  learned: Learned[] = [],
-): Html {
+function changeView(run: Run, entry: JournalEntry, scope: Scope, isOpen = false, learned: Learned[] = []): Html {
   const { id, time, label, steps, undone } = entry
   const { t } = run
-  const all = steps.flatMap(({ notes }) => notes.map(run.show))
+  const all = steps.flatMap(({ notes }) => notes.map(run.show)).map(redact)
   const isCarded = (note: string): boolean => learned.some(({ text }) => note.endsWith(`: ${text}`))
   const rows = steps.map(({ notes, edits, ...place }) => {
     const own = notes.map(run.show).filter((note) => !isCarded(note))
     const size = edits.reduce((sum, { before, after }) => sum + (before?.length ?? 0) + (after?.length ?? 0), 0)
     const diff =
       place.dir !== statePath() &&
-      diffView(run, size < DIFF_INPUT_CHARS && diffs.left-- > 0 ? patch(edits) : undefined, 'history', id)
+      diffView(run, size < DIFF_INPUT_CHARS && scope.diffsLeft-- > 0 ? patch(edits) : undefined, 'history', id)
     const more = own.length > NOTES && html`<li>… +${own.length - NOTES}</li>`
     return html`<div class="row"><small>${nameOf(place)}</small><ul>${own.slice(0, NOTES).map((note) => html`<li>${note}</li>`)}${more}</ul>${diff}</div>`
   })
@@ -247,7 +243,7 @@ function changeView(
     all.length === 1 ? t`To take back "${clip(all[0], 80)}":` : t`To take back these ${many(all.length, 'change')}:`
   const title = `${timeOf(time)} · ${run.show(label)}${undone ? ` · ${t`undone`}` : ''}`
   const isShown = isOpen && (!learned.length || !all.every(isCarded))
-  return html`<details class="change"${isShown && html` open`}><summary>${title} <small>${clip(all[0] ?? '', 55)}</small></summary>${rows}${!undone && toRun(run, what, commandLine('undo', id))}</details>`
+  return html`<details class="change"${isShown && html` open`}><summary>${title} <small>${clip(all[0] ?? '', 55)}</small></summary>${rows}${!undone && toRun(run, what, commandLine('undo', id, ...(scope.only ? ['--project', tilde(scope.only)] : [])))}</details>`
 }
 
 function gauges(run: Run, indexes: Morning['indexes']): Piece {

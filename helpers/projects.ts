@@ -119,11 +119,18 @@ export function whyBarred(run: Run, project: string): string | undefined {
   // A cloned repository brings its settings along, and they could point at any folder of notes.
   const chooser = layers.findLast(({ autoMemoryDirectory }) => autoMemoryDirectory)
   const dir = chooser && chooser !== layers[0] && folderOf(run, project)
-  if (!dir || within(project, realPath(dir)) || dir === claudePath('projects', slug(project), 'memory')) return
+  if (!dir || staysIn(project, dir) || dir === claudePath('projects', slug(project), 'memory')) return
   const isNamed = run.yes && run.project && projectOf(run, run.project) === project
   const isOwn = chooser === layers[2] && !gitIn(project)(['ls-files', '.claude/settings.local.json'])?.length
   if (isNamed || isOwn || run.readState('consent.json', { dirs: [] as string[] }).dirs.includes(dir)) return
   return `${tilde(chooser.file)} puts its memory in ${tilde(dir)}. If that folder may be sent and changed, run \`${commandLine('consolidate', '--yes', '--project', tilde(project))}\``
+}
+
+/** Whether a folder, and every link in it, is inside a project. */
+function staysIn(project: string, dir: string): boolean {
+  if (!within(project, realPath(dir))) return false
+  const names = fs.existsSync(dir) ? fs.readdirSync(dir, { recursive: true, encoding: 'utf8' }) : []
+  return names.every((name) => !isLink(path.join(dir, name)) || within(project, realPath(path.join(dir, name))))
 }
 
 export const barredLine = (run: Run, project: string): string[] =>

@@ -218,18 +218,19 @@ export function reopen(run: Run, again: Item[]): void {
   refresh(run)
 }
 
-/** Rewrites the boxes of these entries, and with `words` their text. The diary is read again, since the person may be editing it. */
+/** Rewrites the boxes of these entries, with `words` their text, and adds `end`. The diary is read again, since the person may be editing it. */
 export function mark(
   run: Run,
   entries: ReviewLine[],
   sign: string,
-  { words, note = '' }: { words?: string; note?: string } = {},
+  { words, end = '' }: { words?: string; end?: string } = {},
 ): void {
+  if (!entries.length) return
   const diary = readDiary(run)
   const wanted = new Set(entries.map(({ raw, rest }) => raw + rest))
   const lines = boxes(diary).filter(({ raw, rest }) => wanted.delete(raw + rest))
   const marked = ({ bullet, rest }: Box): string =>
-    `${bullet}[${sign}] ${words ? escaped(words) + (rest.match(META)?.[0] ?? '') : rest}${note && ` ⚠ ${escaped(note)}`}`
+    `${bullet}[${sign}] ${words ? escaped(words) + (rest.match(META)?.[0] ?? '') : rest}${end && ` ${escaped(end)}`}`
   saveDiary(
     run,
     rewritten(

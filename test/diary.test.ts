@@ -27,7 +27,7 @@ test('the excerpt is the latest entry, else the last three light lines, with the
   writeEntry(newRun({ date: '2026-03-01' }), 'light', ['- c', '- d'])
   assert.equal(
     (await home.must('excerpt')).stdout,
-    '## 🌙 Dream 2026-03-01\n\nNothing new was learned.\n\n1 awaiting review.\n\n### Dream Diary\n\n- b\n- c\n- d\n',
+    '## 🌙 Dream 2026-03-01\n\nNothing new was learned.\n\n1 awaiting review.\n\n### Dream Diary 2026-03-01\n\n- b\n- c\n- d\n',
   )
   writeEntry(newRun({ date: '2026-03-02' }), 'diary', ['Newer.'])
   writeEntry(newRun({ date: '2026-02-27' }), 'diary', ['Older.'])

@@ -234,3 +234,41 @@ test('rejecting many items reads the ledger no more often than rejecting one', a
   }
   assert.ok(reads[1] < reads[0] + 10, String(reads))
 })
+
+test('an old copy with a tick does not reverse a rejection, but a new tick does', async () => {
+  const home = inProcess()
+  const [id] = waiting(home, ['Use yarn.'])
+  home.tick()
+  const old = home.diary()
+  await home.must(`promote --reject ${id}`)
+  write(home.state('DREAMS.md'), old)
+  assert.match((await home.must('')).all, /was rejected, and stays so/)
+  assert.deepEqual(home.notes(), {})
+  write(home.state('DREAMS.md'), home.diary().replace('- [-]', '- [x]'))
+  await home.must('promote')
+  assert.match(home.index(), /Use yarn/)
+})
+
+test("the day after, the page still has last night; one project's undo stays in that project; the excerpt says a failure", async () => {
+  const home = inProcess()
+  const other = path.dirname(write(home.path('code/other/a'), ''))
+  home.session(['Never use yarn.'], { cwd: other, time: ago(1, 1) })
+  await night(home, 1, 'Always use tabs.')
+  at(home, 0)
+  await home.must('page --project .')
+  assert.match(text(pages(home)['dreams.html']), /Claude learned 1 lesson.*dream undo [\d-]+ --project \S*~\/code\/app/)
+  home.model({ light: { code: 1, stderr: 'Not logged in' } })
+  await night(home, 0, 'Go on')
+  assert.match(
+    (await home.must('excerpt')).stdout,
+    new RegExp(`Dream ${day(0)}\\n[\\s\\S]*failed: .*not logged in[\\s\\S]*Diary ${day(1)}`),
+  )
+})
+
+test("in the release's home, the excerpt has its last lesson, and a rejected line is accepted by the id that it shows", async () => {
+  const released = releasedHome()
+  const home = inProcess({}, released.dir)
+  assert.match((await home.must('excerpt')).stdout, /Always mention refunds.*To take it back/)
+  assert.match((await home.must(`promote --reject ${released.rejected}`)).stdout, /decided already: rejected/)
+  assert.equal((await home.json(`promote --accept ${released.rejected}`)).accepted.length, 1)
+})

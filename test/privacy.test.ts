@@ -102,3 +102,24 @@ test('doctor names an exclusion that is gone', async () => {
   const home = inProcess({ DREAM_EXCLUDE: '~/code/app:~/code/renamed' })
   assert.match((await home.call('doctor')).stdout, /DREAM_EXCLUDE has ~\/code\/renamed, which is not there/)
 })
+
+test("a link in a repository's own memory folder cannot have an outside file sent", async () => {
+  const home = inProcess()
+  settings(home.app, '{"autoMemoryDirectory": "~/code/app/mem"}')
+  fs.mkdirSync(path.join(home.app, 'mem'))
+  fs.symlinkSync(write(home.path('diary/private.md'), '- A private note.\n'), path.join(home.app, 'mem/MEMORY.md'))
+  home.session(['Always use tabs.'])
+  await home.must('--yes')
+  assert.deepEqual(home.calls(), [])
+})
+
+test('a diff shows no secret whose label is on another line', async () => {
+  const home = inProcess()
+  const key = `-----BEGIN RSA PRIVATE KEY-----\n${'Zq81madeUp\n'.repeat(9)}-----END RSA PRIVATE KEY-----`
+  const body = `The nightly deploy job pushes with ghp_${'Zq81madeUp'.repeat(3)}\nPassword:\nZq81madeUp!x\n${key}\nRotated yesterday.`
+  home.remember({ 'MEMORY.md': '- [CI](ci.md)\n', 'ci.md': note('ci', body, 'project', 'CI') })
+  for (const line of ['--yes', 'forget ci.md']) {
+    await home.must(line)
+    assert.doesNotMatch(JSON.stringify([tree(home.path('plan-viewer')), tree(home.path('.claude/logs'))]), /Zq81/)
+  }
+})
