@@ -47,7 +47,8 @@ async function add(run: Run, wanted: Wanted): Promise<object> {
   if (project && (!fs.existsSync(project) || (!run.project && isNoProject(project))))
     throw usageError(`${tilde(project)} is not a project. Give --project PATH, or --global for all.`)
   const guard = guardOf(project, wanted)
-  if (flawOf(guard)) throw usageError(`That cannot be a guard: ${flawOf(guard)}.`)
+  const flaw = flawOf(guard)
+  if (flaw) throw usageError(`That cannot be a guard: ${flaw}.`)
   const past = replay(guard, callsOf(run))
   run.say(
     `A guard on ${color.bold(targetOf(guard))} in ${project ? tilde(project) : 'all projects'}: ${inWords(replayed(past))}.`,

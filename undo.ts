@@ -105,9 +105,7 @@ function reversed(run: Run, entry: JournalEntry, step: Step): Transition[] {
   return transitionsOf(run, entry.id, step).flatMap(({ before, after }) => {
     const now = all.find((one) => one.id === after.id && one.status === after.status && one.text === after.text)
     if (!now) return []
-    if (before && (!isOpen(before) || before.dir !== after.dir))
-      return { before: now, after: { ...before, evidence: now.evidence, due: undefined } }
-    if (before && isNightsTick(entry, step))
+    if (before && (!isOpen(before) || before.dir !== after.dir || isNightsTick(entry, step)))
       return { before: now, after: { ...before, evidence: now.evidence, due: undefined } }
     if (now.status === 'saved') return { before: now, after: moved(now, 'rejected', run.time(), 'undone') }
     return before ? [] : { before: now, after: moved(now, 'saved', run.time()) }

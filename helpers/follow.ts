@@ -9,7 +9,7 @@ import { chore, isForGood } from './lessons.ts'
 import { type Identity, marksOf, moveOf, moveSteps } from './moves.ts'
 import { within } from './paths.js'
 import { type Phrase, phrase } from './phrases.ts'
-import { isExcluded, knownRoots, MOVES, moves, relocated, rememberProjects } from './projects.ts'
+import { isExcluded, knownProjects, MOVES, moves, relocated, rememberProjects } from './projects.ts'
 import { enqueue, forReview, idOf, settle } from './queue.ts'
 import type { Run } from './run.ts'
 import { type Move, statePath, tilde } from './state.ts'
@@ -19,7 +19,7 @@ import { hash } from './text.ts'
 /** Notes each project that is new. One that is gone, and whose like has appeared since, is offered for a move. */
 export function offerMoves(run: Run): void {
   const { known } = run.readState('identities.json', { known: {} as Record<string, Identity> })
-  const roots = [...new Set(Object.values(knownRoots(run)))].filter((root) => !isExcluded(run, root))
+  const roots = knownProjects(run).filter((root) => !isExcluded(run, root))
   // A repository gets its first commit some time after dream first sees it.
   const isDue = (root: string): boolean => !known[root] || (known[root].marks.length < 3 && Boolean(run.isActive))
   const fresh = roots.filter((root) => isDue(root) && fs.existsSync(root))
@@ -73,9 +73,7 @@ function offer(run: Run, { from, to }: Move): void {
 /** The projects of an older home folder that are in the same place in this one. */
 export function homeMoves(run: Run, home: string): Move[] {
   const done = moves(run).map(({ from }) => from.project)
-  const roots = [...new Set(Object.values(knownRoots(run)))].filter(
-    (root) => within(home, root) && !done.includes(root),
-  )
+  const roots = knownProjects(run).filter((root) => within(home, root) && !done.includes(root))
   return roots.flatMap((root) => {
     const here = path.join(os.homedir(), path.relative(home, root))
     return (fs.existsSync(here) && !isExcluded(run, here) && moveOf(run, root, here)) || []

@@ -245,7 +245,7 @@ function overtaken(about: Lesson, fresh: Lesson, relation: Claimed['relation'], 
 function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, { lessons, store, written, time }: Bench): Ruling {
   const { file = '' } = about
   const lines = store && !store.readOnly.has(file) ? factsIn(textOf(store, file)) : []
-  const at = lines.findIndex(({ raw }) => gist(redact(raw)).includes(gist(about.text)))
+  const at = lines.findIndex(({ raw }) => says(raw, about.text))
   if (!store || at < 0) {
     const isNewer =
       dayOf(store?.times.get(file) ?? written?.get(tilde(file)) ?? 0) > addDays(newest(fresh.evidence), WEEK)

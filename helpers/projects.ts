@@ -37,7 +37,8 @@ export function slug(dir: string): string {
   return `${name.slice(0, SLUG_MAX)}-${Math.abs(sum).toString(36)}`
 }
 
-export const knownRoots = (run: Run): Record<string, string> => run.readState('projects.json', { roots: {} }).roots
+const knownRoots = (run: Run): Record<string, string> => run.readState('projects.json', { roots: {} }).roots
+export const knownProjects = (run: Run): string[] => [...new Set(Object.values(knownRoots(run)))]
 
 /** Remembers the project of each working directory, for the day when a worktree or a transcript is gone. */
 export function rememberProjects(run: Run, roots: Record<string, string>): void {
@@ -175,7 +176,7 @@ export function oneName(dir: string): string {
 export function sharersOf(run: Run, dir: string): string[] {
   const isNative = run.settings.DREAM_MEMORY_TYPE === 'native'
   if (!isNative && !path.isAbsolute(run.settings.DREAM_MEMORY_PATH)) return []
-  const all = [...new Set(Object.values(knownRoots(run)))].filter(
+  const all = knownProjects(run).filter(
     (root) =>
       (!isNative || slug(root) === path.basename(path.dirname(dir))) &&
       !isExcluded(run, root) &&
@@ -236,7 +237,7 @@ export function allProjects(run: Run): string[] {
   const here = projectOf(run, process.cwd())
   const hasStore = ['MEMORY.md', 'memory'].some((name) => fs.existsSync(path.join(here, name)))
   if (hasStore && run.settings.DREAM_MEMORY_TYPE !== 'native') seen.push(here)
-  return [...new Set([...seen, ...Object.values(knownRoots(run)).map((root) => afterMoves(run, root))])].filter(
+  return [...new Set([...seen, ...knownProjects(run).map((root) => afterMoves(run, root))])].filter(
     (project) => !isExcluded(run, project),
   )
 }

@@ -33,6 +33,7 @@ const TELLS =
   "(?:[*`]{0,2}(?: [\\w.@'-]{1,30}){0,5}?(?: (?:is|are|was|to|be|now|with|[-–—])|:|'s)(?: now| still| just)? |[*`]{0,2}[ \\t]{1,9}|\\s?[はをが][\\s、]?)"
 const VALUE = '"[^"\\n]{1,200}"|\'[^\'\\n]{1,200}\'|`[^`\\n]{1,200}`|[「“][^」”\\n]{1,200}[」”]|[!-~]{1,2000}'
 const LABEL = new RegExp(`(${PASSWORD})|${OTHER}`, 'gi')
+const ANY_LABEL = new RegExp(LABEL.source, 'i')
 const AFTER_LABEL = [`(${ASSIGNS})`, `()${TELLS}`, '()(?: [\\w.@-]{1,30}){0,5}?(?: is| to|:) '].map(
   (gap) => new RegExp(`(?:_\\w{1,12})?${gap}(${VALUE})`, 'iy'),
 )
@@ -122,7 +123,7 @@ function inTable(table: string): string {
 
 export function redact(given: string): string {
   const text = SHAPES.reduce((now, pattern) => now.replace(pattern, `$1${MASK}`), given)
-    .replace(IN_COMMAND, (all, lead, value) => (masked(value, true, true) ? lead + masked(value, true, true) : all))
+    .replace(IN_COMMAND, (_, lead, value) => lead + (masked(value, true, true) || value))
     .replace(TABLE, inTable)
   let [result, from] = ['', 0]
   for (const label of text.matchAll(LABEL)) {
@@ -135,7 +136,7 @@ export function redact(given: string): string {
     (word: string, at: number, all: string): string =>
       (label.test(all.slice(Math.max(0, at - NEAR), at + word.length + NEAR / 4)) && masked(word, true, false)) || word
   if (SIGNS_IN.test(result)) result = result.replace(CHOSEN, near(SIGNS_IN))
-  return result.replace(RANDOM, near(new RegExp(LABEL.source, 'i')))
+  return result.replace(RANDOM, near(ANY_LABEL))
 }
 
 export const holdsSecret = (text: string): boolean => text.includes(MASK) || redact(text) !== text

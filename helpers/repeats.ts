@@ -165,7 +165,8 @@ export type Week = { week: string; messages: number; repeats: number; rate: numb
 /** The score that matters, oldest week first. */
 export function weeks(run: Run, project?: string): Week[] {
   const root = project && projectOf(run, project)
-  const isOurs = (dir: string): boolean => !root || dir === memoryDir(run, root)
+  const only = root && memoryDir(run, root)
+  const isOurs = (dir: string): boolean => !root || dir === only
   // A message counts once, and only while its lesson was in force.
   const said = ledger(run).flatMap((one) =>
     isOurs(one.dir) ? repeatsOf(one).filter(({ time }) => one.status === 'saved' || time < one.time) : [],

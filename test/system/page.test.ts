@@ -118,23 +118,19 @@ test(
     enqueue(newRun(), { dir: home.memory(), project: home.app }, [
       chore({ op: 'archive', files: ['big.md'], stamp }, 'Archive it', 'old'),
     ])
-    for (const site of [1, 2, 3])
+    const fiveWaitIn = (site) =>
       waiting(
         home,
         [1, 2, 3, 4, 5].map((n) => `Port ${site}${n} is taken.`),
         home.path(`site${site}`),
       )
+    for (const site of [1, 2, 3]) fiveWaitIn(site)
     await home.ok('to-html.ts')
     const { page, text, trouble } = await visit(home, { ...PHONE, permissions: [] })
     await page.locator('details').evaluateAll((all) => all.map((one) => one.setAttribute('open', '')))
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390)
     await paste(home, (await text('.item .run code'))[0])
-    for (const site of [4, 5, 6])
-      waiting(
-        home,
-        [1, 2, 3, 4, 5].map((n) => `Port ${site}${n} is taken.`),
-        home.path(`site${site}`),
-      )
+    for (const site of [4, 5, 6]) fiveWaitIn(site)
     await home.ok('to-html.ts')
     await page.reload()
     for (const key of `j${'ar'.repeat(15)}`) await page.keyboard.press(key)
