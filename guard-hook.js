@@ -2,17 +2,16 @@
 // Run: node guard-hook.js GUARDS_FILE ID < the hook's input
 import fs from 'node:fs'
 import path from 'node:path'
+import { guardOn } from './helpers/guard-line.js'
 import { covers, runs } from './helpers/match.js'
 import { ancestors, checkoutOf, repositoryOf, within } from './helpers/paths.js'
 
 const [list, id] = process.argv.slice(2)
 const { cwd, tool_input: input } = JSON.parse(fs.readFileSync(0, 'utf8'))
-const line = fs
-  .readFileSync(list, 'utf8')
-  .split('\n')
-  .find((one) => one.includes(`"id":"${id}"`))
-/** @type {import('./helpers/lessons.ts').Guard} */
-const { project, words, path: glob, reason, mode } = JSON.parse(line?.trim() ?? '')
+const guards = fs.readFileSync(list, 'utf8').split('\n').map(guardOn)
+const guard = guards.find((one) => one?.id === id)
+if (!guard) throw new Error(`${list} has no guard ${id}`)
+const { project, words, path: glob, reason, mode } = guard
 
 /** A file that is about to be written does not exist yet. @type {(file: string) => string} */
 function real(file) {

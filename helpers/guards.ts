@@ -1,4 +1,6 @@
 // The list of guards, one JSON line each so that the journal can take back any one. The hooks in settings.json follow it.
+
+import { guardOn } from './guard-line.js'
 import type { Change, Guard, Lesson, Quote, Replay } from './lessons.ts'
 import { many, type Phrase, part, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
@@ -13,12 +15,10 @@ export const guardsPath = (): string => statePath(FILE)
 
 export function readGuards(run: Run): Guard[] {
   return linesOf(run.read(guardsPath()) ?? '').flatMap((line, n) => {
-    try {
-      return line.trim() ? JSON.parse(line.trim()) : []
-    } catch {
+    const guard = guardOn(line)
+    if (!guard && line.trim())
       run.warn(`Line ${n + 1} of ${guardsPath()} is not JSON, so that guard stops nothing. Fix or remove the line.`)
-      return []
-    }
+    return guard ?? []
   })
 }
 
@@ -43,8 +43,8 @@ export const targetOf = ({ words, path = '' }: Pick<Guard, 'words' | 'path'>): s
 /** A guard of the same id is replaced. */
 export function guardStep(run: Run, added: Guard[], removed: Guard[] = []): Step {
   const before = run.read(guardsPath())
-  const ids = [...added, ...removed].map(({ id }) => `"id":"${id}"`)
-  const kept = linesOf(before ?? '').filter((line) => !ids.some((id) => line.includes(id)))
+  const ids = [...added, ...removed].map(({ id }) => id)
+  const kept = linesOf(before ?? '').filter((line) => !ids.includes(guardOn(line)?.id ?? ''))
   const after = [...kept.map((line) => line.trimEnd()), ...added.map((one) => JSON.stringify(one)), ''].join('\n')
   const notes = [
     ...added.map((one) => phrase`Guarded ${targetOf(one)}: ${one.reason}`),

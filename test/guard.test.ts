@@ -5,7 +5,7 @@ import test from 'node:test'
 import { covers, runs } from '../helpers/match.js'
 import { inProcess } from './call.ts'
 import { answers, given } from './given.ts'
-import { ago, note, ran, write } from './home.ts'
+import { ago, note, ROOT, ran, write } from './home.ts'
 import { settingsOf } from './installed.ts'
 
 const add = (words, ...more) => ['guard', 'add', '--command', words, '--reason', 'Do not.', ...more]
@@ -248,4 +248,17 @@ test('the score is repeats per 100 messages by week, and too little data is said
   )
   assert.match((await home.must('status')).stdout, /by week: 5 \(.*\) → 2 \(.*\n.*1 call stopped/)
   assert.deepEqual((await home.json(`status --project ${home.dir}`)).weeks, [])
+})
+
+test('a guard whose line was saved again with other spacing still stops its command, and can be removed', async () => {
+  const home = inProcess()
+  await home.must(add('npm install', '--yes'))
+  const file = home.state('guards.jsonl')
+  const { id } = JSON.parse(home.read(file))
+  write(file, `\uFEFF${home.read(file).replaceAll('":', '": ').replace('\n', '\r\n')}`)
+  const input = JSON.stringify({ cwd: home.app, tool_input: { command: 'npm install' } })
+  const { stdout } = await home.exec(process.execPath, [path.join(ROOT, 'guard-hook.js'), file, id], { input })
+  assert.match(stdout, /"deny"/)
+  await home.must(['guard', 'remove', id, '--yes'])
+  assert.doesNotMatch(home.read(file), /npm/)
 })
