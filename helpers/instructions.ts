@@ -1,11 +1,12 @@
 // The instruction files that Claude Code loads, and adding a rule to a CLAUDE.md, which only the person's approval does.
 import fs from 'node:fs'
+import { createRequire } from 'node:module'
 import os from 'node:os'
 import path from 'node:path'
 import { WRAP_WIDTH } from './erase.ts'
 import { type Change, type Lesson, type Op, quotesAlone } from './lessons.ts'
 import { addUnder, frontmatter, prose, sentence, splice, wrapped } from './markdown.ts'
-import { ancestors, globOf, within } from './paths.js'
+import { ancestors, within } from './paths.js'
 import { misfit, type Phrase, part, phrase } from './phrases.ts'
 import { claudeSettings, isExcluded } from './projects.ts'
 import { holdsSecret, redact } from './redact.ts'
@@ -35,16 +36,15 @@ const MAX_BYTES = 4 << 20
 export function instructionFiles(run: Run, project: string, all = false): Map<string, string> {
   const files = new Map<string, string>()
   const read = new Set<string>()
-  const skipped = excludedFiles(project)
+  const isSwitchedOff = switchedOffIn(project)
   function add(file: string, isUsers: boolean, hops = 0): void {
     try {
       const stat = fs.statSync(file, { throwIfNoEntry: false })
       if (!stat?.isFile() || stat.size > MAX_BYTES || read.has(realPath(file))) return
-      if (isExcluded(run, realPath(file)) || skipped.some((glob) => glob.test(file))) return
+      if (isExcluded(run, realPath(file)) || isSwitchedOff(file)) return
       read.add(realPath(file))
       const { head, body } = frontmatter(run.read(file) ?? '')
-      // A rule for certain paths arrives only once Claude has read one of them.
-      if (!all && /^paths:/m.test(head) && !/(^|[\s"'[,])\*\*(\/\*)?(?![\w/*.])/.test(head)) return
+      if (!all && isForSomePaths(head)) return
       files.set(tilde(file), withoutComments(body))
       const words = hops < IMPORT_HOPS ? prose(body).flatMap(({ text }) => text.match(IMPORT) ?? []) : []
       // Claude loads an import of any kind. Source files are never sent, so only prose is followed.
@@ -72,13 +72,30 @@ export function instructionFiles(run: Run, project: string, all = false): Map<st
   return files
 }
 
+/** zx takes a while to load, so it is loaded only for the few people who use these features of Claude Code. */
+const loadZx = (): typeof import('zx') => createRequire(import.meta.url)('zx')
+
+/**
+ * Whether a rule file's frontmatter limits it to some paths. Such a rule arrives only once Claude has read one of them.
+ * An empty list, or `**` alone, is no limit.
+ */
+function isForSomePaths(head: string): boolean {
+  const entry = head.match(/^["']?paths["']?\s*:.*(\r?\n(?!---)[\s\]#-].*)*/m)?.[0]
+  if (!entry) return false
+  // YAML reads a leading `*` as an alias, but Claude Code accepts `paths: **` without quotes.
+  const quoted = entry.replace(/(?<=(?:paths:|^\s*-) +)\*[^\r\n]*/gm, (glob) => JSON.stringify(glob))
+  const { paths } = loadZx().YAML.parse(quoted)
+  const globs = [paths ?? []].flat().flatMap((value) => String(value).split(/[,\n]/))
+  return globs.some((glob) => !['', '**'].includes(glob.trim()))
+}
+
 export const globalClaudeMd = (): string => claudePath('CLAUDE.md')
 
 /** Where a rule will load. A new CLAUDE.md would switch every AGENTS.md off, and a rules file does not. */
 export function claudeMdOf(project: string): string {
-  const skipped = excludedFiles(project)
+  const isSwitchedOff = switchedOffIn(project)
   const files = ['CLAUDE.md', '.claude/CLAUDE.md'].map((name) => path.join(project, name))
-  const loading = files.filter((file) => file !== globalClaudeMd() && !skipped.some((glob) => glob.test(file)))
+  const loading = files.filter((file) => file !== globalClaudeMd() && !isSwitchedOff(file))
   const hasAgents = (): boolean =>
     ancestors(project).some((dir) => AGENTS.some((name) => fs.existsSync(path.join(dir, name)))) ||
     Boolean(gitIn(project)(['ls-files', '*/AGENTS.md'])?.length)
@@ -86,8 +103,21 @@ export function claudeMdOf(project: string): string {
 }
 
 const isThere = (file: string): boolean => Boolean(fs.lstatSync(file, { throwIfNoEntry: false }))
-const excludedFiles = (project: string): RegExp[] =>
-  [claudeSettings(project).claudeMdExcludes ?? []].flat().map((glob) => globOf(expand(String(glob))))
+
+/** A test for the files that Claude Code's `claudeMdExcludes` setting keeps out of this project's sessions. */
+function switchedOffIn(project: string): (file: string) => boolean {
+  const patterns = [claudeSettings(project).claudeMdExcludes ?? []].flat().map((pattern) => expand(String(pattern)))
+  if (!patterns.length) return () => false
+  const { glob } = loadZx()
+  return (file) => {
+    // The matcher only searches folders, so it is shown a disk on which this one file exists.
+    const stat = (): fs.Stats => fs.statSync(process.execPath)
+    const options = { ignore: patterns, dot: true, absolute: true, cwd: '/', expandDirectories: false }
+    return (
+      glob.sync(glob.convertPathToPattern(file), { ...options, fs: { lstatSync: stat, statSync: stat } }).length === 0
+    )
+  }
+}
 
 /** The part of the checklist that code can check: why this text must not go into this file. */
 export function obstacle(

@@ -59,3 +59,23 @@ test('a long CLAUDE.md is sent whole and masked, and one that cannot be read is 
   assert.match(home.calls('light')[0].prompt, /The middle, with \[secret\]/)
   assert.match(home.index(), /force-push/)
 })
+
+test('claudeMdExcludes takes braces, brackets and dot folders, as Claude Code does', () => {
+  const namesWith = (pattern) =>
+    loaded({
+      ...each(['code/app/CLAUDE.md', 'code/app/.claude/CLAUDE.md']),
+      '.claude/settings.json': JSON.stringify({ claudeMdExcludes: [pattern] }),
+    }).names
+  for (const pattern of ['**/{app,web}/CLAUDE.md', '**/[ab]pp/CLAUDE.md', '**/@(app|web)/CLAUDE.md', '~/*/a?p/*.md'])
+    assert.deepEqual(namesWith(pattern), ['code/app/.claude/CLAUDE.md'], pattern)
+  assert.deepEqual(namesWith('**/app/**'), [])
+  assert.equal(namesWith('**/{api,web}/CLAUDE.md').length, 2)
+})
+
+test('a rule file loads at the start only if its paths limit nothing, in any YAML spelling', () => {
+  const loads = (paths) => loaded({ 'code/app/.claude/rules/a.md': `---\n${paths}\n---\nA rule.\n` }).names.length === 1
+  for (const paths of ['paths: []', 'paths:', 'paths: ""', 'paths: **', "paths:\n  - '**' # all", 'paths: [\n]'])
+    assert.ok(loads(paths), paths)
+  for (const paths of ['paths: "**/*"', 'paths: **/*.ts', 'paths:\n- src/**', '"paths": [a, b]', 'paths: >\n  src/*'])
+    assert.ok(!loads(paths), paths)
+})
