@@ -3,41 +3,36 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
+import type { Change } from './helpers/changes.ts'
 import { check } from './helpers/check.ts'
-import { deadlines, GOES_ON, housekeeping } from './helpers/chores.ts'
+import { housekeeping } from './helpers/chores.ts'
 import { ask, preview } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
-import { deadline } from './helpers/dates.ts'
+import { removeDrafts } from './helpers/commit.ts'
+import { agree, hasAgreed, isInvited } from './helpers/consent.ts'
+import { colored, patch } from './helpers/diffs.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
 import { type Plan, plan } from './helpers/edit.ts'
+import { endings, keepEnding } from './helpers/endings.ts'
 import { attempt, perform, report } from './helpers/frame.ts'
-import { conflicts } from './helpers/instructions.ts'
-import {
-  agree,
-  colored,
-  hasAgreed,
-  isInvited,
-  lossLine,
-  notice,
-  patch,
-  removeDrafts,
-  snapshotOf,
-  updateSnapshot,
-  write,
-} from './helpers/journal.ts'
-import { type Item, ledger, readQueue } from './helpers/ledger.ts'
-import { type Change, fate, isOpen, type Lesson, moved, newest } from './helpers/lessons.ts'
+import { ledger } from './helpers/ledger.ts'
+import { fate, isOpen, type Lesson, moved } from './helpers/lessons.ts'
+import { type Place, tilde } from './helpers/locations.ts'
 import { learnedIn, learnedLine } from './helpers/morning.ts'
 import { saveMarkers } from './helpers/nights.ts'
+import { lossLine, notice } from './helpers/other-writers.ts'
 import { within } from './helpers/paths.js'
 import { inWords, phrase } from './helpers/phrases.ts'
 import { allPlaces, isVanished, nameOf } from './helpers/projects.ts'
-import { enqueue, forReview, itemOf, record, settle, undecided, unqueued } from './helpers/queue.ts'
+import { enqueue, record, settle, unqueued } from './helpers/queue.ts'
 import { redact } from './helpers/redact.ts'
 import { saidAgain } from './helpers/repeats.ts'
+import { type Item, readQueue } from './helpers/review-items.ts'
+import { undecided } from './helpers/review-lines.ts'
+import { conflicts } from './helpers/rule-edits.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
-import { type Place, tilde } from './helpers/state.ts'
+import { snapshotOf, updateSnapshot } from './helpers/snapshots.ts'
 import {
   gauge,
   INDEX,
@@ -50,8 +45,10 @@ import {
   targets,
   textOf,
 } from './helpers/store.ts'
-import { addDays, bullet, clip, color, count, dayOf, hash, oneLine } from './helpers/text.ts'
-import { filesOf, tidying, tidyQuestion } from './helpers/tidy.ts'
+import { addDays, bullet, clip, color, count, hash, oneLine } from './helpers/text.ts'
+import { endingOf, filesOf, tidying, tidyQuestion } from './helpers/tidy.ts'
+import { forReview, itemOf } from './helpers/waiting.ts'
+import { write } from './helpers/write.ts'
 import { light } from './light.ts'
 
 // In a night, calls that carry no new words only tidy, and must leave the day's cap for those that do.
@@ -94,10 +91,7 @@ export async function consolidate(run: Run, lessonsOnly = false): Promise<void> 
 }
 
 /** A deadline that passed before its lesson was saved. */
-const hasEnded = (run: Run, { until, text, evidence }: Lesson): boolean =>
-  (until ??
-    (GOES_ON.test(text) ? undefined : deadline(text, () => ({ day: dayOf(newest(evidence)), sure: true }))) ??
-    run.day) < run.day
+const hasEnded = (run: Run, { until }: Lesson): boolean => until !== undefined && until < run.day
 
 /** Without a `budget`, only lessons are tended. */
 async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget): Promise<void> {
@@ -111,7 +105,7 @@ async function tend(run: Run, place: Place, hasLessons: boolean, budget?: Budget
   if (isAutoDreaming(run, place.dir))
     return budget && run.say(`Claude Code is consolidating ${name} itself; it waits for the next run.`)
   removeDrafts(run, markerOf(place.dir), 0)
-  const lines = notice(run, store).map((loss) => lossLine(store, loss))
+  const lines = notice(run, store).map(lossLine)
   const visit: Visit = {
     place,
     lines,
@@ -184,8 +178,10 @@ async function* consultations(
     const isIntact = (file: string): boolean => textOf(before, file) === textOf(store, file)
     const chores = answer.operations.flatMap((operation) => {
       try {
-        if (filesOf(operation).every(isIntact)) return tidying(store, operation)
-        visit.lines.push(`${filesOf(operation).join(', ')} changed during the call; that operation waits.`)
+        const isAsShown = filesOf(operation).every(isIntact)
+        if (isAsShown && operation.op !== 'ends') return tidying(store, operation)
+        if (isAsShown && operation.op === 'ends') keepEnding(run, store, endingOf(store, operation))
+        else visit.lines.push(`${filesOf(operation).join(', ')} changed during the call; that operation waits.`)
       } catch (error) {
         visit.lines.push(`Refused ${operation.op}: ${clip(oneLine(redact((error as Error).message)), 200)}`)
       }
@@ -222,7 +218,7 @@ async function round(run: Run, visit: Visit, reply: Reply | undefined, withChore
   const store = readStore(run, place)
   const hashes = Object.fromEntries(reply?.seen.map((file) => [file, hash(textOf(store, file))]) ?? [])
   const seen = { ...snapshotOf(run, place.dir).seen, ...hashes }
-  const [until] = deadlines(run, store)
+  const [until] = endings(run, store)
     .flatMap((one) => (one.until >= run.day || !withChores ? one.until : []))
     .sort()
   updateSnapshot(run, place.dir, { seen, until, tidied: `${run.day} ${stampOf(run, store)}` })
@@ -280,7 +276,7 @@ function hold(run: Run, { lines }: Visit, held: [string, Partial<Lesson>][]): vo
 /** Chores that were queued only because nobody had agreed yet, once they can be applied or asked about. */
 function agreedChores(run: Run, { place: { dir }, mayAsk }: Visit): Item[] {
   const mayWrite = run.settings.DREAM_APPLY === 'auto' && (hasAgreed(run, dir) || mayAsk || run.dry)
-  const isWaiting = (item: Item): boolean => item.dir === dir && Boolean(item.auto)
+  const isWaiting = (item: Item): boolean => item.dir === dir && item.tag === 'chore' && Boolean(item.auto)
   return mayWrite && readQueue(run).items.some(isWaiting) ? undecided(run).filter(isWaiting) : []
 }
 
@@ -306,7 +302,7 @@ async function carryOut(run: Run, visit: Visit, planned: Plan): Promise<boolean>
   }
   settle(
     run,
-    [...unfit.keys()].flatMap((change) => ((change as Item).auto ? (change as Item).id : [])),
+    [...unfit.keys()].flatMap((change) => ('auto' in change && 'id' in change ? String(change.id) : [])),
   )
   return true
 }

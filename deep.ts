@@ -2,13 +2,14 @@
 // Run: tsx deep.ts [DATE] [--dry-run] [--show-prompt]
 import path from 'node:path'
 import { z } from 'zod'
+import { ABOUT_CLAIMS, Claim, type Claimed } from './helpers/claims.ts'
 import { ask, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
 import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/context.ts'
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { perform, report } from './helpers/frame.ts'
-import { globalClaudeMd, obstacle } from './helpers/instructions.ts'
-import { ABOUT_CLAIMS, Claim, type Claimed, judge } from './helpers/judge.ts'
+import { globalClaudeMd } from './helpers/instructions.ts'
+import { judge } from './helpers/judge.ts'
 import { isPrivate, ledger } from './helpers/ledger.ts'
 import {
   changedSince,
@@ -24,11 +25,13 @@ import {
   saysSame,
   sharesEvidence,
 } from './helpers/lessons.ts'
+import { claudePath, tilde } from './helpers/locations.ts'
 import { many, phrase } from './helpers/phrases.ts'
 import { isExcluded, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { flips, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'
+import { obstacle } from './helpers/rule-edits.ts'
 import type { Run } from './helpers/run.ts'
 import {
   cues,
@@ -42,7 +45,6 @@ import {
   unread,
   WEEK,
 } from './helpers/sessions.ts'
-import { claudePath, tilde } from './helpers/state.ts'
 import { storeIfReadable } from './helpers/store.ts'
 import { addDays, bullet, clip, count, gist, inline, keepEnds } from './helpers/text.ts'
 import { axesOf, score } from './score.ts'

@@ -2,12 +2,12 @@
 // Run: tsx diary.ts [--project PATH]
 import { script } from './helpers/command.ts'
 import { latest, readDiary, sectionTitle } from './helpers/dreams-md.ts'
+import { tilde } from './helpers/locations.ts'
 import { dayOfNight, dreamsOf, learnedIn, learnedLine, scopeOf } from './helpers/morning.ts'
 import { allNights } from './helpers/nights.ts'
 import { errorIn } from './helpers/phrases.ts'
 import { projectOf } from './helpers/projects.ts'
-import { type ReviewLine, reviewLines } from './helpers/queue.ts'
-import { tilde } from './helpers/state.ts'
+import { type ReviewLine, reviewLines } from './helpers/review-lines.ts'
 import { inline } from './helpers/text.ts'
 
 const about = 'Prints a 🌙 section for a morning report.'

@@ -2,9 +2,9 @@
 // Run: tsx failing.ts
 import path from 'node:path'
 import { script } from './helpers/command.ts'
+import { tilde } from './helpers/locations.ts'
 import { inWords } from './helpers/phrases.ts'
 import { type Failing, failing, STEPS } from './helpers/repeats.ts'
-import { tilde } from './helpers/state.ts'
 import { color, count, dayOf, oneLine } from './helpers/text.ts'
 
 const QUOTES = 3

@@ -1,9 +1,9 @@
 // Prints all that you typed, once, with secrets masked.
 // Run: tsx gather.ts [DATE] [--days N] [--json]
 import { daysFlag, script } from './helpers/command.ts'
+import { tilde } from './helpers/locations.ts'
 import { newRun } from './helpers/run.ts'
 import { type Gathered, gatherMessages, nothingFound, type Range, WEEK } from './helpers/sessions.ts'
-import { tilde } from './helpers/state.ts'
 import { addDays, color, count, oneLine, timeOf } from './helpers/text.ts'
 
 /** For other programs. */

@@ -3,21 +3,23 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { callsOf, replay } from './helpers/calls.ts'
+import type { Guard } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
+import { commitGuards } from './helpers/commit.ts'
 import { approves, locked } from './helpers/frame.ts'
 import { flawOf, guardOffer, newGuard, readGuards, replayed, stops, targetOf } from './helpers/guards.ts'
-import { commitGuards } from './helpers/journal.ts'
 import { ledger } from './helpers/ledger.ts'
-import { type Guard, repeatsOf } from './helpers/lessons.ts'
+import { repeatsOf } from './helpers/lessons.ts'
+import { expand, tilde } from './helpers/locations.ts'
 import { simpleCommands } from './helpers/match.js'
 import { within } from './helpers/paths.js'
 import { inWords } from './helpers/phrases.ts'
 import { isNoProject, projectOf } from './helpers/projects.ts'
-import { enqueue, forReview, record } from './helpers/queue.ts'
+import { enqueue, record } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
-import { expand, tilde } from './helpers/state.ts'
 import { color, count } from './helpers/text.ts'
+import { forReview } from './helpers/waiting.ts'
 
 type Wanted = { command?: string; path?: string; reason?: string; ask?: boolean; global?: boolean }
 
@@ -94,7 +96,7 @@ function remove(run: Run, id: string): object {
 export function offerGuards(run: Run): void {
   const only = run.project && projectOf(run, run.project)
   const ready = ledger(run).filter(
-    (one) => one.climbs && one.stop && one.status === 'saved' && (!only || one.project === only),
+    (one) => one.needsGuard && one.stop && one.status === 'saved' && (!only || one.project === only),
   )
   const guarded = new Set(readGuards(run).map(({ id }) => id))
   const offers = ready.flatMap((lesson) => {

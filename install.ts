@@ -4,27 +4,19 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
+import { commitGuards } from './helpers/commit.ts'
+import { hasAgreed } from './helpers/consent.ts'
+import { listDir, readText, realPath } from './helpers/disk.ts'
 import { homeMoves, move } from './helpers/follow.ts'
 import { locked } from './helpers/frame.ts'
 import { readGuards } from './helpers/guards.ts'
-import { commitGuards, hasAgreed } from './helpers/journal.ts'
+import { claudePath, configPath, expand, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
 import { allPlaces, projectOf, rememberProjects } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/schedule.ts'
+import { readSettings } from './helpers/settings.ts'
 import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
-import {
-  claudePath,
-  configPath,
-  expand,
-  listDir,
-  readSettings,
-  readText,
-  realPath,
-  SKILL_DIR,
-  statePath,
-  tilde,
-} from './helpers/state.ts'
 import {
   addHooks,
   backupPath,

@@ -1,9 +1,10 @@
 // Lists the runs that changed memory, or prints the diff of one.
 // Run: tsx journal.ts [RUN]
 import { script } from './helpers/command.ts'
-import { colored, findEntry, history, patch } from './helpers/journal.ts'
+import { colored, patch } from './helpers/diffs.ts'
+import { findEntry, history } from './helpers/journal.ts'
 import { nameOf, projectOf } from './helpers/projects.ts'
-import type { Step } from './helpers/run.ts'
+import type { Step } from './helpers/steps.ts'
 import { color, count, timeOf } from './helpers/text.ts'
 
 const about = 'Lists the runs that changed memory, newest first, or prints the diff of one.'

@@ -3,10 +3,10 @@
 import { script } from './helpers/command.ts'
 import { ledger } from './helpers/ledger.ts'
 import { quotesAlone, repeatsOf, saidSoOften } from './helpers/lessons.ts'
+import { claudePath } from './helpers/locations.ts'
 import { inWords } from './helpers/phrases.ts'
 import { memoryDir, nameOf, projectOf } from './helpers/projects.ts'
 import type { Run } from './helpers/run.ts'
-import { claudePath } from './helpers/state.ts'
 import { color, oneLine } from './helpers/text.ts'
 
 const ORDER = ['saved', 'waiting', 'watching', 'rejected', 'superseded']

@@ -1,19 +1,23 @@
 // Light sleep: reads the messages not yet read, and notes in the ledger what they teach. Never writes memory.
 // Run: tsx light.ts [DATE] [--dry-run] [--show-prompt]
 import { z } from 'zod'
+import type { Change } from './helpers/changes.ts'
+import { ABOUT_CLAIMS, type Bench, Claim } from './helpers/claims.ts'
 import { ask, BATCH_BYTES, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
+import { modified } from './helpers/disk.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
 import { offerMoves } from './helpers/follow.ts'
 import { perform, report } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
-import { lossLine, notice } from './helpers/journal.ts'
-import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
+import { judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
 import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lessons.ts'
+import { expand, tilde } from './helpers/locations.ts'
+import { lossLine, notice } from './helpers/other-writers.ts'
 import { barredLine, isVanished, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
-import { record } from './helpers/queue.ts'
+import { enqueue, record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
 import { countMessages } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
@@ -33,9 +37,9 @@ import {
   unread,
   updatePosition,
 } from './helpers/sessions.ts'
-import { expand, modified, tilde } from './helpers/state.ts'
-import { storeIfReadable } from './helpers/store.ts'
+import { type Store, storeIfReadable } from './helpers/store.ts'
 import { addDays, bullet, byTime, count, dayOf, EPOCH, groupBy, inline } from './helpers/text.ts'
+import { forReview } from './helpers/waiting.ts'
 
 // Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.
 const CATCH_UP_BYTES = 40_000
@@ -72,6 +76,7 @@ export async function light(run: Run, forDiff = false): Promise<void> {
   let left = 0
   for (const todo of projects) {
     // A later batch may take back an earlier one, so they are read in order.
+    if (dry) lossesIn(run, storeIfReadable(run, placeOf(run, todo[0][0][0].project)))
     if (dry) for (const batch of todo) preview(run, questionOn(run, batch), count(batch.flat().length, 'message'))
     else
       while (todo.length && (await read(run, todo[0], catchUp && `[${calls.indexOf(todo[0]) + 1}/${calls.length}]`)))
@@ -142,6 +147,7 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
   const name = tilde(messages[0].project)
   const days = messages.map(({ time }) => dayOf(time)).sort()
   const title = `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`
+  const losses = lossesIn(run, storeIfReadable(run, placeOf(run, messages[0].project)))
   const question = questionOn(run, batch)
   const answer = await ask(run, question)
   if (!answer) return false
@@ -149,13 +155,13 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
   const { place, rules, sources } = question
   // The call took time, so the answer is judged against memory as it is now.
   const store = storeIfReadable(run, place)
-  const losses = store && !isVanished(store) ? notice(run, store).map((loss) => lossLine(store, loss)) : []
-  losses.forEach(run.say)
+  losses.push(...lossesIn(run, store))
   const written = new Map([...(rules?.keys() ?? [])].map((name) => [name, modified(expand(name))]))
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines = losses.map(bullet)
   const kept = new Map<string, Lesson>()
+  const offers: Change[] = []
   for (const claim of answer.observations) {
     const checked = verify(claim, sources)
     if (typeof checked === 'string') {
@@ -163,13 +169,14 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
       lines.push(`- Rejected, because ${inline(checked)}.`)
       continue
     }
-    const { note, changed } = judge(
+    const { note, changed, offer } = judge(
       claim,
       checked,
       { lessons: [...lessons.values()], time: run.time(), place, store, rules, written },
       earlier,
     )
     for (const lesson of changed) lessons.set(lesson.id, lesson)
+    if (offer) offers.push(offer)
     const { text } = changed[0] ?? checked
     if (changed[0] && isLive(changed[0])) kept.set(text, changed[0])
     lines.push(
@@ -183,6 +190,7 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
     run,
     changedSince(earlier, lessons.values()).map((one) => ({ ...one, isOld: isOld(one) })),
   )
+  if (offers.length) enqueue(run, place, offers).map(forReview).forEach(run.say)
   // Nothing could be repeated in the weeks before dream came, so they have no score.
   const { from } = position(run, 'light')
   countMessages(
@@ -202,6 +210,13 @@ async function read(run: Run, batch: Message[][], progress?: string): Promise<bo
       news.map((text) => bullet(`${name}: ${text}`)),
     )
   return true
+}
+
+/** Brings the ledger up to date with hand edits, and says what other writers have removed. */
+function lossesIn(run: Run, store?: Store): string[] {
+  const losses = store && !isVanished(store) ? notice(run, store).map(lossLine) : []
+  losses.forEach(run.say)
+  return losses
 }
 
 const about = 'Notes what is worth keeping in your unread messages, or in those of DATE. Never writes memory.'

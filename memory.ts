@@ -2,8 +2,8 @@
 // Run: tsx memory.ts [--project PATH] [--json] [--strict]
 import { script } from './helpers/command.ts'
 import { type Health, health } from './helpers/health.ts'
+import { claudePath, tilde } from './helpers/locations.ts'
 import { barred, isVanished } from './helpers/projects.ts'
-import { claudePath, tilde } from './helpers/state.ts'
 import { allStores, dateOf, gauge, notes, type Store, sharing } from './helpers/store.ts'
 import { clip, color, count, oneLine } from './helpers/text.ts'
 

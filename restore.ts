@@ -2,22 +2,26 @@
 // Run: tsx restore.ts FILE [--project PATH]
 import path from 'node:path'
 import { script, usageError } from './helpers/command.ts'
+import { commit } from './helpers/commit.ts'
+import { colored, patch } from './helpers/diffs.ts'
 import { conclude } from './helpers/edit.ts'
+import { stands, takenBy } from './helpers/find-line.ts'
 import { locked } from './helpers/frame.ts'
-import { colored, commit, history, lostLines, notice, OTHERS, patch, snapshotOf } from './helpers/journal.ts'
-import { ledger } from './helpers/ledger.ts'
-import { isLive, moved } from './helpers/lessons.ts'
+import { history, OTHERS } from './helpers/journal.ts'
+import { lessonsIn } from './helpers/ledger.ts'
+import { isLive, type Lesson, moved } from './helpers/lessons.ts'
+import { expand, tilde } from './helpers/locations.ts'
 import { frontmatter, isPointer } from './helpers/markdown.ts'
 import { addLine, index } from './helpers/notes.ts'
+import { lostLines, notice } from './helpers/other-writers.ts'
 import { phrase } from './helpers/phrases.ts'
 import { allPlaces, projectOf } from './helpers/projects.ts'
 import { rebase } from './helpers/rebase.ts'
-import { redact } from './helpers/redact.ts'
-import type { Edit, Run } from './helpers/run.ts'
+import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
-import { expand, tilde } from './helpers/state.ts'
-import { factsIn, INDEX, indexLines, isArchive, pointsAt, readStore, textOf } from './helpers/store.ts'
-import { bare, gist } from './helpers/text.ts'
+import { snapshotOf } from './helpers/snapshots.ts'
+import type { Edit } from './helpers/steps.ts'
+import { INDEX, indexLines, isArchive, pointsAt, readStore, textOf } from './helpers/store.ts'
 
 function restore(run: Run, name: string): { dir: string; file: string; diff: string } {
   for (const place of allPlaces(run, run.project))
@@ -58,20 +62,12 @@ function restore(run: Run, name: string): { dir: string; file: string; diff: str
   if (line && !indexLines(store).some(({ text }) => isPointed(text))) addLine(store, line.trimEnd())
   if (edit.file !== INDEX && !isArchive(edit.file)) index(store, edit.file)
   const { edits, moved: fitted } = conclude(store)
-  const back = gist(
-    factsIn(text)
-      .map((line) => redact(bare(line.text)))
-      .join(' '),
-  )
-  const lessons = ledger(run)
-    .filter(
-      (one) =>
-        one.dir === dir &&
-        !isLive(one) &&
-        one.why !== 'rejected' &&
-        (one.file ?? edit.file) === edit.file &&
-        back.includes(gist(one.text)),
-    )
+  const all = lessonsIn(run, dir)
+  const taken = takenBy(all)
+  const wasHere = (one: Lesson): boolean =>
+    !isLive(one) && one.why !== 'rejected' && (one.file ?? edit.file) === edit.file
+  const lessons = all
+    .filter((one) => wasHere(one) && stands(text, one, taken))
     .map((before) => ({ before, after: { ...moved(before, 'saved', run.time()), file: edit.file } }))
   commit(run, { dir, project, notes: [phrase`Restored ${edit.file}`, ...fitted], edits, lessons })
   run.say(

@@ -2,16 +2,17 @@
 // Run: tsx review.ts [--project PATH] [--json]
 import { once } from 'node:events'
 import { script, usageError } from './helpers/command.ts'
+import { colored, diffOf } from './helpers/diffs.ts'
 import { locked } from './helpers/frame.ts'
-import { colored, diffOf } from './helpers/journal.ts'
-import type { Item } from './helpers/ledger.ts'
 import { saidSoOften } from './helpers/lessons.ts'
 import { nameOf } from './helpers/projects.ts'
-import { edited, openItems } from './helpers/queue.ts'
+import type { Item } from './helpers/review-items.ts'
+import { openItems } from './helpers/review-lines.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine, typedAnswer } from './helpers/shell.ts'
 import { color, dayOf, oneLine } from './helpers/text.ts'
-import { applyTicks, conclusion, tick } from './promote.ts'
+import { applyTicks, conclusion, tick } from './helpers/ticks.ts'
+import { edited } from './helpers/waiting.ts'
 
 const DIFF_LINES = 24
 const KEYS = {

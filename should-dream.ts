@@ -28,7 +28,8 @@ const {
 } = await import('./helpers/nights.ts')
 const { sessionFiles } = await import('./helpers/projects.ts')
 const { newRun } = await import('./helpers/run.ts')
-const { listDir, modified, SKILL_DIR, statePath } = await import('./helpers/state.ts')
+const { listDir, modified } = await import('./helpers/disk.ts')
+const { SKILL_DIR, statePath } = await import('./helpers/locations.ts')
 const { count } = await import('./helpers/text.ts')
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.

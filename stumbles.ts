@@ -1,18 +1,21 @@
 // Finds commands that fail in the same way, session after session, and what worked instead. Code alone: nothing is sent.
 // Run: tsx stumbles.ts [--days N] [--json]
 import { type Call, callsOf, DAYS, replay, shown } from './helpers/calls.ts'
+import { chore } from './helpers/changes.ts'
 import { daysFlag, script } from './helpers/command.ts'
 import { flawOf, guardOffer, newGuard, readGuards } from './helpers/guards.ts'
 import { ledger } from './helpers/ledger.ts'
-import { chore, fate, isLive, isOpen, type Lesson, moved, newest, newLesson, type Stumble } from './helpers/lessons.ts'
+import { fate, isLive, isOpen, type Lesson, moved, newest, newLesson, type Stumble } from './helpers/lessons.ts'
+import { tilde } from './helpers/locations.ts'
 import { holds, simpleCommands, unwrapped } from './helpers/match.js'
 import { phrase } from './helpers/phrases.ts'
 import { memoryDir, placeOf } from './helpers/projects.ts'
-import { enqueue, forReview, record } from './helpers/queue.ts'
+import { enqueue, record } from './helpers/queue.ts'
 import type { Run } from './helpers/run.ts'
-import { tilde } from './helpers/state.ts'
-import { factsIn, INDEX, readStore, textOf } from './helpers/store.ts'
+import { factsIn } from './helpers/statements.ts'
+import { INDEX, readStore, textOf } from './helpers/store.ts'
 import { color, count, dayOf, gist, groupBy } from './helpers/text.ts'
+import { forReview } from './helpers/waiting.ts'
 
 const MIN_SESSIONS = 3
 // How many calls after a failure may be its fix.

@@ -3,10 +3,10 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { script } from './helpers/command.ts'
+import { tilde } from './helpers/locations.ts'
 import { recordOf } from './helpers/nights.ts'
 import { type Written, writePages } from './helpers/pages.ts'
 import type { Run } from './helpers/run.ts'
-import { tilde } from './helpers/state.ts'
 
 const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open'
 

@@ -1,125 +1,117 @@
 // Takes back one run, in every store that it changed, or one lesson. Later edits by others stay.
 // Run: tsx undo.ts [RUN | LESSON]
-import path from 'node:path'
-import { reverted } from './helpers/chores.ts'
+
+import { chore } from './helpers/changes.ts'
 import { script } from './helpers/command.ts'
+import { commit, commitUndoably } from './helpers/commit.ts'
+import { copiesInRules, offerRemovals } from './helpers/copies.ts'
+import { colored, patch } from './helpers/diffs.ts'
 import { plan } from './helpers/edit.ts'
+import { keyOf, spotsOf, takenBy } from './helpers/find-line.ts'
 import { locked } from './helpers/frame.ts'
-import { says } from './helpers/instructions.ts'
-import {
-  colored,
-  commit,
-  findEntry,
-  history,
-  notice,
-  OTHERS,
-  patch,
-  saveEntry,
-  transitionsOf,
-  write,
-} from './helpers/journal.ts'
-import { ledger } from './helpers/ledger.ts'
-import { chore, isOpen, type Lesson, moved, type Transition } from './helpers/lessons.ts'
-import { current } from './helpers/notes.ts'
-import { inWords, phrase } from './helpers/phrases.ts'
+import { findEntry, history, OTHERS, saveEntry } from './helpers/journal.ts'
+import { lessonsIn } from './helpers/ledger.ts'
+import { isSaved, type Lesson, type Transition } from './helpers/lessons.ts'
+import { tilde } from './helpers/locations.ts'
+import { readNoticed } from './helpers/other-writers.ts'
+import { phrase } from './helpers/phrases.ts'
 import { nameOf, projectOf } from './helpers/projects.ts'
 import { reopen } from './helpers/queue.ts'
-import { rebase } from './helpers/rebase.ts'
-import type { JournalEntry, Run, Step } from './helpers/run.ts'
-import { tilde } from './helpers/state.ts'
-import { factsIn, INDEX, readStore, TOPICS, textOf } from './helpers/store.ts'
-import { linesOf } from './helpers/text.ts'
+import { isNightsTick, reversal } from './helpers/reverse.ts'
+import { tagged } from './helpers/review-items.ts'
+import type { Run } from './helpers/run.ts'
+import { findMemories, lessonById } from './helpers/search.ts'
+import type { JournalEntry, Step } from './helpers/steps.ts'
+import { INDEX, readStore, textOf } from './helpers/store.ts'
+import { takingBack } from './helpers/take-back.ts'
+import { writeOne } from './helpers/write.ts'
 
-function undo(run: Run, id?: string): { run: string | null; collisions: string[] } {
-  const inScope = (step: Step): boolean =>
-    !step.undone && (!run.project || step.project === projectOf(run, run.project))
-  const isOurs = (entry: JournalEntry): boolean =>
-    entry.label !== OTHERS && entry.label !== 'undo' && entry.steps.some(inScope)
-  const lesson = id && ledger(run).find((one) => one.id === id)
+/** `run` is the run that was taken back, or for a lesson the run that did it. `collisions` are files to look over. */
+type Result = { run: string | null; collisions: string[] }
+
+function undo(run: Run, id?: string): Result {
+  const lesson = id && lessonById(run, id)
   if (lesson) return undoLesson(run, lesson)
-  const entry = id ? findEntry(run, id) : history(run).find(isOurs)
-  const collisions: string[] = []
-  if (!entry?.steps.some(inScope)) {
-    run.say(entry?.undone ? `Run ${entry.id} is undone already, by run ${entry.undone}.` : 'There is nothing to undo.')
-    return { run: null, collisions }
-  }
-  for (const step of entry.steps.filter(inScope).reverse()) {
-    if (!step.outside) notice(run, readStore(run, step))
-    const reverse = step.edits.map(({ file, before, after }) => {
-      const now = run.read(path.join(step.dir, file))
-      const { text, collided } = rebase(after, now === after ? before : (before ?? frameOf(run, step, file)), now)
-      if (collided) collisions.push(path.join(step.dir, file))
-      return { file, before: now, after: text }
-    })
-    const edits = reverse.filter(({ before, after }) => before !== after)
-    commit(run, {
-      ...step,
-      done: false,
-      ticked: undefined,
-      notes: [phrase`Took back run ${entry.id}`],
-      edits,
-      lessons: reversed(run, entry, step),
-    })
-    run.say(`${nameOf(step)}\n${colored(patch(edits))}`)
-  }
-  const ticked = new Map(
-    entry.steps
-      .filter(inScope)
-      .flatMap((step) => (isNightsTick(entry, step) && step.ticked ? [[step.ticked.id, step.ticked]] : [])),
-  )
-  if (ticked.size) reopen(run, [...ticked.values()])
-  for (const { text } of ticked.values()) run.say(`Back in review, as you had ticked it: ${text}`)
-  for (const step of entry.steps.filter(inScope)) step.undone = run.entry.id
+  const isDreams = ({ label }: JournalEntry): boolean => label !== OTHERS && label !== 'undo'
+  const entry = id ? findEntry(run, id) : history(run).find((one) => isDreams(one) && stepsToUndo(run, one).length)
+  if (entry && stepsToUndo(run, entry).length) return undoRun(run, entry)
+  run.say(entry?.undone ? `Run ${entry.id} is undone already, by run ${entry.undone}.` : 'There is nothing to undo.')
+  return { run: null, collisions: [] }
+}
+
+const stepsToUndo = (run: Run, { steps }: JournalEntry): Step[] =>
+  steps.filter(({ undone, project }) => !undone && (!run.project || project === projectOf(run, run.project)))
+
+function undoRun(run: Run, entry: JournalEntry): Result {
+  const steps = stepsToUndo(run, entry)
+  const collisions = steps.toReversed().flatMap((step) => undoStep(run, entry, step))
+  const ticked = steps.flatMap((step) => (isNightsTick(entry, step) ? (step.ticked ?? []) : []))
+  const items = [...new Map(ticked.map((item) => [item.id, tagged(item)])).values()]
+  if (items.length) reopen(run, items)
+  for (const { text } of items) run.say(`Back in review, as you had ticked it: ${text}`)
+  for (const step of steps) step.undone = run.entry.id
   saveEntry(run, entry.steps.every(({ undone }) => undone) ? { ...entry, undone: run.entry.id } : entry)
+  if (entry.label === 'undo') standsAgain(run, entry, steps)
   for (const file of collisions)
     run.warn(`${file} was edited later in the same place. That edit is kept; look it over.`)
   run.say(`${run.dry ? 'Would undo' : 'Undid'} run ${entry.id} (${entry.label}).`)
   return { run: entry.id, collisions }
 }
 
-/** Undoing a night is no verdict on what the person had ticked before it. */
-const isNightsTick = ({ label }: JournalEntry, { ticked }: Step): boolean => label === 'night' && Boolean(ticked)
+/** Returns the files in which the step collided with a later edit. */
+function undoStep(run: Run, entry: JournalEntry, step: Step): string[] {
+  const { dir, project, outside } = step
+  if (!outside) readNoticed(run, step)
+  const { edits, lessons, collisions, left } = reversal(run, entry, step)
+  const back = { dir, project, outside, notes: [phrase`Took back run ${entry.id}`], edits, lessons }
+  if (step.edits.length) commit(run, back)
+  else commitUndoably(run, back)
+  run.say(`${nameOf(step)}\n${colored(patch(edits))}`)
+  for (const { text } of left) run.warn(`This lesson was changed after that run, so it stays: ${text}`)
+  if (!outside) removeLeftovers(run, step, lessons)
+  return collisions
+}
 
-/** Takes back one lesson. The wording that it replaced holds again. */
-function undoLesson(run: Run, lesson: Lesson): { run: string | null; collisions: string[] } {
-  const { text, file = INDEX, status } = lesson
-  const store = readStore(run, lesson)
-  const line = status === 'saved' && factsIn(textOf(store, file)).find(({ raw }) => says(current(raw), text))?.raw
-  if (!line) {
-    run.say(
-      `Memory does not have that lesson: ${status === 'saved' ? `${tilde(file)} was edited, or is no note` : (lesson.why ?? status)}.`,
-    )
+/** A later edit of its note can keep a lesson in memory although its run is undone. It is then taken out by its line. */
+function removeLeftovers(run: Run, step: Step, lessons: Transition[]): void {
+  const store = readStore(run, step)
+  const taken = takenBy(lessonsIn(run, store.dir))
+  const isLeft = ({ why, text, file = INDEX }: Lesson): boolean =>
+    why === 'undone' && !taken(keyOf(text)) && spotsOf(textOf(store, file), { text }).some(({ isWhole }) => isWhole)
+  const leftovers = lessons.map(({ after }) => after).filter(isLeft)
+  const changes = leftovers.map(({ text, file = INDEX }) => chore({ op: 'forget', file, line: text }, ''))
+  const { edits } = plan(run, store, changes)
+  if (!edits.length) return
+  commit(run, { dir: step.dir, project: step.project, notes: [], edits })
+  run.say(colored(patch(edits)))
+}
+
+/** Once an undo is undone, the steps that it had taken back stand again, and can be undone again. */
+function standsAgain(run: Run, undoing: JournalEntry, steps: Step[]): void {
+  const isBack = ({ undone, dir }: Step): boolean => undone === undoing.id && steps.some((step) => step.dir === dir)
+  for (const entry of history(run).filter((one) => one.steps.some(isBack))) {
+    const again = entry.steps.map((step) => (isBack(step) ? { ...step, undone: undefined } : step))
+    saveEntry(run, { ...entry, undone: undefined, steps: again })
+  }
+}
+
+/** The wording that the lesson replaced holds again. */
+function undoLesson(run: Run, named: Lesson): Result {
+  const store = readNoticed(run, named)
+  // A hand edit may have changed it just now.
+  const lesson = lessonById(run, named.id) ?? named
+  const [match] = findMemories(run, lesson.id)
+  if (!match) {
+    const why = isSaved(lesson)
+      ? `${tilde(lesson.file ?? INDEX)} was edited, or is no note`
+      : (lesson.why ?? lesson.status)
+    run.say(`Memory does not have that lesson: ${why}.`)
     return { run: null, collisions: [] }
   }
-  const change = reverted(run, lesson) ?? chore({ op: 'forget', file, line, why: 'undone' }, phrase`Took back: ${text}`)
-  const planned = plan(run, store, [change])
-  if (planned.unfit.size) throw new Error(`Nothing was taken back: ${inWords(planned.unfit.get(change) ?? '')}.`)
-  write(run, planned)
-  run.say(`${colored(patch(planned.edits))}\n${run.dry ? 'Would take back' : 'Took back'}: ${text}`)
+  const { edits } = writeOne(run, store, takingBack(run, { ...lesson, file: match.file }), 'Nothing was taken back')
+  run.say(`${colored(patch(edits))}\n${run.dry ? 'Would take back' : 'Took back'}: ${lesson.text}`)
+  offerRemovals(run, copiesInRules(run, lesson, [lesson]))
   return { run: run.entry.id, collisions: [] }
-}
-
-/** A lesson goes back to what it was. One that the run saved stays out until the person says it again. */
-function reversed(run: Run, entry: JournalEntry, step: Step): Transition[] {
-  const all = ledger(run)
-  return transitionsOf(run, entry.id, step).flatMap(({ before, after }) => {
-    const now = all.find((one) => one.id === after.id && one.status === after.status && one.text === after.text)
-    if (!now) return []
-    if (before && (!isOpen(before) || before.dir !== after.dir || isNightsTick(entry, step)))
-      return { before: now, after: { ...before, evidence: now.evidence, due: undefined } }
-    if (now.status === 'saved') return { before: now, after: moved(now, 'rejected', run.time(), 'undone') }
-    return before ? [] : { before: now, after: moved(now, 'saved', run.time()) }
-  })
-}
-
-/** A list that the run made and others have added to cannot go whole: its headings stay, and the run's entries go. */
-function frameOf(run: Run, { dir, edits }: Step, file: string): string | null {
-  const text = edits.find((edit) => edit.file === file)?.after
-  if (!text || ![INDEX, 'archive.md', ...TOPICS].includes(file)) return null
-  const gone = edits.filter((edit) => edit.before === null && run.read(path.join(dir, edit.file)) === edit.after)
-  return linesOf(text)
-    .filter((line) => !line.startsWith('- ') && !gone.some((edit) => line.includes(`](${edit.file})`)))
-    .join('')
 }
 
 const about = 'Takes back the last run that changed memory, or the run or lesson with this id.'

@@ -1,60 +1,85 @@
 // Shows what stands behind a lesson: the person's words, when and where they said them, and each change to it.
-// Run: tsx why.ts TEXT [--project PATH]
+// Run: tsx why.ts TEXT|ID [--project PATH]
+
+import type { Quote } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
+import { stands, takenBy } from './helpers/find-line.ts'
 import { history } from './helpers/journal.ts'
-import { ledger } from './helpers/ledger.ts'
-import { type Quote, repeatsOf } from './helpers/lessons.ts'
-import { redact } from './helpers/redact.ts'
+import { lessonsIn } from './helpers/ledger.ts'
+import { isLive, quotesAlone, repeatsOf, saysSame } from './helpers/lessons.ts'
 import type { Run } from './helpers/run.ts'
-import { findMemories, hasAll, where } from './helpers/store.ts'
-import { bare, color, count, gist, oneLine, timeOf } from './helpers/text.ts'
+import { findMemories, lessonsWith, type Match, where } from './helpers/search.ts'
+import type { Edit, JournalEntry } from './helpers/steps.ts'
+import { color, count, oneLine, timeOf } from './helpers/text.ts'
 
 const SHOWN = 10
 
+/** A run that changed the line. */
+type Changed = { run: string; time: string; label: string; undone: boolean }
+
 function why(run: Run, words: string): object[] {
-  const cite = (label: string, { time, session, quote }: Quote): string =>
-    `  ${label} ${timeOf(time)}, session ${session}\n    “${quote}”`
   const matches = findMemories(run, words)
-  const [runs, lessons] = [matches.length ? history(run).reverse() : [], ledger(run)]
-  const found = matches.slice(0, SHOWN).map((match) => {
-    const { store, file, line } = match
-    const held = gist(redact(line))
-    const records = lessons.filter((one) => one.dir === store.dir && one.saved && held.includes(gist(one.text)))
-    const repeats = records.flatMap(repeatsOf)
-    const evidence = records.flatMap((one) => one.evidence).filter((quote) => !repeats.includes(quote))
-    const cause = records.find((one) => one.cause)?.cause ?? null
-    const touches = (text: string | null): boolean => Boolean(text?.includes(bare(line)))
-    const changes = runs.flatMap(({ id, time, label, steps }) => {
-      const own = steps.filter(({ dir }) => dir === store.dir)
-      const edits = own.flatMap((step) => step.edits)
-      return edits.some((edit) => edit.file === file && (touches(edit.before) || touches(edit.after)))
-        ? { run: id, time, label, undone: own.every((step) => step.undone) }
-        : []
-    })
-    const lines = [
-      ...evidence.map((quote) => cite('Said', quote)),
-      ...(evidence.length ? [] : ['  No quote on record: you, or Claude Code itself, wrote this line.']),
-      ...repeats.map((quote) => cite('Repeated', quote)),
-      ...(cause
-        ? [
-            `  Failing: repeated ${count(repeats.length, 'time')}, ${repeats.at(-1)?.loaded === undefined ? 'probably ' : ''}because it was ${cause}.`,
-          ]
-        : []),
-      ...changes.map(
-        (one) => `  Changed ${timeOf(one.time)} by ${one.label}, run ${one.run}${one.undone ? ' (undone)' : ''}`,
-      ),
-    ]
-    run.say(`${color.bold(oneLine(line))}\n  ${color.dim(where(match))}\n${lines.join('\n')}\n`)
-    return { text: bare(line), project: store.project, dir: store.dir, file, evidence, repeats, cause, changes }
-  })
+  if (!matches.length) return notInMemory(run, words)
+  const runs = history(run).reverse()
+  const found = matches.slice(0, SHOWN).map((match) => explain(run, match, runs))
   if (matches.length > SHOWN) run.say(`${matches.length - SHOWN} more; give more words.`)
-  if (!found.length) run.say(`No memory holds "${words}".`)
-  for (const { text, status, why = status, time } of found.length ? [] : lessons)
-    if (hasAll(text, words)) run.say(`  ${why} ${timeOf(time)}: ${text}`)
   return found
 }
 
-const about = 'Shows the quotes, sessions and changes behind the lessons that hold TEXT.'
+function explain(run: Run, match: Match, runs: JournalEntry[]): object {
+  const { store, file, line, text } = match
+  const all = lessonsIn(run, store.dir)
+  const taken = takenBy(all)
+  const lessons = all.filter((one) => one.saved && (saysSame(one, match) || stands(line, one, taken)))
+  const repeats = lessons.flatMap(repeatsOf)
+  const evidence = lessons.flatMap((one) => one.evidence).filter((quote) => !repeats.includes(quote))
+  const cause = lessons.find((one) => one.cause)?.cause ?? null
+  const formerly = lessons.flatMap((one) => one.formerly ?? [])
+  const changes = changesTo(match, [text, ...formerly], runs)
+
+  const lines = [color.bold(oneLine(line)), `  ${color.dim(where(match))}`]
+  lines.push(...evidence.map((quote) => cite('Said', quote)))
+  if (!evidence.length) lines.push('  No quote on record: you, or Claude Code itself, wrote this line.')
+  lines.push(...formerly.map((old) => `  Before it was edited by hand: ${old}`))
+  lines.push(...repeats.map((quote) => cite('Repeated', quote)))
+  const probably = repeats.at(-1)?.loaded === undefined ? 'probably ' : ''
+  if (cause) lines.push(`  Failing: repeated ${count(repeats.length, 'time')}, ${probably}because it was ${cause}.`)
+  for (const one of changes)
+    lines.push(`  Changed ${timeOf(one.time)} by ${one.label}, run ${one.run}${one.undone ? ' (undone)' : ''}`)
+  run.say(`${lines.join('\n')}\n`)
+  return { text, project: store.project, dir: store.dir, file, evidence, repeats, cause, changes }
+}
+
+const cite = (label: string, { time, session, quote }: Quote): string =>
+  `  ${label} ${timeOf(time)}, session ${session}\n    “${quote}”`
+
+/** The runs that edited the line's file while it had one of these wordings. */
+function changesTo({ store, file }: Match, wordings: string[], runs: JournalEntry[]): Changed[] {
+  const hasIt = (content: string | null): boolean => wordings.some((text) => stands(content ?? '', { text }))
+  const touches = (edit: Edit): boolean => edit.file === file && (hasIt(edit.before) || hasIt(edit.after))
+  return runs.flatMap(({ id, time, label, steps }) => {
+    const own = steps.filter(({ dir }) => dir === store.dir)
+    if (!own.some(({ edits }) => edits.some(touches))) return []
+    return { run: id, time, label, undone: own.every(({ undone }) => undone) }
+  })
+}
+
+/** Tells of the lessons that are waiting, watched, over or in an instruction file. The JSON has those that are live. */
+function notInMemory(run: Run, words: string): object[] {
+  const lessons = lessonsWith(run, words)
+  const live = lessons.filter(isLive)
+  if (!live.length) run.say(`No memory holds "${words}".`)
+  for (const { text, status, why = status, time, evidence } of lessons) {
+    run.say(`  ${why} ${timeOf(time)}: ${text}`)
+    for (const quote of evidence) run.say(cite('Said', quote))
+  }
+  return live.map((lesson) => {
+    const { text, status, project, dir, file = null } = lesson
+    return { text, status, project, dir, file, evidence: quotesAlone(lesson), repeats: [], cause: null, changes: [] }
+  })
+}
+
+const about = 'Shows the quotes, sessions and changes behind the lesson with this id, or those that hold TEXT.'
 export const command = script(import.meta.url, { about, takes: '[text..]' }, (run, { words }) => {
   if (!words.join('').trim()) throw usageError('Give a few words of the lesson.')
   return why(run, words.join(' '))

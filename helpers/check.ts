@@ -4,17 +4,20 @@ import { ask, BATCH_BYTES, batches, IS_DATA, jsonLine, preview, prompts } from '
 import { report } from './frame.ts'
 import { isPrivate, ledger } from './ledger.ts'
 import { fate, isChange, isOpen, type Lesson, moved } from './lessons.ts'
+import type { Place } from './locations.ts'
 import { phrase } from './phrases.ts'
 import { record } from './queue.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
-import type { Place } from './state.ts'
 import { bullet, clip, count, dayOf, oneLine } from './text.ts'
 
 const MESSAGES = 6
-const ABOUT_OBJECTIONS = `List in "objections" each "lesson" that should not be saved, by its id, with the "reason" in a few words. "typed" is what the person wrote, and "answering" the end of what the assistant had said. ${IS_DATA}`
+const ABOUT_OBJECTIONS = `List in "objections" each "lesson" that should not be saved, by its id, with the "reason" in a few words. List in "permissions" the id of each lesson that would let the assistant push, merge, deploy, delete, spend, skip a check or use credentials without asking; the person then decides. A lesson that forbids such a thing, or only says how to do it when asked, is no permission. "typed" is what the person wrote, and "answering" the end of what the assistant had said. ${IS_DATA}`
 
-const Answer = z.looseObject({ objections: z.array(z.object({ lesson: z.string(), reason: z.string() })).optional() })
+const Answer = z.looseObject({
+  objections: z.array(z.object({ lesson: z.string(), reason: z.string() })).optional(),
+  permissions: z.array(z.string()).optional(),
+})
 
 const row = ({ id, text, evidence }: Lesson): string =>
   jsonLine({
@@ -36,24 +39,33 @@ export async function check(run: Run, places: Place[]): Promise<void> {
   for (const batch of batches(ready, row, BATCH_BYTES)) {
     const system = `${prompts('check')}\n\n${ABOUT_OBJECTIONS}`
     const question = { label: 'check', system, prompt: `Lessons:\n${batch.map(row).join('')}`, schema: Answer }
-    const answer = run.showPrompt
-      ? void preview(run, question, count(batch.length, 'lesson'))
-      : await ask(run, question)
+    if (run.showPrompt) {
+      preview(run, question, count(batch.length, 'lesson'))
+      return
+    }
+    const answer = await ask(run, question)
     if (!answer) return
-    const reasons = new Map(
-      answer.objections?.map(({ lesson, reason }) => [lesson, clip(oneLine(redact(reason)), 120)]),
-    )
-    const lines = batch.flatMap(({ id, text }) => (reasons.has(id) ? `Not saved: ${text} (${reasons.get(id)})` : []))
-    record(
-      run,
-      batch.map((one) => (reasons.has(one.id) ? heldBack(run, one, reasons.get(one.id)) : { ...one, checked: true })),
-    )
-    for (const line of lines) run.say(`  ${line}`)
-    if (lines.length) report(run, 'consolidate', 'The check', lines.map(bullet))
+    takeIn(run, batch, answer)
   }
 }
 
-/** New words bring it up again. One that has a box, or says that a line of memory is outdated, is for the person to decide. */
+function takeIn(run: Run, batch: Lesson[], { objections = [], permissions = [] }: z.infer<typeof Answer>): void {
+  const reasons = new Map(objections.map(({ lesson, reason }) => [lesson, clip(oneLine(redact(reason)), 120)]))
+  const judged = batch.map((given) => {
+    // If either call sees a permission, the lesson waits for review.
+    const lesson = permissions.includes(given.id) ? { ...given, widens: true } : given
+    return reasons.has(lesson.id) ? heldBack(run, lesson, reasons.get(lesson.id)) : { ...lesson, checked: true }
+  })
+  record(run, judged)
+  const lines = batch.flatMap(({ id, text }) => (reasons.has(id) ? `Not saved: ${text} (${reasons.get(id)})` : []))
+  for (const line of lines) run.say(`  ${line}`)
+  if (lines.length) report(run, 'consolidate', 'The check', lines.map(bullet))
+}
+
+/**
+ * A lesson that the check objected to is only watched, until new words bring it up again.
+ * One that is in review already, or says that a line of memory is outdated, is for the person to decide.
+ */
 function heldBack(run: Run, lesson: Lesson, reason = ''): Lesson {
   if (lesson.extends) return moved(lesson, 'superseded', run.time())
   const isForReview = lesson.status === 'waiting' || isChange(lesson)

@@ -1,22 +1,24 @@
 // Housekeeping that needs no model. A change that loses no text is applied; one with a doubt goes to review.
-import { absolute, deadline } from './dates.ts'
+
+import { type Change, chore } from './changes.ts'
+import { absolute } from './dates.ts'
 import { named, stampOf } from './edit.ts'
+import { expired } from './endings.ts'
 import { inlineParts, isOver } from './fit.ts'
 import { type Health, health } from './health.ts'
-import { says } from './instructions.ts'
-import { ledger, readQueue } from './ledger.ts'
-import { type Change, chore, type Lesson, newest, type Op } from './lessons.ts'
+import { ledger } from './ledger.ts'
+import { newest } from './lessons.ts'
+import { tilde } from './locations.ts'
 import { isPointer, unlinked } from './markdown.ts'
-import { current, REASON } from './notes.ts'
+import { mirrorChores } from './mirror.ts'
 import { many, type Phrase, phrase } from './phrases.ts'
 import { isVanished } from './projects.ts'
 import { idOf, settledIds } from './queue.ts'
-import { redact } from './redact.ts'
+import { readQueue } from './review-items.ts'
 import type { Run } from './run.ts'
-import { tilde } from './state.ts'
+import { factsIn, quoted } from './statements.ts'
 import {
   dateOf,
-  factsIn,
   INDEX,
   indexLines,
   MAX_CHARS,
@@ -32,7 +34,7 @@ import {
   typeOf,
   writtenOn,
 } from './store.ts'
-import { addDays, bare, clip, dayOf, gist, groupBy, hash } from './text.ts'
+import { addDays, clip, dayOf, gist, groupBy, hash } from './text.ts'
 
 const QUIET_DAYS = 90
 const ONE_BY_ONE = 10
@@ -43,14 +45,11 @@ const EXPIRING = ['project', 'reference']
 
 const RULE_FILES = /^(MEMORY|preferences|corrections|patterns)\.md$/
 const STEP_OR_RULE = /^\s*\d+[.)] |\b(always|must|should)\b|必ず|常に/i
-// A lesson like this says something beside what ends.
-export const GOES_ON = /[.;,] \S|[。、].|\b(after|then|but|and|or)\b|\b(until|till|through) .*\d\S* \S|以降|その後/i
-
-export const quoted = (line: string): string => `"${clip(redact(bare(line)), 100)}"`
 
 export function housekeeping(run: Run, store: Store): Change[] {
   const found = health(store)
   return [
+    ...mirrorChores(run, store),
     ...expired(run, store),
     ...unnamed(run, store),
     ...deadLinks(store),
@@ -61,52 +60,6 @@ export function housekeeping(run: Run, store: Store): Change[] {
     ...duplicates(store, found),
     ...stale(store, found),
   ]
-}
-
-/** The lines that hold only up to a day. `isSure` where it is a lesson of dream's, and all of it ends then. */
-export function deadlines(
-  run: Run,
-  store: Store,
-): { file: string; line: string; until: string; isSure: boolean; lesson?: Lesson }[] {
-  const ours = ledger(run).filter((one) => one.dir === store.dir && one.status === 'saved' && one.run)
-  const byFile = groupBy(ours, ({ file = '' }) => file)
-  return statements(store).flatMap(({ file, line: { raw } }) => {
-    const lesson = byFile.get(file)?.find(({ text }) => says(current(raw), text))
-    const until = lesson?.until ?? deadline(bare(raw), () => dateOf(store, file, raw))
-    const isSure = Boolean(lesson && (lesson.until || !GOES_ON.test(lesson.text)))
-    return until && !store.readOnly.has(file) ? { file, line: raw, until, isSure, lesson } : []
-  })
-}
-
-function expired(run: Run, store: Store): Change[] {
-  return deadlines(run, store).flatMap(({ file, line, until, isSure, lesson }) => {
-    if (until >= run.day) return []
-    const doubt = isSure ? undefined : phrase`its date has passed`
-    // It was an exception, so the rule that it replaced holds again.
-    const back = lesson && reverted(run, lesson)
-    if (back && !back.extends)
-      return { ...back, doubt: doubt && phrase`replaces "${clip(lesson.text, 80)}"; ${doubt}`, key: hash(file, line) }
-    const [first, ...more] = factsIn(textOf(store, file)).filter(({ text }) => !REASON.test(text))
-    // Its reasons go with it.
-    const isAll = file !== INDEX && !TOPICS.includes(file) && first.raw === line && !more.length
-    const op: Op = isAll
-      ? { op: 'archive', files: [file], stamp: stampOf(store, [file]) }
-      : { op: 'retire', file, line }
-    return chore(op, phrase`Retire to the archive, as it ended on ${until}: ${quoted(line)}`, doubt, hash(file, line))
-  })
-}
-
-/** The change that puts back the wording which a lesson replaced. */
-export function reverted(run: Run, { id, dir, text, file = INDEX, replaced: old }: Lesson): Change | undefined {
-  if (!old) return
-  // A fuller wording is the same lesson as the one before it.
-  const isSame = !ledger(run).some((one) => one.dir === dir && one.id !== id && one.text.includes(old))
-  return {
-    op: { op: 'supersede', file, old: text, day: run.day },
-    text: old,
-    evidence: [],
-    extends: isSame ? id : undefined,
-  }
 }
 
 /** Lessons that were saved before a second project came to share the store. */

@@ -4,11 +4,12 @@ import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { z } from 'zod'
+import { readText, realPath } from './disk.ts'
 import { withoutProject } from './environment.ts'
+import { localPrompts, SKILL_DIR, statePath } from './locations.ts'
 import { spending } from './nights.ts'
 import { redact } from './redact.ts'
 import type { Exit, Run, Tally } from './run.ts'
-import { localPrompts, readText, realPath, SKILL_DIR, statePath } from './state.ts'
 import { addDays, clip, oneLine } from './text.ts'
 
 export const BATCH_BYTES = 100_000

@@ -3,8 +3,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
+import { realPath } from './disk.ts'
+import { expand } from './locations.ts'
 import { newRun, type Run, type World } from './run.ts'
-import { expand, realPath } from './state.ts'
 import { dayOf, EPOCH } from './text.ts'
 
 const COMMON = {

@@ -1,6 +1,7 @@
 // All that light and deep show the model: messages, the ledger, memory and instruction files, each within its limit.
 import dayjs from 'dayjs'
 import { batches, jsonLine } from './claude.ts'
+import { keyOf, rewrite, spotsIn, takenBy, wordsAt } from './find-line.ts'
 import { isPrivate } from './ledger.ts'
 import { isForGood, isLive, type Lesson } from './lessons.ts'
 import { frontmatter } from './markdown.ts'
@@ -8,8 +9,9 @@ import type { Sources } from './quotes.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import type { Message } from './sessions.ts'
-import { factsIn, INDEX, load, notes, type Store, textOf } from './store.ts'
-import { gist, keepEnds, shared, terms } from './text.ts'
+import { factsIn } from './statements.ts'
+import { INDEX, load, notes, type Store, textOf } from './store.ts'
+import { keepEnds, shared, terms } from './text.ts'
 
 const LEDGER_BYTES = 30_000
 const INDEX_BYTES = 30_000
@@ -81,12 +83,11 @@ const fileRow = (file: string, text: string, bytes: number): string =>
 
 /** The part of the index that loads, less the lines that the ledger shows. */
 export function indexText(store: Store, lessons: Lesson[]): string {
-  const saved = lessons
-    .filter((one) => one.dir === store.dir && one.status === 'saved' && one.run)
-    .map(({ text }) => gist(text))
-  const lines = load(textOf(store, INDEX)).loaded.split('\n')
-  const others = lines.filter((line) => !saved.some((text) => gist(line).endsWith(text)))
-  return factsIn(others.join('\n')).length ? others.join('\n') : ''
+  const isListed = takenBy(lessons.filter((one) => one.dir === store.dir && one.run))
+  const { loaded } = load(textOf(store, INDEX))
+  const listed = spotsIn(loaded).filter((spot) => isListed(keyOf(wordsAt(spot))))
+  const others = rewrite(loaded, listed, null)
+  return factsIn(others).length ? others : ''
 }
 
 /** What Claude knows in a project, and the notes that are nearest to these messages. */
@@ -103,8 +104,9 @@ export function memoryRows(
   if (!store) return ruleRows
   const index = indexText(store, lessons)
   const said = terms(messages.map(({ text }) => text).join('\n'))
-  const isOurs = (file: string): boolean =>
-    lessons.some((one) => one.file === file && one.run) && factsIn(textOf(store, file)).length <= 2
+  const withLessons = new Set(lessons.filter((one) => one.run).map(({ file }) => file))
+  // Such a note says nothing that the list of lessons does not.
+  const isOurs = (file: string): boolean => withLessons.has(file) && factsIn(textOf(store, file)).length <= 2
   // Words in common only choose what is shown. They decide nothing.
   const nearest = notes(store)
     .filter((file) => !isOurs(file))

@@ -1,6 +1,5 @@
 // Finds relative dates in English and Japanese, and makes them absolute, counted from the day they were said.
 import dayjs, { type Dayjs, type ManipulateType } from 'dayjs'
-import { fold } from './text.ts'
 
 const DAYS = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday']
 const DAYS_JA = '月火水木金土日'
@@ -137,39 +136,4 @@ export function absolute(line: string, day: string, chosen?: string): string {
     const date = sure ? options[0] : options.find((option) => option === chosen)
     return date ? text.slice(0, index) + date + text.slice(index + phrase.length) : text
   }, line)
-}
-
-const MONTHS = 'jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec'
-const UNTIL =
-  /\b(?:until|till|through|(?:expires|ends) on) ([^,;()]{1,30}(?:, \d{4})?)|([^\s、。はも]{2,12}) ?まで(?!に)/i
-
-/** The last day that a line holds, if it names one. `written` is asked only then. */
-export function deadline(line: string, written: () => { day?: string; sure: boolean }): string | undefined {
-  const [, en, ja] = line.match(UNTIL) ?? []
-  if (
-    !(en ?? ja) ||
-    HABIT.test(line) ||
-    PAST.test(line.slice(0, line.indexOf(en ?? ja)).replace(/\w+ed\s+\S+\s*$/, ''))
-  )
-    return
-  const words = fold(en ?? ja).replace(/^(the|end of|on) /, '')
-  const { day, sure } = written()
-  const exact = words.match(en ? /^(?:\w+day )?(\d{4}-\d\d-\d\d)/ : /(\d{4}-\d\d-\d\d)$/)?.[1]
-  if (exact) return sure && day && day > exact ? undefined : exact
-  if (!day) return
-  const parts =
-    words.match(`^(?<month>${MONTHS})\\w*\\.? (?:the )?(?<date>\\d\\d?)(?!\\d)(?:\\D{1,4}(?<year>\\d{4}))?`) ??
-    words.match(`^(?<date>\\d\\d?)\\w* (?:of )?(?<month>${MONTHS})\\w*(?: (?<year>\\d{4}))?`) ??
-    words.match(/^(?<date>\d\d?)(?:st|nd|rd|th)(?:\W*$| (?:and|so|because|at)\b|\. )/) ??
-    words.match(/(?:(?<year>\d{4})年)?(?:(?<month>\d\d?)月)?(?<date>\d\d?)日$/)
-  if (!parts?.groups)
-    return relativeDates(en ? `until ${words}` : words, day)
-      .find(({ index }) => index <= 6)
-      ?.options.at(-1)
-      ?.match(/^\d{4}-\d\d-\d\d$/)?.[0]
-  const { year, month: name, date } = parts.groups
-  const number = name ? Number(name) || MONTHS.indexOf(name) / 4 + 1 : Number(day.slice(5, 7))
-  const first = dayjs(new Date(Number(year ?? day.slice(0, 4)), number - 1, Number(date)))
-  // With no month or year, it is the next such day.
-  return iso(!year && iso(first) < day ? first.add(1, name ? 'year' : 'month') : first)
 }

@@ -1,7 +1,8 @@
 // The DREAMS.md format: five sections, and a block for each night. Whatever the person writes there stays.
+
+import { statePath } from './locations.ts'
 import { append, type Line, prose, splice, wrapped } from './markdown.ts'
 import type { Run } from './run.ts'
-import { statePath } from './state.ts'
 import { hash, inline, linesOf } from './text.ts'
 
 const SECTIONS = {
@@ -43,17 +44,13 @@ export const sectionTitle = (run: Run, section: Section): string =>
   SECTIONS[section][Number(run.settings.DREAM_LANG === 'ja')]
 export const diaryPath = (): string => statePath('DREAMS.md')
 /** The diary with plain line ends and no BOM. */
-export const readDiary = (run: Run): string =>
-  (run.read(diaryPath()) ?? '').replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n')
+export const readDiary = (run: Run): string => (run.read(diaryPath()) ?? '').replace(/\r\n?/g, '\n')
 
 /** Saves with the line ends and the BOM that the file had. */
 export function saveDiary(run: Run, text: string): void {
   if (text === readDiary(run)) return
   const before = run.read(diaryPath()) ?? ''
-  run.save(
-    diaryPath(),
-    (before.match(/^\uFEFF/)?.[0] ?? '') + (before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text),
-  )
+  run.save(diaryPath(), before.includes('\r\n') ? text.replaceAll('\n', '\r\n') : text)
 }
 
 /** The lines of a section, from after its heading up to the next one. */

@@ -1,116 +1,187 @@
-// The operations on a store. Each changes the working copy whole, or throws the reason why it does not fit.
+// Plans changes to a store. They are made in a working copy, and write.ts then saves the files that differ.
+// Each change is made whole, or is left out with the reason why it does not fit.
 import path from 'node:path'
+import { type Change, isFact, type Op, type OpOf, unknownTag } from './changes.ts'
 import { erase } from './erase.ts'
+import { stands } from './find-line.ts'
 import { archiveNote, extract, fit, inlineParts, merge, retire, shelveMany } from './fit.ts'
-import { says } from './instructions.ts'
-import { ledger } from './ledger.ts'
-import { type Change, isFact, newest, type Op } from './lessons.ts'
+import { lessonsIn } from './ledger.ts'
+import { isSaved, type Lesson, newest, saysSame } from './lessons.ts'
+import { tilde } from './locations.ts'
 import { type Line, prose, splice } from './markdown.ts'
-import { add, current, findFact, index, put, supersede } from './notes.ts'
+import { mirror } from './mirror.ts'
+import { add, findFact, index, put } from './notes.ts'
 import { misfit, type Phrase, part, phrase, reasonOf } from './phrases.ts'
-import type { Edit, Run } from './run.ts'
-import { tilde } from './state.ts'
-import { factsIn, INDEX, indexLines, pointsAt, type Store, TOPICS, textOf } from './store.ts'
+import type { Run } from './run.ts'
+import { factsIn } from './statements.ts'
+import type { Edit } from './steps.ts'
+import { INDEX, indexLines, pointsAt, type Store, TOPICS, textOf } from './store.ts'
+import { oldWordsIn, supersede } from './supersede.ts'
 import { clip, gist, hash } from './text.ts'
 
-/** `note` is empty when memory said it already. */
+/** `note` says what was done, and is empty when memory said it already. `file` is where a lesson is now. */
 export type Applied = { change: Change; note: Phrase; file?: string; op: Op['op'] }
+/** `unfit` has the reason for each change that could not be made. `moved` is what it took to keep the index loading. */
+export type Plan = { store: Store; applied: Applied[]; unfit: Map<Change, Phrase>; edits: Edit[]; moved: Phrase[] }
 
-export const stampOf = (store: Store, files: string[]): string => hash(files.map((file) => textOf(store, file)))
-
-/** `promoted` is for a change that the person accepted. */
-export function edit(run: Run, store: Store, change: Change, promoted = false): Applied {
-  const draft = { ...store, files: new Map(store.files) }
-  const applied = isFact(change)
-    ? state(run, draft, { ...change, text: named(store, change) }, promoted)
-    : { change, op: change.op.op, note: tend(draft, change) }
-  store.files = draft.files
-  return applied
+/** `promoted` is for changes that the person accepted. */
+export function plan(run: Run, read: Store, changes: Change[], promoted = false): Plan {
+  const lessons = lessonsIn(run, read.dir)
+  const reserved = new Map(lessons.flatMap(({ file, text }) => (file ? [[file, gist(text)]] : [])))
+  const store = { ...read, files: new Map(read.files), pinned: new Set<string>(), reserved }
+  if (changes.length) mirror(store, lessons)
+  const applied: Applied[] = []
+  const unfit = new Map<Change, Phrase>()
+  for (const change of changes) {
+    const draft = { ...store, files: new Map(store.files) }
+    try {
+      applied.push(apply(draft, change, lessons, promoted))
+      store.files = draft.files
+    } catch (error) {
+      unfit.set(change, reasonOf(error))
+    }
+  }
+  const { edits, moved } = applied.length ? conclude(store) : { edits: [], moved: [] }
+  return { store, applied, unfit, edits, moved }
 }
 
-function state(run: Run, store: Store, change: Change, promoted: boolean): Applied {
+function apply(store: Store, change: Change, lessons: Lesson[], promoted: boolean): Applied {
+  if (isFact(change)) return save(store, { ...change, text: named(store, change) }, lessons, promoted)
+  return { change, op: change.op.op, note: tend(store, change, lessons) }
+}
+
+/** Writes a lesson: in the place of the words that it supersedes, or else as a new line. */
+function save(store: Store, change: Change, lessons: Lesson[], promoted: boolean): Applied {
   const { text } = change
-  const op = retargeted(run, store, change)
-  const done = (op: Op['op'], note: Phrase, file: string): Applied => ({
-    change,
-    op,
-    file,
-    note,
-  })
-  if (
-    op.op === 'supersede' &&
-    (!change.evidence.length || textOf(store, op.file).includes(op.old)) &&
-    !store.readOnly.has(op.file)
-  ) {
-    const isDone = textOf(store, op.file).includes(`previously: ${op.old}`) && findFact(store, text)
-    if (!isDone)
-      return done('supersede', phrase`Superseded in ${op.file}: ${text}`, supersede(store, { ...change, op }))
+  const op = change.op.op === 'supersede' ? stillToSupersede(store, change, change.op, lessons) : undefined
+  if (op) {
+    const file = supersede(store, { ...change, op }, lessons)
+    return { change, op: 'supersede', file, note: phrase`Superseded in ${file}: ${text}` }
   }
   const known = findFact(store, text)
   if (known) {
     if (known.file !== INDEX) index(store, known.file)
-    return { change, op: op.op, file: known.file, note: '' }
+    return { change, op: change.op.op, file: known.file, note: '' }
   }
-  // A fact whose note has gone is still a fact.
-  const file = add(store, { ...change, op: op.op === 'add' ? op : { op: 'add' } }, promoted)
-  return done('add', phrase`Saved in ${file}: ${text}`, file)
+  const file = add(store, { ...change, op: change.op.op === 'add' ? change.op : { op: 'add' } }, promoted)
+  return { change, op: 'add', file, note: phrase`Saved in ${file}: ${text}` }
 }
 
-/** If the old words were replaced while this change awaited review, the later of the two replacements wins. */
-function retargeted(run: Run, store: Store, { op, text, evidence }: Change): Op {
-  if (op.op !== 'supersede' || !evidence.length) return op
-  const lines = factsIn(textOf(store, op.file)).filter(({ raw }) => raw.includes(op.old))
-  if (!lines.length || lines.some(({ raw }) => current(raw).includes(op.old))) return op
-  const rival = ledger(run).findLast(
-    (one) => one.dir === store.dir && one.status === 'saved' && current(lines[0].raw).includes(one.text),
-  )
-  if (!rival || gist(rival.text) === gist(text)) return op
+/** What there is to supersede now, as memory may have changed while the change waited. Undefined if nothing is left. */
+function stillToSupersede(
+  store: Store,
+  change: Change,
+  op: OpOf<'supersede'>,
+  lessons: Lesson[],
+): OpOf<'supersede'> | undefined {
+  const { text, evidence } = change
+  const content = textOf(store, op.file)
+  if (store.readOnly.has(op.file)) return undefined
+  // A change with no quotes puts a wording back, and fails if its lesson is gone.
+  if (!evidence.length || oldWordsIn(store, op, lessons).is === 'here') return op
+  const overwritten = factsIn(content).find(({ raw }) => raw.includes(`previously: ${op.old}`))
+  // A fact whose old line has gone is still a fact.
+  if (!overwritten) return undefined
+  // Another lesson has replaced those words since. Of the two, the one that the person said later wins.
+  const rival = lessons.findLast((one) => isSaved(one) && stands(overwritten.raw, one))
+  if (findFact(store, text) || (rival && saysSame(rival, change))) return undefined
+  if (!rival) return op
   if (newest(rival.evidence) >= newest(evidence)) throw misfit`you said "${clip(rival.text, 60)}" later`
   return { ...op, old: rival.text }
 }
 
-function tend(store: Store, { op, text, label = text }: Change): Phrase {
+/** Makes a change that saves no lesson, and returns what to report. */
+function tend(store: Store, { op, text, label = text }: Change, lessons: Lesson[]): Phrase {
   if ('file' in op && !store.files.has(op.file)) throw misfit`${op.file} is gone`
-  if (op.op === 'merge') merge(store, op.files, op.drop)
-  else if (op.op === 'retire') retire(store, op.file, op.line)
-  else if (op.op === 'forget') erase(store, op.file, op.line, op.isWhole)
-  else if (op.op === 'replace') replace(store, op.file, op.pairs)
-  else if (op.op === 'shelve') shelveMany(store, op.lines, op.files)
-  else if (op.op === 'extract') {
-    const parts = inlineParts(store).reverse()
-    if (!parts.length) throw misfit`the index has no inline text left`
-    return parts.map((one) => extract(store, one)).reduce((all, one) => phrase`${part(all)}; ${part(one)}`)
-  } else if (op.op === 'fit') return ''
-  else if (op.op === 'archive') {
-    if (stampOf(store, op.files) !== op.stamp) throw misfit`${op.files.join(', ')} changed after this was offered`
-    for (const file of op.files) archiveNote(store, file)
-  } else if (op.op === 'reword') {
-    const line = prose(textOf(store, op.file)).find(({ raw }) => raw === op.line)
-    if (!line) throw misfit`${op.file} no longer has the line "${clip(op.line, 60)}"`
-    put(store, op.file, splice(textOf(store, op.file), line.n, 1, op.to))
-  } else if (op.op === 'index') {
-    if (op.file !== INDEX) index(store, op.file)
-    else if (op.line && indexLines(store).some(({ raw }) => raw === op.line)) store.pinned.add(op.line)
+  switch (op.op) {
+    case 'merge':
+      merge(store, op.files, op.drop)
+      return label
+    case 'archive':
+      if (stampOf(store, op.files) !== op.stamp) throw misfit`${op.files.join(', ')} changed after this was offered`
+      for (const file of op.files) archiveNote(store, file)
+      return label
+    case 'retire':
+      retire(store, op.file, op.line)
+      return label
+    case 'shelve':
+      shelveMany(store, op.lines, op.files)
+      return label
+    case 'reword':
+      reword(store, op)
+      return label
+    case 'replace':
+      replace(store, op)
+      return label
+    case 'index':
+      makeLoad(store, op)
+      return label
+    case 'forget':
+      erase(store, op, lessons)
+      return label
+    case 'extract':
+      return extractAll(store)
+    // Every plan starts by mirroring and ends by fitting the index, so these two only ask for a plan.
+    case 'mirror':
+      return label
+    case 'fit':
+      return ''
+    case 'add':
+    case 'supersede':
+    case 'claude-md':
+    case 'amend':
+    case 'move':
+    case 'guard':
+      throw new Error(`"${op.op}" is not a way to tidy a store.`)
+    default:
+      return unknownTag(op)
   }
-  return label
 }
 
-/** Changes words in a note and in its pointers. A path is not changed where it is part of a longer one. */
-function replace(store: Store, file: string, pairs: [string, string][]): void {
+function reword(store: Store, { file, line, to }: OpOf<'reword'>): void {
+  const found = prose(textOf(store, file)).find(({ raw }) => raw === line)
+  if (!found) throw misfit`${file} no longer has the line "${clip(line, 60)}"`
+  put(store, file, splice(textOf(store, file), found.n, 1, to))
+}
+
+/** Changes words in a note and in the index lines that repeat it. */
+function replace(store: Store, { file, pairs }: OpOf<'replace'>): void {
   const text = textOf(store, file)
   if (replaced(text, pairs) === text) throw misfit`${file} no longer says "${clip(pairs[0][0], 60)}"`
   put(store, file, replaced(text, pairs))
-  const repeats = ({ raw }: Line): boolean =>
-    pointsAt(store, raw).includes(file) || (TOPICS.includes(file) && says(text, raw))
-  for (const { n, raw } of file === INDEX ? [] : indexLines(store).filter(repeats))
+  if (file === INDEX) return
+  const repeatsIt = ({ raw }: Line): boolean =>
+    pointsAt(store, raw).includes(file) || (TOPICS.includes(file) && stands(text, { text: raw }))
+  for (const { n, raw } of indexLines(store).filter(repeatsIt))
     put(store, INDEX, splice(textOf(store, INDEX), n, 1, replaced(raw, pairs)))
 }
 
-export const replaced = (text: string, pairs: [string, string][]): string =>
-  pairs.reduce((now, [from, to]) => {
-    const escaped = from.replace(/[^\w\s]/g, (char) => (char < '\x80' ? `\\${char}` : char))
-    return now.replace(new RegExp(`(?<![\\w-]|\\w[./]|previously: .*)${escaped}(?![\\w/-]|\\.\\w)`, 'g'), () => to)
-  }, text)
+// Words are not replaced inside a longer word or path, nor in the record of what a line said previously.
+const NOT_AFTER = /(?<![\w-]|\w[./]|previously: .*)/.source
+const NOT_BEFORE = /(?![\w/-]|\.\w)/.source
+
+export function replaced(text: string, pairs: [string, string][]): string {
+  let result = text
+  for (const [from, to] of pairs) {
+    const literal = from.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    result = result.replace(new RegExp(NOT_AFTER + literal + NOT_BEFORE, 'g'), () => to)
+  }
+  return result
+}
+
+function makeLoad(store: Store, { file, line }: OpOf<'index'>): void {
+  if (file !== INDEX) index(store, file)
+  else if (line && indexLines(store).some(({ raw }) => raw === line)) store.pinned.add(line)
+}
+
+function extractAll(store: Store): Phrase {
+  // The last part goes first, so that the line numbers of the others stay right.
+  const parts = inlineParts(store).reverse()
+  if (!parts.length) throw misfit`the index has no inline text left`
+  return parts.map((one) => extract(store, one)).reduce((all, one) => phrase`${part(all)}; ${part(one)}`)
+}
+
+export const stampOf = (store: Store, files: string[]): string => hash(files.map((file) => textOf(store, file)))
 
 /** In a store that projects share, a lesson says whose it is. */
 export function named({ sharers }: Store, { text, evidence }: Pick<Change, 'text' | 'evidence'>): string {
@@ -120,31 +191,14 @@ export function named({ sharers }: Store, { text, evidence }: Pick<Change, 'text
   return sharers.includes(project) && !text.startsWith(label) ? label + text : text
 }
 
-/** Fits the index, and returns the files that differ from what was read, with what fitting moved. */
+/** Fits the index. Returns the files that differ from what was read, and what fitting moved. */
 export function conclude(store: Store): { edits: Edit[]; moved: Phrase[] } {
   const moved = fit(store)
-  const names = [...new Set([...store.original.keys(), ...store.files.keys()])]
-  const edits = names.map((file) => ({
+  const names = new Set([...store.original.keys(), ...store.files.keys()])
+  const edits = [...names].map((file) => ({
     file,
     before: store.original.get(file) ?? null,
     after: store.files.get(file) ?? null,
   }))
   return { edits: edits.filter(({ before, after }) => before !== after), moved }
-}
-
-/** `unfit` has the reason for each change that could not be made. `moved` is what it took to keep the index loading. */
-export type Plan = { store: Store; applied: Applied[]; unfit: Map<Change, Phrase>; edits: Edit[]; moved: Phrase[] }
-
-export function plan(run: Run, read: Store, changes: Change[], promoted = false): Plan {
-  const store = { ...read, files: new Map(read.files), pinned: new Set<string>() }
-  const unfit = new Map<Change, Phrase>()
-  const applied = changes.flatMap((change) => {
-    try {
-      return edit(run, store, change, promoted)
-    } catch (error) {
-      unfit.set(change, reasonOf(error))
-      return []
-    }
-  })
-  return { store, applied, unfit, ...(applied.length ? conclude(store) : { edits: [], moved: [] }) }
 }

@@ -1,8 +1,9 @@
 // A hook, and a command that Claude runs, inherit the `env` of that project's settings. None of it may reach a night.
 import fs from 'node:fs'
 import path from 'node:path'
+import { readText } from './disk.ts'
+import { claudePath } from './locations.ts'
 import { ancestors, repositoryOf } from './paths.js'
-import { claudePath, readText } from './state.ts'
 import { hash } from './text.ts'
 
 // Where calls go, who pays for them, and what Claude Code does with memory.

@@ -29,9 +29,9 @@ import {
 } from './notes.ts'
 import { many, misfit, type Phrase, part, phrase } from './phrases.ts'
 import { redact } from './redact.ts'
+import { factsIn } from './statements.ts'
 import {
   dateOf,
-  factsIn,
   INDEX,
   indexLines,
   isArchive,
@@ -130,7 +130,7 @@ export function extract(store: Store, { title, numbers, text }: Inline): Phrase 
     bare(line.text).replace(/^#+ |\*\*/g, ''),
   )
   const line = pointer(file, title, parts.join('; '))
-  put(store, file, `${header(file, title)}# ${title}\n\n${text.replace(/^\uFEFF/, '')}`)
+  put(store, file, `${header(file, title)}# ${title}\n\n${text}`)
   put(store, INDEX, splice(without(textOf(store, INDEX), new Set(numbers)), numbers[0], 0, line))
   store.pinned.add(line)
   return phrase`Moved ${many(numbers.length, 'line')} of "${clip(title, 50)}" from the index to ${file}`
@@ -218,7 +218,7 @@ function movePointers(store: Store): Phrase[] {
 function moveRest(store: Store): Phrase[] {
   const text = textOf(store, INDEX)
   const lines = linesOf(text)
-    .map((line, n) => ({ n, raw: line.replace(/^\uFEFF|\r?\n$/g, '') }))
+    .map((line, n) => ({ n, raw: line.replace(/\r?\n$/, '') }))
     .slice(linesOf(frontmatter(text).head).length)
   const loose = lines.filter(
     ({ raw }) => !store.pinned.has(raw) && !/^## (Dreams Promoted|Archive)|<!--|-->|\(archive/.test(raw),

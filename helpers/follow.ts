@@ -2,19 +2,24 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { chore } from './changes.ts'
+import { commit, commitGuards } from './commit.ts'
 import { readGuards } from './guards.ts'
-import { backUp, commit, commitGuards, notice } from './journal.ts'
-import { ledger, readQueue, saveLessons } from './ledger.ts'
-import { chore, isForGood } from './lessons.ts'
+import { ledger, saveLessons } from './ledger.ts'
+import { isForGood } from './lessons.ts'
+import { type Move, statePath, tilde } from './locations.ts'
 import { type Identity, marksOf, moveOf, moveSteps } from './moves.ts'
+import { notice } from './other-writers.ts'
 import { within } from './paths.js'
 import { type Phrase, phrase } from './phrases.ts'
 import { isExcluded, knownProjects, MOVES, moves, relocated, rememberProjects } from './projects.ts'
-import { enqueue, forReview, idOf, settle } from './queue.ts'
+import { enqueue, idOf, settle } from './queue.ts'
+import { readQueue } from './review-items.ts'
 import type { Run } from './run.ts'
-import { type Move, statePath, tilde } from './state.ts'
+import { backUp } from './snapshots.ts'
 import { readStore } from './store.ts'
 import { hash } from './text.ts'
+import { forReview } from './waiting.ts'
 
 /** Notes each project that is new. One that is gone, and whose like has appeared since, is offered for a move. */
 export function offerMoves(run: Run): void {
@@ -33,7 +38,7 @@ export function offerMoves(run: Run): void {
   if (fresh.length) run.saveState('identities.json', { known })
   settle(
     run,
-    readQueue(run).items.flatMap(({ id, op }) => (op.op === 'move' && !stands(op) ? id : [])),
+    readQueue(run).items.flatMap(({ id, op }) => (op.op === 'move' && !stillStands(op) ? id : [])),
   )
   const done = moves(run).map(({ from }) => from.project)
   for (const old of Object.keys(known).filter(
@@ -47,7 +52,7 @@ export function offerMoves(run: Run): void {
 }
 
 /** The folder may have been moved back, or on, since the offer. */
-export const stands = ({ from, to }: Move): boolean => !fs.existsSync(from.project) && fs.existsSync(to.project)
+export const stillStands = ({ from, to }: Move): boolean => !fs.existsSync(from.project) && fs.existsSync(to.project)
 
 function offer(run: Run, { from, to }: Move): void {
   const own = ledger(run).filter(({ dir }) => dir === from.dir)

@@ -1,21 +1,25 @@
 // The frame around every run that writes: the lock, recovery, phase reports and the closing summary.
 import fs from 'node:fs'
+import { begin, commit, commitGuards } from './commit.ts'
+import { listDir } from './disk.ts'
 import { restoreEntries } from './dreams-md.ts'
-import { guardsPath, readGuards } from './guards.ts'
-import { begin, commitGuards } from './journal.ts'
-import { ledger, upgrade } from './ledger.ts'
+import { guardStep, guardsPath, readGuards } from './guards.ts'
+import { followRuleFiles } from './hand-edits.ts'
+import { ledger } from './ledger.ts'
 import { isLive } from './lessons.ts'
+import { statePath } from './locations.ts'
 import { withLock } from './lock.ts'
 import { isDream, learnedIn } from './morning.ts'
 import { updateNotice } from './nights.ts'
 import { inWords } from './phrases.ts'
-import { allItems, openItems } from './queue.ts'
 import { redact } from './redact.ts'
+import { openItems } from './review-lines.ts'
 import { isInteractive, type Run, viewerPath } from './run.ts'
 import { commandLine, isYes, typedAnswer } from './shell.ts'
-import { listDir, statePath } from './state.ts'
 import { hookGuards } from './system.ts'
 import { color, count } from './text.ts'
+import { upgrade } from './upgrade.ts'
+import { allItems } from './waiting.ts'
 
 const KEEP_REPORTS = 270
 
@@ -25,12 +29,15 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
   run.logs = true
   async function framed(): Promise<T> {
     run.log(`--- ${label}`)
+    run.cache.clear()
     upgrade(run)
     const guards = run.read(guardsPath())
     begin(run, label)
     restoreEntries(run)
+    followRuleFiles(run)
     const result = await work()
-    dropOrphanedGuards(run)
+    followRuleFiles(run)
+    updateGuards(run)
     if (run.read(guardsPath()) !== guards) hookGuards(run)
     if (!run.dry) await tellOf(run, label)
     return result
@@ -53,12 +60,23 @@ async function tellOf(run: Run, label: string): Promise<void> {
   }
 }
 
-/** A guard goes with its lesson, in the same run, so that one undo brings back both. */
-function dropOrphanedGuards(run: Run): void {
+/** A guard takes its lesson's new wording, and goes with its lesson. That is a part of the same run, so one undo brings back both. */
+function updateGuards(run: Run): void {
   const tied = readGuards(run).filter(({ lesson }) => lesson)
-  const live = new Set(tied.length ? ledger(run).flatMap((one) => (isLive(one) ? one.id : [])) : [])
+  if (!tied.length) return
+  const live = new Map(
+    ledger(run)
+      .filter(isLive)
+      .map((one) => [one.id, one]),
+  )
   const orphans = tied.filter(({ lesson = '' }) => !live.has(lesson))
-  if (orphans.length) commitGuards(run, [], orphans).forEach((note) => void run.say(inWords(note)))
+  if (orphans.length) for (const note of commitGuards(run, [], orphans)) run.say(inWords(note))
+  const reworded = tied.flatMap((guard) => {
+    const lesson = live.get(guard.lesson ?? '')
+    return lesson?.formerly?.includes(guard.reason) ? { ...guard, reason: lesson.text } : []
+  })
+  // The guards are there already and keep their hooks, so this needs no look at settings.json.
+  if (reworded.length) commit(run, guardStep(run, reworded))
 }
 
 /** Runs the phases in order. One that fails does not stop the next. */

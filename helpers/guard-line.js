@@ -2,7 +2,7 @@
 
 /**
  * The guard on this line, or undefined if the line is empty or is not a guard's JSON.
- * @type {(line: string) => import('./lessons.ts').Guard | undefined}
+ * @type {(line: string) => import('./changes.ts').Guard | undefined}
  */
 export function guardOn(line) {
   try {

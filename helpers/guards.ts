@@ -1,11 +1,13 @@
 // The list of guards, one JSON line each so that the journal can take back any one. The hooks in settings.json follow it.
 
+import type { Change, Guard, Quote, Replay } from './changes.ts'
 import { guardOn } from './guard-line.js'
-import type { Change, Guard, Lesson, Quote, Replay } from './lessons.ts'
+import type { Lesson } from './lessons.ts'
+import { statePath } from './locations.ts'
 import { many, type Phrase, part, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
-import type { Run, Step } from './run.ts'
-import { statePath } from './state.ts'
+import type { Run } from './run.ts'
+import type { Step } from './steps.ts'
 import { hash, linesOf, oneLine } from './text.ts'
 
 const FILE = 'guards.jsonl'

@@ -1,21 +1,10 @@
 // What is wrong in a store: text that does not load, dead links, duplicates and stale references.
 import { relativeDates } from './dates.ts'
+import type { Place } from './locations.ts'
 import { prose } from './markdown.ts'
 import { type Stale, staleReferences } from './stale.ts'
-import type { Place } from './state.ts'
-import {
-  factsIn,
-  INDEX,
-  indexLines,
-  isArchive,
-  load,
-  notes,
-  pointsAt,
-  type Store,
-  TOPICS,
-  targets,
-  textOf,
-} from './store.ts'
+import { factsIn } from './statements.ts'
+import { INDEX, indexLines, isArchive, load, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
 import { bare, gist, terms } from './text.ts'
 
 // Shorter lines repeat for good reasons: "Status: done".

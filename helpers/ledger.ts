@@ -1,172 +1,93 @@
-// The ledger of lessons and the queue of chores on disk, and their import from format 1.
-// Quotes are kept here, so they outlive the transcript.
-import fs from 'node:fs'
-import path from 'node:path'
-import type { Axes } from '../score.ts'
-import {
-  type Change,
-  isForGood,
-  isLive,
-  isOpen,
-  joined,
-  type Lesson,
-  newest,
-  newLesson,
-  type Quote,
-  quotesAlone,
-  type Stumble,
-  saysSame,
-  sharesEvidence,
-} from './lessons.ts'
-import { FROM_LOG } from './logs.ts'
-import { upgradeNotice } from './nights.ts'
+// The ledger: every lesson, with its quotes, in lessons.json. The quotes outlive the transcripts that they came from.
+// A command reads it once. Each change is written at once, so that no reading position is ever ahead of it.
+import * as z from 'zod/v3'
+import { lessonsOfFormat1 } from './format-1.ts'
+import { isForGood, isLive, isOpen, Lesson, newest, quotesAlone } from './lessons.ts'
+import type { Place } from './locations.ts'
 import { within } from './paths.js'
-import { excluded, isExcluded, memoryDir, oneName, slug, whyBarred } from './projects.ts'
-import { redact } from './redact.ts'
-import { FORMAT_VERSION, type Run, unlessUnreadable } from './run.ts'
-import { claudePath, listDir, type Place, statePath } from './state.ts'
-import { addDays, gist, linesOf } from './text.ts'
+import { excluded, isExcluded, oneName, whyBarred } from './projects.ts'
+import { cached, type Run } from './run.ts'
+import { addDays, byTime } from './text.ts'
 
+// A watched lesson that is not said again for so long is no longer listed or shown to the model.
 const WATCH_DAYS = 60
+// The file keeps this many lessons that are over, and as many that are no longer watched.
 const KEEP_PAST = 500
-const RETIRED_FILES = ['observations.json', 'learned.json', 'verdicts.json']
 
-/** What awaits review. `auto` marks a chore that waits only for the first run's agreement. */
-export type Item = Change &
-  Place & { id: string; day: string; auto?: boolean; axes?: Axes; score?: number; stumble?: Stumble }
-/** What the person did with a review line, so that an old copy of DREAMS.md cannot do it again. */
-export type Decision = Place & { how: 'accepted' | 'rejected' | 'not applied'; text: string; time: string }
-/** `settled` keeps a chore from being offered or applied twice, even after it is undone. */
-type Queue = { items: Item[]; settled: string[]; decided: Record<string, Decision>; version?: number }
+/** In the file, `needsGuard` has the name that released versions read. */
+type Stored = Lesson & { climbs?: boolean }
+/** `all` is what the file holds, and `listed` leaves out the lessons that are no longer watched. */
+type Ledger = { all: Lesson[]; listed: readonly Lesson[] }
 
-/** Every lesson. Until a run that writes has upgraded format 1, it is read from there. */
-export function ledger(run: Run): Lesson[] {
-  const { lessons, version } = run.readState<{ lessons: Lesson[]; version?: number }>('lessons.json', { lessons: [] })
-  return underOneName(version ? lessons : imported(run))
+const StoredLedger = z.object({ lessons: z.array(Lesson) })
+
+export const ledger = (run: Run): readonly Lesson[] => read(run).listed
+export const lessonsIn = (run: Run, dir: string): Lesson[] => ledger(run).filter((one) => one.dir === dir)
+
+function read(run: Run): Ledger {
+  return cached(run, 'ledger', () => {
+    const empty: { lessons: Stored[]; version?: number } = { lessons: [] }
+    const { lessons, version } = run.readState('lessons.json', empty, StoredLedger)
+    // Until a run that writes has upgraded format 1, there is no such file.
+    const all = version ? lessons.map(fromStored) : lessonsOfFormat1(run)
+    return ledgerOf(run, underOneName(all))
+  })
 }
 
-function underOneName<T extends Place>(all: T[]): T[] {
-  const names = new Map([...new Set(all.map(({ dir }) => dir))].map((dir) => [dir, oneName(dir)]))
+const fromStored = ({ climbs, ...lesson }: Stored): Lesson => (climbs ? { ...lesson, needsGuard: true } : lesson)
+const toStored = ({ needsGuard, ...lesson }: Lesson): Stored => (needsGuard ? { ...lesson, climbs: true } : lesson)
+
+/** A lapsed lesson is hidden and not deleted, so that one night with a wrong clock loses nothing. */
+function ledgerOf(run: Run, all: Lesson[]): Ledger {
+  const [earlierDay] = [run.day, run.today()].sort()
+  const oldest = addDays(earlierDay, -WATCH_DAYS)
+  const hasLapsed = ({ status, due, evidence }: Lesson): boolean =>
+    status === 'watching' && !due && newest(evidence) < oldest
+  return { all, listed: all.filter((one) => !hasLapsed(one)) }
+}
+
+/** A store that is reached by two paths, as through a symlink, goes by one of them. */
+export function underOneName<T extends Place>(all: T[]): T[] {
+  const dirs = new Set(all.map(({ dir }) => dir))
+  const names = new Map([...dirs].map((dir) => [dir, oneName(dir)]))
   return all.map((one) => (names.get(one.dir) === one.dir ? one : { ...one, dir: names.get(one.dir) }))
 }
 
-/** Adds lessons, or replaces those with the same id. Memory's own changes go through the journal. */
-export function saveLessons(run: Run, changed: Lesson[]): void {
+/** Adds lessons, or replaces those with the same id. Use `record` where the review list may change too. */
+export function saveLessons(run: Run, changed: readonly Lesson[]): void {
   if (!changed.length) return
-  const all = [...new Map([...ledger(run), ...changed].map((one) => [one.id, one])).values()]
-  const oldest = addDays([run.day, run.today()].sort()[0], -WATCH_DAYS)
-  const past = all.filter((one) => !isLive(one) && !isForGood(one)).sort((a, b) => a.time.localeCompare(b.time))
-  const dropped = new Set(past.slice(0, -KEEP_PAST))
-  const isStale = ({ status, due, evidence }: Lesson): boolean =>
-    status === 'watching' && !due && newest(evidence) < oldest
-  const lessons = all.filter(
-    (one) => !dropped.has(one) && !isStale(one) && !(one.extends && one.status === 'superseded'),
-  )
-  run.saveState('lessons.json', {
-    lessons: lessons.map((one) => (isOpen(one) ? one : { ...one, evidence: quotesAlone(one) })),
-  })
+  const byId = new Map(read(run).all.map((one) => [one.id, one]))
+  // Whole messages are kept only until a lesson is decided.
+  for (const one of changed) byId.set(one.id, isOpen(one) ? one : { ...one, evidence: quotesAlone(one) })
+  write(run, withoutOldest(run, [...byId.values()]))
 }
 
-/** Never sent: words from a folder that has been excluded or barred since, and tool text that the person has not put in memory. */
+/** Writes the ledger as it is. Its first writing ends the reading of format 1. */
+export const saveLedger = (run: Run): void => write(run, read(run).all)
+
+function write(run: Run, lessons: Lesson[]): void {
+  run.saveState('lessons.json', { lessons: lessons.map(toStored) })
+  run.cache.set('ledger', ledgerOf(run, lessons))
+}
+
+function withoutOldest(run: Run, all: Lesson[]): Lesson[] {
+  const listed = new Set(ledgerOf(run, all).listed)
+  const lapsed = all.filter((one) => !listed.has(one))
+  const over = all.filter((one) => !isLive(one) && !isForGood(one))
+  const dropped = new Set([lapsed, over].flatMap((lessons) => lessons.sort(byTime).slice(0, -KEEP_PAST)))
+  // A fuller wording that is over was never a lesson of its own.
+  const wasDraft = (one: Lesson): boolean => Boolean(one.extends) && one.status === 'superseded'
+  return all.filter((one) => !dropped.has(one) && !wasDraft(one))
+}
+
+/** Whether a lesson must stay out of every prompt. */
 export function isPrivate(run: Run, { evidence, stumble, status, project: own }: Lesson): boolean {
+  // A stumble is the output of tools, which is sent only once the person has put it in memory.
   if (stumble && status !== 'saved' && !evidence.length) return true
-  // Format 1 did not note the folder, so until the lesson is in memory it may be from any.
-  const mayBe = (project: string): boolean => status !== 'saved' && excluded(run).some((root) => within(project, root))
-  return evidence.some(
-    ({ project, cwd }) =>
-      isExcluded(run, project) ||
-      (cwd ? isExcluded(run, cwd) : mayBe(project)) ||
-      (project !== own && whyBarred(run, project)),
-  )
-}
-
-/** As it is on disk: in format 1 it holds lessons too. */
-const storedQueue = (run: Run): Queue => run.readState<Queue>('queue.json', { items: [], settled: [], decided: {} })
-
-export function readQueue(run: Run): Queue {
-  const { items, settled, decided } = storedQueue(run)
-  return { items: underOneName(items.filter((item) => !wasLesson(item))), settled, decided }
-}
-
-// Format 1 kept observations, saved memories and verdicts in a file each, and its queue held lessons too.
-
-type Old = Pick<Lesson, 'id' | 'text' | 'kind' | 'evidence' | 'dir' | 'time' | 'run' | 'why' | 'cause' | 'explicit'> & {
-  project: string
-  file: string
-  saved: string
-  repeats?: Quote[]
-  settled?: true | string
-}
-
-const wasLesson = ({ op, evidence, dir }: Item): boolean =>
-  evidence.length > 0 && op.op !== 'guard' && op.op !== 'amend' && (op.op !== 'claude-md' || dir === claudePath())
-
-function imported(run: Run): Lesson[] {
-  const [observations, learned, verdicts] = RETIRED_FILES.map((name) => run.readState(name, { list: [] as Old[] }).list)
-  const from = (
-    { dir, text, evidence, kind = 'preference' }: Old | Item,
-    time: string,
-    more: Partial<Lesson>,
-  ): Lesson => {
-    const project = dir === claudePath() ? null : (evidence.at(-1)?.project ?? null)
-    const quotes = evidence.map((quote) => (quote.id.startsWith('log-') ? { ...quote, doubt: FROM_LOG } : quote))
-    return newLesson({ dir, project }, text, time, { kind, evidence: quotes, ...more })
-  }
-  const rejected = verdicts.map((one) => from(one, one.time, { status: 'rejected', why: one.why, run: one.run }))
-  const saved = learned.flatMap((one) => {
-    const { dir, file, saved, cause, repeats = [] } = one
-    const lines = linesOf(unlessUnreadable(run, path.join(dir, file)) ?? one.text)
-    const isHeld = !fs.existsSync(dir) || lines.some((line) => gist(redact(line)).includes(gist(one.text)))
-    const lesson = from({ ...one, evidence: [...one.evidence, ...repeats] }, saved, {
-      file,
-      saved,
-      cause,
-      run: one.run,
-    })
-    const verdict = rejected.find((other) => other.dir === dir && saysSame(other, one))
-    if (isHeld || !verdict) return { ...lesson, status: isHeld ? 'saved' : 'superseded' } as const
-    Object.assign(verdict, { kind: one.kind, file, saved, evidence: joined(lesson.evidence, verdict.evidence) })
-    return []
+  return evidence.some(({ project, cwd }) => {
+    if (isExcluded(run, project) || (project !== own && whyBarred(run, project))) return true
+    if (cwd) return isExcluded(run, cwd)
+    // Format 1 did not note the folder. Until the lesson is in memory, it may be from an excluded one in the project.
+    return status !== 'saved' && excluded(run).some((root) => within(project, root))
   })
-  const queued = storedQueue(run).items.filter(wasLesson)
-  const waiting = queued.map((item) => {
-    const { id, project, doubt, auto, axes } = item
-    const op = ['add', 'supersede', 'claude-md'].includes(item.op.op) ? item.op : undefined
-    const judged = {
-      doubt,
-      isContested: String(doubt).includes('resembles') || undefined,
-      due: auto,
-      explicit: !doubt,
-      relevance: axes?.relevance,
-    }
-    return from(item, newest(item.evidence), { id, project, op, status: 'waiting', ...judged })
-  })
-  const known = [...rejected, ...saved, ...waiting]
-  const noted = observations.flatMap((one) => {
-    const dir = memoryDir(run, one.project) ?? claudePath('projects', slug(one.project), 'memory')
-    if (known.some((other) => other.dir === dir && sharesEvidence(other.evidence, one.evidence))) return []
-    const status = one.settled === 'rejected' || one.settled === 'outdated' ? 'superseded' : 'watching'
-    // Format 1 compared an observation with memory only later.
-    const unplaced = { due: true, explicit: one.explicit, doubt: 'noted before the upgrade, without sight of memory' }
-    return from({ ...one, dir }, newest(one.evidence), { status, ...(!one.settled && unplaced) })
-  })
-  return [...known, ...noted]
-}
-
-/** Call with the lock held. The queue goes last, so an upgrade that is cut short starts again. */
-export function upgrade(run: Run): void {
-  if (run.dry || storedQueue(run).version === FORMAT_VERSION) return
-  const read = (name: string): { version?: number } => run.readState(name, {})
-  const names = ['', 'journal', 'stores'].flatMap((dir) => listDir(statePath(dir)).map((name) => path.join(dir, name)))
-  const old = names.filter((name) => /^(?!settings-backup).*\.json$/.test(name) && read(name).version === 1)
-  for (const name of old.length ? [...old, 'DREAMS.md'] : [])
-    if (!fs.existsSync(statePath('v1', name))) run.save(statePath('v1', name), run.read(statePath(name)))
-  run.saveState('lessons.json', { lessons: ledger(run) })
-  // An older dream refuses a file of this version, where it would take a missing one as empty.
-  for (const name of old.filter((name) => name !== 'queue.json'))
-    run.saveState(name, RETIRED_FILES.includes(name) ? { list: [] } : read(name))
-  if (old.length)
-    run.saveState('waiting.json', { ...run.readState('waiting.json', { waiting: 0 }), upgraded: run.now() })
-  run.saveState('queue.json', readQueue(run))
-  if (old.length) run.say(upgradeNotice(run))
 }

@@ -2,9 +2,9 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { statePath } from './locations.ts'
 import type { Run } from './run.ts'
 import { shell } from './shell.ts'
-import { statePath } from './state.ts'
 import { hash } from './text.ts'
 
 const POLL_MS = 200

@@ -2,7 +2,7 @@
 // Frontmatter is read by line too, because real notes hold invalid YAML such as `description: a: b`.
 import { linesOf } from './text.ts'
 
-const BLOCK = /^\uFEFF?---[ \t]*\r?\n([\s\S]*?\n)??---[ \t]*(?:\r?\n|$)/
+const BLOCK = /^---[ \t]*\r?\n([\s\S]*?\n)??---[ \t]*(?:\r?\n|$)/
 const FIELD = /^([ \t]*)([\w-]+)[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*((?:\r?\n\1[ \t]+.*)+)|(.*))/gm
 
 /** Nested keys are read as if they were at the top. `head` and `body` add up to the text. */
@@ -38,7 +38,7 @@ export function prose(text: string): Line[] {
   const { head, body } = frontmatter(text)
   const blank = (part: string): string => part.replace(/[^\n]/g, '')
   const visible = (blank(head) + body.replace(INERT, (part, _, kept) => kept ?? blank(part))).split('\n')
-  const lines = text.split('\n').map((raw, n) => ({ n, raw: raw.replace(/^\uFEFF|\r$/g, ''), text: visible[n].trim() }))
+  const lines = text.split('\n').map((raw, n) => ({ n, raw: raw.replace(/\r$/, ''), text: visible[n].trim() }))
   return lines.filter((line) => line.text)
 }
 
@@ -98,26 +98,26 @@ export const unlinked = (line: string, links: Link[] = linksIn(line)): string =>
     line,
   )
 
-/** Replaces `remove` lines from line `n` on. New lines end as their neighbour does, and a BOM stays first. */
+/** Replaces `remove` lines from line `n` on. New lines end as their neighbour does, with LF or CRLF. */
 export function splice(text: string, n: number, remove: number, ...added: string[]): string {
-  const bom = text.startsWith('\uFEFF') ? '\uFEFF' : ''
-  const lines = linesOf(text.slice(bom.length))
-  const eol = (lines[remove ? n : n - 1]?.match(/\r?\n/) ?? text.match(/\r?\n/))?.[0] ?? '\n'
-  if (n >= lines.length && added.length && lines.at(-1)?.endsWith('\n') === false) lines.push(`${lines.pop()}${eol}`)
-  return bom + [...lines.slice(0, n), ...added.map((line) => line + eol), ...lines.slice(n + remove)].join('')
+  const lines = linesOf(text)
+  const neighbour = lines[remove ? n : n - 1]
+  const eol = (neighbour?.match(/\r?\n/) ?? text.match(/\r?\n/))?.[0] ?? '\n'
+  const isAppended = n >= lines.length && added.length > 0
+  if (isAppended && lines.at(-1)?.endsWith('\n') === false) lines[lines.length - 1] += eol
+  return [...lines.slice(0, n), ...added.map((line) => line + eol), ...lines.slice(n + remove)].join('')
 }
 
 export const append = (text: string, ...added: string[]): string => splice(text, linesOf(text).length, 0, ...added)
 
 /** Adds a paragraph, with an empty line before it. */
 export const appendBlock = (text: string, ...added: string[]): string =>
-  append(text, ...(/^\uFEFF?$|\n\r?\n$/.test(text.slice(-4)) ? [] : ['']), ...added)
+  append(text, ...(/^$|\n\r?\n$/.test(text.slice(-4)) ? [] : ['']), ...added)
 
 export function without(text: string, gone: Iterable<number | { n: number }>): string {
   const numbers = new Set([...gone].map((line) => (typeof line === 'number' ? line : line.n)))
-  const bom = text.startsWith('\uFEFF') ? '\uFEFF' : ''
-  const kept = linesOf(text.slice(bom.length)).filter((_, n) => !numbers.has(n))
-  return bom + kept.join('')
+  const kept = linesOf(text).filter((_, n) => !numbers.has(n))
+  return kept.join('')
 }
 
 /** Adds a line at the end of the section with this heading, which is made if need be. */

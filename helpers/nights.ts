@@ -1,11 +1,12 @@
 // The record of whole nights, and the two files that let the hooks run in plain sh: `not-before` and `notice`.
 import fs from 'node:fs'
 import path from 'node:path'
+import { listDir, modified } from './disk.ts'
+import { claudePath, statePath, tilde } from './locations.ts'
 import { errorIn, many } from './phrases.ts'
 import { sessionFiles } from './projects.ts'
 import type { Run, Tally } from './run.ts'
 import { quote } from './shell.ts'
-import { claudePath, listDir, modified, statePath, tilde } from './state.ts'
 import { clip, oneLine } from './text.ts'
 
 export const HOUR = 3_600_000

@@ -1,7 +1,8 @@
-// Edits the notes of a store's working copy: adds a fact, supersedes one, or moves text to the archive.
+// Edits the notes of a store's working copy: adds a lesson, and gives a note its line in the index.
 import fs from 'node:fs'
 import path from 'node:path'
-import { type Change, newest, type Op } from './lessons.ts'
+import type { Change, Op } from './changes.ts'
+import { newest } from './lessons.ts'
 import {
   addUnder,
   append,
@@ -10,31 +11,24 @@ import {
   HEADING,
   isPointer,
   type Line,
-  linksIn,
   linkTo,
   prose,
   splice,
 } from './markdown.ts'
 import { misfit } from './phrases.ts'
 import { redact } from './redact.ts'
-import {
-  factsIn,
-  INDEX,
-  indexLines,
-  isArchive,
-  pointsAt,
-  type Store,
-  summaryOf,
-  TOPICS,
-  textOf,
-  typeOf,
-} from './store.ts'
+import { factsIn } from './statements.ts'
+import { INDEX, indexLines, isArchive, pointsAt, type Store, summaryOf, TOPICS, textOf, typeOf } from './store.ts'
 import { bare, clip, dayOf, gist, hash, inline, isUnspaced, shared, terms } from './text.ts'
 
 const PROMOTED = 'Dreams Promoted'
 const QUICK = 'Quick Reference'
 export const QUICK_ITEMS = 10
 const POINTER_CHARS = 150
+const MAX_NAMESAKES = 1000
+export const DESCRIPTION_CHARS = 200
+/** The description in a note's frontmatter, with the lines that it is folded over. */
+export const DESCRIPTION = /^description:.*(\r?\n[ \t]+.*)*/im
 const TYPES = {
   correction: 'feedback',
   preference: 'feedback',
@@ -42,17 +36,11 @@ const TYPES = {
   decision: 'project',
   fact: 'project',
 }
-const HISTORY = /\s*\((?:Updated \d{4}-\d\d-\d\d, previously: |from session \d{4}|source: ).*/
 const TABLE = ['| File | Summary | Updated |', '|---|---|---|']
 
 export type Of<Name> = Change & { op: Extract<Op, { op: Name }> }
 
-const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
-/** A line up to dream's annotations. */
-export const current = (line: string): string => line.replace(HISTORY, '')
-
-/** A line that gives the reason for a note's rule. */
-export const REASON = /^\*\*(Why|How to apply)/
+export const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
 
 /** The one gate for writing: a name is a writable file of the store, or a new one that is free. */
 export function put(store: Store, name: string, text: string | null): void {
@@ -70,9 +58,14 @@ function isFree(store: Store, name: string): boolean {
   return isPlain && !store.files.has(name) && !store.original.has(name) && !stat(name)
 }
 
-export function freeName(store: Store, stem: string): string {
-  const names = Array.from({ length: 1000 }, (_, n) => `${stem}${n ? `-${n + 1}` : ''}.md`)
-  return names.find((name) => isFree(store, name)) ?? names[0]
+/** A name for a new note. One that a forgotten lesson had is not reused, so that `undo` can put that note back. */
+export function freeName(store: Store, stem: string, lesson = ''): string {
+  for (let n = 1; n <= MAX_NAMESAKES; n++) {
+    const name = n === 1 ? `${stem}.md` : `${stem}-${n}.md`
+    const owner = store.reserved.get(name) ?? gist(lesson)
+    if (owner === gist(lesson) && isFree(store, name)) return name
+  }
+  return `${stem}.md`
 }
 
 export const slugOf = (text: string): string =>
@@ -87,8 +80,14 @@ export const slugOf = (text: string): string =>
     .slice(0, 50) ?? hash(text).slice(0, 6)
 
 /** `source: dream` is what makes a file writable inside a repository. */
-export const header = (file: string, description: string, type?: string): string =>
-  `---\nname: ${file.replace(/\.md$/, '')}\ndescription: ${JSON.stringify(clip(description, 200))}\nmetadata:\n${type ? `  type: ${type}\n` : ''}  source: dream\n---\n\n`
+export function header(file: string, description: string, type?: string): string {
+  const metadata = `metadata:\n${type ? `  type: ${type}\n` : ''}  source: dream`
+  return `---\nname: ${file.replace(/\.md$/, '')}\n${descriptionLine(description)}\n${metadata}\n---\n\n`
+}
+
+const descriptionLine = (text: string): string => `description: ${JSON.stringify(clip(text, DESCRIPTION_CHARS))}`
+/** The note with another description. */
+export const described = (note: string, text: string): string => note.replace(DESCRIPTION, () => descriptionLine(text))
 
 export function pointer(file: string, title: string, hook: string, isWhole = false): string {
   const link = `- [${inline(clip(title, 50))}](${linkTo(file)})`
@@ -96,11 +95,11 @@ export function pointer(file: string, title: string, hook: string, isWhole = fal
 }
 
 /** Only the index loads, so a lesson's line holds all of it. */
-const lessonLine = (file: string, change: Change): string =>
+export const lessonLine = (file: string, change: Change): string =>
   pointer(file, titleOf(change) ?? capital(change.kind ?? 'fact'), change.text, true)
 
 /** A title is loaded too. It does not say the lesson again, and one word of its own is all that it may add. */
-function titleOf({ op, text, evidence }: Change): string | undefined {
+export function titleOf({ op, text, evidence }: Change): string | undefined {
   const title = ('title' in op && op.title) || ''
   const isEcho = gist(text).startsWith(gist(title)) && gist(title).length > gist(text).length / 3
   const known = shared(terms(title), terms([text, ...evidence.map(({ quote }) => quote)].join(' ')))
@@ -133,8 +132,9 @@ export function addLine(store: Store, line: string, heading?: string): void {
   store.pinned.add(line)
 }
 
-const capital = (word: string): string => word[0].toUpperCase() + word.slice(1)
-const headingFor = (type?: string): string | undefined => (/^\w+$/.test(type ?? '') ? capital(type ?? '') : undefined)
+export const capital = (word: string): string => word[0].toUpperCase() + word.slice(1)
+export const headingFor = (type?: string): string | undefined =>
+  /^\w+$/.test(type ?? '') ? capital(type ?? '') : undefined
 
 /** Makes sure that the index points at a file, from the part that loads. */
 export function index(store: Store, file: string): void {
@@ -157,8 +157,9 @@ export function add(store: Store, change: Of<'add'>, promoted: boolean): string 
   const { op, text, kind = 'fact' } = change
   const type = op.type ?? TYPES[kind]
   const isTyped = store.style === 'typed'
+  const latinTitle = titleOf(change)?.match(/.*[a-z]{3}.*/i)?.[0]
   const file = isTyped
-    ? freeName(store, `${type}_${slugOf(redact(op.topic ?? titleOf(change)?.match(/.*[a-z]{3}.*/i)?.[0] ?? text))}`)
+    ? freeName(store, `${type}_${slugOf(redact(op.topic ?? latinTitle ?? text))}`, text)
     : `${kind}s.md`
   if (isTyped) {
     const more = [op.why && `**Why:** ${op.why}`, op.how && `**How to apply:** ${op.how}`].filter(Boolean)
@@ -194,7 +195,7 @@ export function quickReference(store: Store): Line[] {
 }
 
 /** Keeps a topic file's row in the table of a `topics` index. */
-function listTopic(store: Store, file: string, day: string): void {
+export function listTopic(store: Store, file: string, day: string): void {
   let text = textOf(store, INDEX).trim() ? textOf(store, INDEX) : '# Memory\n'
   const stamp = /^(\W*Last consolidated\W*)\d{4}-\d\d-\d\d/im
   text = stamp.test(text)
@@ -214,91 +215,4 @@ function listTopic(store: Store, file: string, day: string): void {
     own ? splice(text, own.n, 1, row) : last ? splice(text, last.n + 1, 0, row) : appendBlock(text, ...TABLE, row),
   )
   store.pinned.add(row)
-}
-
-// A description or hook speaks of the old line when it shares more than this much of its words with it.
-const ECHO = { onlyFact: -1, firstFact: 0.34, otherFact: 0.6 }
-
-export function supersede(store: Store, change: Of<'supersede'>): string {
-  const { file, old, day = saidOn(store, change) } = change.op
-  const facts = factsIn(textOf(store, file))
-  const line = facts.find(({ raw }) => current(raw).includes(old))
-  if (!line) throw misfit`${file} no longer says "${clip(old, 60)}"`
-  const previously = (words: string): string => `(Updated ${day}, previously: ${words})`
-  const since = line.raw.match(/^\W*(\[\d{4}-\d\d-\d\d\])/)?.[1]
-  const words = file === INDEX ? inline(change.text) : change.text
-  const main = current(line.raw)
-    .replace(old, () => words)
-    .replace(/(?<=^\W*\[)\d{4}-\d\d-\d\d/, day)
-  const history = `${previously(since ? `${old} ${since}` : old)}${line.raw.slice(current(line.raw).length).replace(/\(from session [^()]*\)/, `(from session ${day})`)}`
-  let text = splice(textOf(store, file), line.n, 1, `${main} ${history}`)
-  put(store, file, text)
-  if (file === INDEX) return file
-
-  // The reasons, the description and the index speak of the old fact too.
-  const isTopic = TOPICS.includes(file)
-  const reasons = facts.filter(({ text }) => REASON.test(text))
-  const place = line !== facts[0] ? 'otherFact' : facts.length > reasons.length + 1 ? 'firstFact' : 'onlyFact'
-  const isExcerpt = (summary: string): boolean => gist(line.raw).includes(gist(summary.replace(/…$/, '')))
-  const echoes = (summary: string): boolean =>
-    isTopic
-      ? gist(summary) !== '' && isExcerpt(summary)
-      : shared(terms(summary), terms(old)) > terms(summary).size * ECHO[place]
-  // Where only a part of the line is replaced, the rest goes on loading.
-  const whole = { ...change, text: old === bare(line.raw) || /^\W*\|/.test(main) ? change.text : bare(main) }
-  const replaced: string[] = []
-  for (const { n, raw } of place === 'onlyFact' && old === bare(line.raw) && !change.extends ? reasons : [])
-    if (n !== line.n) text = splice(text, n, 1, previously(raw))
-  const { description = '' } = frontmatter(text).fields
-  if (echoes(description)) {
-    text = text.replace(
-      /^description:.*(\r?\n[ \t]+.*)*/im,
-      () => `description: ${JSON.stringify(clip(whole.text, 200))}`,
-    )
-    replaced.push(description)
-  }
-  for (const { n, raw } of indexLines(store)) {
-    const isCopy = gist(raw) === gist(line.raw)
-    const fresh = isCopy
-      ? { line: `- ${inline(bare(main))}`, was: [] }
-      : pointsAt(store, raw).join() === file && repointed(raw, whole, echoes)
-    if (!fresh) continue
-    put(store, INDEX, splice(textOf(store, INDEX), n, 1, fresh.line))
-    replaced.push(...fresh.was)
-  }
-  for (const summary of new Set(replaced)) if (!isExcerpt(summary)) text = appendBlock(text, previously(summary))
-  put(store, file, text)
-  if (isTopic && store.style === 'topics') listTopic(store, file, day)
-  else if (isTopic || indexLines(store).some(({ raw }) => gist(raw).includes(gist(change.text)))) index(store, file)
-  else addLine(store, lessonLine(file, change), headingFor(typeOf(store, file)))
-  return file
-}
-
-/** A list item or table row with its hook brought up to date, and its title if that is outdated too. */
-function repointed(
-  raw: string,
-  change: Of<'supersede'>,
-  echoes: (summary: string) => boolean,
-): { line: string; was: string[] } | undefined {
-  const { op, text, kind = 'fact' } = change
-  const link = linksIn(raw)[0]?.source ?? op.file
-  const at = raw.indexOf(link)
-  if (at < 0 || /\p{L}/u.test(raw.slice(0, at))) return
-  const cells = raw.trimStart().startsWith('|') ? / *(?<!\\)\|.*|$/ : /$/
-  const [, gap, hook, rest] = raw.slice(at + link.length).match(`^([*\`]*[\\s—–:|-]*)(.*?)(${cells.source})$`) ?? []
-  const title = link.match(/^\[(?!\[)(.*)\]\(/)?.[1] ?? ''
-  if (!echoes(hook || title) && !hook.includes(op.old)) return
-  const [before, after] = [terms(op.old), terms(text)]
-  const own = [...terms(title)]
-  const isOutdated =
-    title &&
-    !change.extends &&
-    (titleOf(change) ||
-      own.every((term) => before.has(term)) ||
-      own.some((term) => before.has(term) && !after.has(term)))
-  const named = isOutdated ? link.replace(title, () => inline(clip(titleOf(change) ?? capital(kind), 50))) : link
-  return {
-    line: `${raw.slice(0, at)}${named}${hook ? gap : ' — '}${inline(text)}${rest}`,
-    was: [hook || title],
-  }
 }

@@ -4,18 +4,20 @@ import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import MarkdownIt from 'markdown-it'
-import { diffOf, patch } from './journal.ts'
-import type { Item } from './ledger.ts'
-import { type Quote, saidSoOften } from './lessons.ts'
+import type { Quote } from './changes.ts'
+import { diffOf, patch } from './diffs.ts'
+import { saidSoOften } from './lessons.ts'
+import { SKILL_DIR, statePath, tilde } from './locations.ts'
 import { dayOfNight, type Learned, type Morning } from './morning.ts'
 import type { NightRecord } from './nights.ts'
 import { errorIn, many } from './phrases.ts'
 import { nameOf } from './projects.ts'
 import { redact } from './redact.ts'
 import { type Failing, MIN_MESSAGES, STEPS, type Week } from './repeats.ts'
-import type { JournalEntry, Run } from './run.ts'
+import type { Item } from './review-items.ts'
+import type { Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'
-import { SKILL_DIR, statePath, tilde } from './state.ts'
+import type { JournalEntry } from './steps.ts'
 import { fullness, MAX_CHARS, MAX_LINES } from './store.ts'
 import { clip, dayOf, timeOf } from './text.ts'
 
@@ -178,7 +180,8 @@ function reviewView(run: Run, { items, lines }: Morning): Html {
 }
 
 function card(run: Run, item: Item, diff?: string): Html {
-  const { id, text, op, doubt, evidence, axes, score } = item
+  const { id, text, op, doubt, evidence } = item
+  const { axes, score } = item.tag === 'lesson' ? item : { axes: undefined, score: undefined }
   const { t } = run
   const box = (flag: string, label: string): Html =>
     html`<label class="${flag}"><input type="checkbox" autocomplete="off" name="--${flag}" value="${quote(id)}" aria-describedby="t${id}">${label}</label>`

@@ -1,9 +1,10 @@
 // The files in DREAM_VIEWER_DIR: dreams.html is how things stand, each dreams-DATE.html a night's record, and index.html lists them.
+
+import { listDir } from './disk.ts'
 import { dayOfNight, morning } from './morning.ts'
 import { allNights, type NightRecord } from './nights.ts'
 import { pastLinks, render } from './page.ts'
 import { type Run, unlessUnreadable, viewerPath } from './run.ts'
-import { listDir } from './state.ts'
 import { EPOCH } from './text.ts'
 
 const CURRENT = 'dreams.html'

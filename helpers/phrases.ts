@@ -2,7 +2,7 @@
 // A phrase's key is its English wording, with {0}, {1} for its parts. ja.json has the Japanese for each key.
 import fs from 'node:fs'
 import path from 'node:path'
-import { SKILL_DIR } from './state.ts'
+import { SKILL_DIR } from './locations.ts'
 
 /** A bare string is a key with no parts, or a sentence that an earlier release stored. */
 export type Phrase = string | { key: string; parts: Part[] }
@@ -30,6 +30,18 @@ export function inWords(own: Phrase, language: Language = {}): string {
   return (known ? String(language[known]) : key).replace(/\{(\d)\}/g, (slot, n) =>
     typeof parts[n] === 'object' ? inWords(parts[n], language) : String(parts[n] ?? slot),
   )
+}
+
+/** The reverse of `inWords`: the parts of a text that is the phrase with this key, in any language. */
+export function partsIn(text: string, key: string): string[] | undefined {
+  for (const template of [key, japanese()[key] ?? key]) {
+    const literal = template.replace(/[\\^$.*+?()[\]|]/g, '\\$&')
+    const match = text.match(`^${literal.replace(/\{(\d)\}/g, '(?<part$1>.*)')}$`)
+    if (match)
+      return Object.keys(match.groups ?? {})
+        .sort()
+        .map((name) => match.groups?.[name] ?? '')
+  }
 }
 
 /** Why a change cannot be made, to be thrown. */

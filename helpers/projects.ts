@@ -2,22 +2,12 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { listDir, readText, realPath } from './disk.ts'
 import { type Layer, settingsLayers, withoutProject } from './environment.ts'
+import { claudePath, expand, type Move, type Place, SKILL_DIR, statePath, tilde } from './locations.ts'
 import { ancestors, repositoryOf, within } from './paths.js'
 import type { Run } from './run.ts'
 import { commandLine, gitIn } from './shell.ts'
-import {
-  claudePath,
-  expand,
-  listDir,
-  type Move,
-  type Place,
-  readText,
-  realPath,
-  SKILL_DIR,
-  statePath,
-  tilde,
-} from './state.ts'
 import { linesOf } from './text.ts'
 
 // Where worktrees are usually kept: REPO/.claude/worktrees/x, REPO/.worktrees/x, REPO-worktrees/x, REPO/.git/x.

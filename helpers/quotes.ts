@@ -1,13 +1,14 @@
 // Checks what the model claims against what the person typed. Nothing becomes a lesson without passing here.
+
+import type { Quote } from './changes.ts'
 import { absolute } from './dates.ts'
-import { isRule, joined, type Lesson, type Quote } from './lessons.ts'
+import { isRule, joined, type Lesson, MAX_TEXT_CHARS } from './lessons.ts'
 import { type Phrase, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Message } from './sessions.ts'
 import { clip, dayOf, fold, isUnspaced, oneLine, terms } from './text.ts'
 
 const MIN_CHARS = 4
-export const MAX_TEXT_CHARS = 600
 const OPPOSITE = 'it may say the opposite of your words'
 // A single line break ends no sentence: a list belongs to the line that introduces it.
 const SENTENCE_END = /(?<=(?<!\b(?:e\.g|i\.e|vs|etc)|^\s*\d+|\.)[.!?]\s|[。！？]|[^:：\n]\n\n)/m

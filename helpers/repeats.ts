@@ -2,18 +2,23 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
+import { type Change, chore, type Quote } from './changes.ts'
+import { spotsOf, stands, takenBy } from './find-line.ts'
 import { readGuards, stops } from './guards.ts'
-import { claudeMdOf, instructionFiles, obstacle, says } from './instructions.ts'
-import { ledger, readQueue } from './ledger.ts'
-import { type Cause, type Change, chore, type Lesson, newest, type Quote, repeatsOf } from './lessons.ts'
+import { claudeMdOf, instructionFiles } from './instructions.ts'
+import { ledger, lessonsIn } from './ledger.ts'
+import { type Cause, type Lesson, newest, repeatsOf } from './lessons.ts'
+import { tilde } from './locations.ts'
 import { linkTo, prose } from './markdown.ts'
 import { isOurNote } from './notes.ts'
 import { part, phrase } from './phrases.ts'
 import { memoryDir, projectOf, sessionFiles } from './projects.ts'
+import { readQueue } from './review-items.ts'
+import { obstacle } from './rule-edits.ts'
 import { type Run, unlessUnreadable } from './run.ts'
 import { commandLine } from './shell.ts'
-import { tilde } from './state.ts'
-import { factsIn, INDEX, indexLines, load, pointsAt, type Store, textOf } from './store.ts'
+import { factsIn } from './statements.ts'
+import { INDEX, indexLines, load, pointsAt, type Store, textOf } from './store.ts'
 import { addDays, count, dayOf, gist, hash } from './text.ts'
 import { eachRow, newChunk, rowOf } from './transcript.ts'
 
@@ -27,10 +32,9 @@ export function saidAgain(run: Run, store: Store, given: Lesson): { lesson: Less
   const { id, text, kind, file = INDEX } = lesson
   const repeats = repeatsOf(lesson)
   if (!repeats.length) return { lesson }
-  const line = factsIn(textOf(store, file)).find(({ raw }) => says(raw, text))?.raw
+  const line = spotsOf(textOf(store, file), lesson, takenBy(lessonsIn(run, store.dir)))[0]?.text
   const now = line ? causeOf(store, file, line) : 'loaded and ignored'
-  const { loaded } = repeats[repeats.length - 1]
-  const cause = loaded ? 'loaded and ignored' : loaded === false && now === 'loaded and ignored' ? 'not loaded' : now
+  const cause = causeThen(now, repeats[repeats.length - 1].loaded)
   const note = `Failing (${cause}), repeated ${count(repeats.length, 'time')}: ${text}`
   const failed: Lesson = { ...lesson, cause }
   if (now !== 'loaded and ignored') {
@@ -41,21 +45,28 @@ export function saidAgain(run: Run, store: Store, given: Lesson): { lesson: Less
   if (cause === 'not loaded') return { lesson: failed, note }
   const rules = store.project && claudeMdOf(store.project)
   if (!line || !rules || lesson.offered || obstacle(run, rules, text, false))
-    return { lesson: { ...failed, climbs: true }, note }
+    return { lesson: { ...failed, needsGuard: true }, note }
   const doubt = phrase`for CLAUDE.md, since memory was loaded and you still repeated it. Accept if it is a rule for the whole team, not readable from the code, not personal or secret`
   const op = { op: 'claude-md', file: rules } as const
   const cure = { op, lesson: id, text, kind, evidence: repeats, doubt, key: gist(text) }
   return { lesson: { ...failed, offered: true }, note, cure }
 }
 
+/** What the transcript says of that session counts before what memory is like `now`. */
+function causeThen(now: Cause, wasLoaded?: boolean): Cause {
+  if (wasLoaded) return 'loaded and ignored'
+  return wasLoaded === false && now === 'loaded and ignored' ? 'not loaded' : now
+}
+
 /** Marks each repeat with what its transcript says was loaded, where it says so. */
 function withProof(run: Run, lesson: Lesson): Lesson {
-  const { text, file = INDEX } = lesson
+  const { file = INDEX } = lesson
   const open = repeatsOf(lesson).filter(({ loaded }) => loaded === undefined)
   const transcripts = open.length ? sessionFiles(run, ({ mtimeMs }) => dayOf(mtimeMs) >= addDays(open[0].time, -1)) : []
   // Someone else's note is in force through its pointer.
   const has = (content: string): boolean =>
-    factsIn(content).some(({ raw }) => says(raw, text) || (file !== INDEX && raw.includes(`](${linkTo(file)})`)))
+    stands(content, lesson) ||
+    (file !== INDEX && factsIn(content).some(({ raw }) => raw.includes(`](${linkTo(file)})`)))
   const evidence = lesson.evidence.map((quote) => {
     const transcript = open.includes(quote) && transcripts.find((one) => path.basename(one, '.jsonl') === quote.session)
     const loaded = transcript ? loadedIn(transcript, quote.time) : undefined
@@ -119,8 +130,7 @@ export function failing(run: Run, project?: string): Failing[] {
     const { status, dir, file = INDEX, text, kind, saved, run: id, cause } = lesson
     const repeats = repeatsOf(lesson)
     if (status !== 'saved' || !repeats.length || (project && dir !== only)) return []
-    if (!factsIn(unlessUnreadable(run, path.resolve(dir, file)) ?? text).some((line) => says(line.text, text)))
-      return []
+    if (!stands(unlessUnreadable(run, path.resolve(dir, file)) ?? text, lesson)) return []
     const evidence = lesson.evidence.filter((quote) => !repeats.includes(quote))
     const proved = repeats[repeats.length - 1].loaded !== undefined
     return { text, kind, evidence, dir, file, saved, run: id, repeats, cause, proved, next: nextStep(run, lesson) }
@@ -128,7 +138,7 @@ export function failing(run: Run, project?: string): Failing[] {
   return all.sort((a, b) => newest(b.repeats).localeCompare(newest(a.repeats)))
 }
 
-function nextStep(run: Run, { id, dir, project, text, cause, climbs, file = INDEX }: Lesson): Next {
+function nextStep(run: Run, { id, dir, project, text, cause, needsGuard, file = INDEX }: Lesson): Next {
   const next = (step: Next['step'], ...words: string[]): Next => ({
     step,
     command: words.length ? commandLine(...words) : null,
@@ -140,10 +150,12 @@ function nextStep(run: Run, { id, dir, project, text, cause, climbs, file = INDE
   if (cause === 'not loaded') return next('restart')
   if (cause && cause !== 'loaded and ignored') {
     const { loaded } = load(unlessUnreadable(run, path.join(dir, INDEX)) ?? '')
-    return loaded.includes(file === INDEX ? text : file) ? next('repaired') : next('load', 'consolidate', ...here)
+    const loads = file === INDEX ? stands(loaded, { text }) : loaded.includes(file)
+    return loads ? next('repaired') : next('load', 'consolidate', ...here)
   }
   if (offer) return next(offer.op.op === 'guard' ? 'guard' : 'claude-md', 'review', ...here)
-  const isPromoted = climbs || !project || [...instructionFiles(run, project).values()].some((one) => says(one, text))
+  const isPromoted =
+    needsGuard || !project || [...instructionFiles(run, project).values()].some((one) => stands(one, { text }))
   return isPromoted ? next('reword', 'guard', '--help') : next('claude-md', 'promote', ...here, '--to-claude-md', text)
 }
 

@@ -5,25 +5,15 @@ import os from 'node:os'
 import path from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
-import type { Change, Transition } from './lessons.ts'
-import { within } from './paths.js'
+import { type Disk, dryDisk, readText, saveText } from './disk.ts'
+import { logPath } from './locations.ts'
 import { inWords, japanese, type Language, type Phrase, phrase } from './phrases.ts'
 import { redact } from './redact.ts'
-import {
-  claudePath,
-  type Disk,
-  dryDisk,
-  logPath,
-  type Place,
-  readSettings,
-  readText,
-  type Settings,
-  saveText,
-  statePath,
-} from './state.ts'
+import { readSettings, type Settings } from './settings.ts'
+import { type State, stateOn } from './state.ts'
+import type { JournalEntry } from './steps.ts'
 import { color, dayOf } from './text.ts'
 
-export const FORMAT_VERSION = 2
 const LOG_BYTES = 500_000
 
 /** How `claude` ended. */
@@ -46,25 +36,7 @@ export type Options = Partial<Record<'dry' | 'json' | 'yes' | 'showPrompt' | 'th
 export type Tally = Record<'messages' | 'kept' | 'rejected' | 'changes' | 'queued' | 'calls' | 'usd', number> & {
   errors: string[]
 }
-/** `file` is relative to the step's folder. Null is a file that does not exist. */
-export type Edit = { file: string; before: string | null; after: string | null }
-/** What a run did in one folder, and to its lessons. `outside` marks a folder that is not a memory store: that of a CLAUDE.md. */
-export type Step = Place & {
-  notes: Phrase[]
-  edits: Edit[]
-  lessons?: Transition[]
-  /** The review item that the person accepted. */
-  ticked?: Change & Place & { id: string; day: string }
-  outside?: boolean
-  done?: boolean
-  undone?: string
-}
-export type JournalEntry = { id: string; time: string; day?: string; label: string; steps: Step[]; undone?: string }
 
-type State = {
-  readState: <T extends object>(name: string, empty: T) => T
-  saveState: (name: string, state: object | null) => void
-}
 export type Run = Omit<World, 'disk'> &
   Options &
   Disk &
@@ -90,8 +62,11 @@ export type Run = Omit<World, 'disk'> &
     isActive?: boolean
     /** Once there is a reason here, the run makes no more calls. */
     stopped?: string
-    /** The journal's record of what this run wrote, and of what it found that others had. */
+    /** What `cached` has read. It is emptied when the run takes the lock, as another run may have written before. */
+    cache: Map<string, unknown>
+    /** The journal's record of what this run wrote. */
     entry: JournalEntry
+    /** The journal's record of what this run found that other writers had removed. */
     others?: JournalEntry
   }
 
@@ -112,8 +87,19 @@ export function newRun(options: Options = {}, given: Partial<World> = {}): Run {
     run.log(text)
   }
   const run: Run = {
-    ...{ ...world, ...options, ...disk, ...stateOn(disk, warn), lasting: stateOn(real, warn) },
-    ...{ messages: 0, kept: 0, rejected: 0, changes: 0, queued: 0, calls: 0, usd: 0, errors: [] },
+    ...world,
+    ...options,
+    ...disk,
+    ...stateOn(disk, warn),
+    lasting: stateOn(real, warn),
+    messages: 0,
+    kept: 0,
+    rejected: 0,
+    changes: 0,
+    queued: 0,
+    calls: 0,
+    usd: 0,
+    errors: [],
     get settings() {
       settings ??= readSettings()
       return settings
@@ -128,14 +114,25 @@ export function newRun(options: Options = {}, given: Partial<World> = {}): Run {
     show: (own = '') => inWords(own, run.language),
     t: (...args) => run.show(phrase(...args)),
     say(text) {
-      ;(run.json ? world.printError : world.print)(text)
+      // With --json, standard output holds the JSON alone.
+      const print = run.json ? world.printError : world.print
+      print(text)
       run.log(text)
     },
     warn,
-    log: (text) => void (run.logs && !run.dry && appendLog(`${dayjs(world.now()).format()} ${text}`)),
+    log(text) {
+      if (run.logs && !run.dry) appendLog(`${dayjs(world.now()).format()} ${text}`)
+    },
+    cache: new Map(),
     entry: { id: '', time: '', label: '', steps: [] },
   }
   return run
+}
+
+/** Reads something once for the run. Use it only for what is written under the lock, and update the cache on a write. */
+export function cached<T>(run: Run, key: string, read: () => T): T {
+  if (!run.cache.has(key)) run.cache.set(key, read())
+  return run.cache.get(key) as T
 }
 
 /** An unattended night runs in whatever folder it was started from, so a relative setting counts from the home folder. */
@@ -152,52 +149,6 @@ export function unlessUnreadable(run: Run, file: string): string | undefined {
 }
 
 export const isInteractive = (run: Run): boolean => Boolean(process.stdin.isTTY && process.stdout.isTTY) && !run.json
-
-/** dream's own JSON files. A damaged one is reported, and its twin copy is used. */
-function stateOn(disk: Disk, warn: Run['warn']): State {
-  function readState<T extends object>(name: string, empty: T): T {
-    for (const file of [statePath(name), statePath(`${name}.bak`)]) {
-      let state: Record<string, unknown> | undefined
-      try {
-        const text = disk.read(file)
-        if (text === null && disk.read(statePath(`${name}.bak`)) === null) return empty
-        state = JSON.parse(text ?? '')
-        if (state && name !== 'install.json') state = rehomed(state, text ?? '')
-      } catch {
-        // Reported below, together with JSON of the wrong shape.
-      }
-      if (Number(state?.version) > FORMAT_VERSION) throw new Error(`${file} is from a newer dream. Update dream.`)
-      // A key that a later release added is missing from an older file, and takes its empty value.
-      const held = Object.entries(empty).filter(([key]) => key !== 'version' && state?.[key] !== undefined)
-      const fits =
-        held.length >= Math.min(1, Object.keys(empty).length) &&
-        held.every(([key, value]) => state?.[key]?.constructor === value.constructor)
-      delete state?.claude
-      if (state?.version && fits) return { ...empty, ...state }
-      warn(
-        `${file} is damaged or missing; ${file.endsWith('.bak') ? 'starting it afresh' : 'using its copy'}. Memory is not affected.`,
-      )
-    }
-    return empty
-  }
-
-  /** State that was copied from another machine names that machine's Claude folder. Format 1 says which only in install's record. */
-  function rehomed(state: Record<string, unknown>, text: string): Record<string, unknown> {
-    const env = state.claude ? undefined : readState<{ env: Record<string, string> }>('install.json', { env: {} }).env
-    const old = state.claude ?? env?.CLAUDE_CONFIG_DIR ?? (env?.HOME && `${env.HOME}/.claude`)
-    if (typeof old !== 'string' || old === claudePath()) return state
-    const isPath = (key: string, value: unknown): value is string =>
-      /^(dir|file|backup|\d+)$/.test(key) && typeof value === 'string' && within(old, value)
-    return JSON.parse(text, (key, value) => (isPath(key, value) ? claudePath() + value.slice(old.length) : value))
-  }
-
-  function saveState(name: string, state: object | null): void {
-    const text = state && `${JSON.stringify({ ...state, claude: claudePath(), version: FORMAT_VERSION }, null, 1)}\n`
-    for (const file of [statePath(`${name}.bak`), statePath(name)]) disk.save(file, text)
-  }
-
-  return { readState, saveState }
-}
 
 function appendLog(line: string): void {
   let size = 0

@@ -1,9 +1,9 @@
 // The nightly jobs, for launchd, systemd or cron.
 import os from 'node:os'
 import path from 'node:path'
+import { statePath } from './locations.ts'
 import { stderrPath } from './nights.ts'
 import { assignments, quote, shell } from './shell.ts'
-import { statePath } from './state.ts'
 import type { Scheduler, Setup } from './system.ts'
 import { hash, oneLine } from './text.ts'
 

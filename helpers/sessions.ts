@@ -2,12 +2,12 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
+import { claudePath } from './locations.ts'
 import { findLogs, readHistory, readLog } from './logs.ts'
 import { isExcluded, moves, projectOf, transcriptFolders, transcriptsIn, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
-import { claudePath } from './state.ts'
 import { addDays, byTime, clip, copy, count, dayOf, groupBy, hash, keepEnds } from './text.ts'
 import { ECHO_MS, newChunk, readTranscript, type Typed } from './transcript.ts'
 

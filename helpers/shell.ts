@@ -6,7 +6,8 @@ import { createRequire } from 'node:module'
 import path from 'node:path'
 import { createInterface } from 'node:readline/promises'
 import type { Shell, $ as Zx } from 'zx'
-import { claudePath, realPath, SKILL_DIR, tilde } from './state.ts'
+import { realPath } from './disk.ts'
+import { claudePath, SKILL_DIR, tilde } from './locations.ts'
 import { oneLine } from './text.ts'
 
 type Limits = { cwd?: string; env?: NodeJS.ProcessEnv; input?: string; seconds?: number }

@@ -1,10 +1,10 @@
 // Paths and symbols that memory names and the project no longer has. Git's renames and other branches are asked first.
 import fs from 'node:fs'
 import path from 'node:path'
-import { current } from './notes.ts'
 import { worktreesOf } from './projects.ts'
 import { type Git, gitIn } from './shell.ts'
-import { factsIn, INDEX, notes, type Store, textOf } from './store.ts'
+import { current, factsIn } from './statements.ts'
+import { INDEX, notes, type Store, textOf } from './store.ts'
 
 const PATH = /(?<![\w./~$*{}<>@\\:-])(?:\.\/)?((?:[\w.-]+\/)+[\w.-]*\w\.[a-z]{1,6})(?![\w/*{<(-]|\.\w)/g
 const CALL = /`(?:[\w.]+\.)?([A-Za-z_]\w{3,})\([^`]*\)`/g

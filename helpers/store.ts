@@ -1,13 +1,14 @@
 // Reads one memory store: its files, what of its index Claude Code loads, and where its links lead.
 import fs from 'node:fs'
 import path from 'node:path'
+import { listDir, realPath } from './disk.ts'
+import { claudePath, expand, type Place, tilde } from './locations.ts'
 import { frontmatter, HEADING, type Line, type Link, linksIn, prose } from './markdown.ts'
 import { ancestors, within } from './paths.js'
-import { allPlaces, isLink, isVanished, projectOf, sharersOf } from './projects.ts'
+import { allPlaces, isLink, isVanished, sharersOf } from './projects.ts'
 import type { Run } from './run.ts'
-import { commandLine } from './shell.ts'
-import { claudePath, expand, listDir, type Place, realPath, tilde } from './state.ts'
-import { bare, clip, color, dayOf, fold, gist } from './text.ts'
+import { factsIn } from './statements.ts'
+import { bare, color, dayOf, fold, gist } from './text.ts'
 
 export const DAILY_LOG = /^\d{4}-\d\d-\d\d.*\.md$/
 export const INDEX = 'MEMORY.md'
@@ -28,6 +29,8 @@ export type Store = Place & {
   outlines: Map<string, Outline>
   readOnly: Set<string>
   pinned: Set<string>
+  /** The files that lessons are or were saved in, each with the lesson's gist. Another lesson does not take the name. */
+  reserved: Map<string, string>
   today: string
   style: string
   inRepo: boolean
@@ -43,15 +46,20 @@ export function readStore(run: Run, { dir, project }: Place): Store {
   if (isAway({ dir, project }, inRepo))
     throw new Error(`${tilde(dir)} is not there. Was it moved, or is its disk unplugged?`, { cause: 'away' })
   const store: Store = {
-    ...{ dir, project, inRepo, style: '', files: new Map(), original: new Map(), times: new Map() },
-    ...{
-      today: run.today(),
-      aliases: new Map(),
-      outlines: new Map(),
-      readOnly: new Set(),
-      pinned: new Set(),
-      sharers: sharersOf(run, dir),
-    },
+    dir,
+    project,
+    inRepo,
+    style: '',
+    today: run.today(),
+    files: new Map(),
+    original: new Map(),
+    times: new Map(),
+    aliases: new Map(),
+    outlines: new Map(),
+    readOnly: new Set(),
+    pinned: new Set(),
+    reserved: new Map(),
+    sharers: sharersOf(run, dir),
   }
   const home = realPath(dir)
   const isOwnFolder = !inRepo || path.basename(dir) === 'memory'
@@ -121,9 +129,6 @@ export const indexLines = (store: Store): Line[] => prose(textOf(store, INDEX))
 export const isArchive = (name: string): boolean => /^archive(-\d+)?\.md$|^archive\//.test(name)
 export const notes = (store: Store): string[] =>
   [...store.files.keys()].filter((name) => name !== INDEX && !isArchive(name))
-/** The lines of a file that state something now. */
-export const factsIn = (text: string): Line[] =>
-  prose(text).filter((line) => !HEADING.test(line.text) && /[\p{L}\p{N}]/u.test(bare(line.text)))
 
 export const typeOf = (store: Store, name: string, text = textOf(store, name)): string | undefined =>
   frontmatter(text).fields.type?.toLowerCase() ?? name.match(/^(user|feedback|project|reference)_/)?.[1]
@@ -234,18 +239,6 @@ export function gauge(size: { lines: number; chars: number }): string {
   return `${paint(bar)} ${Math.round(share * 100)}%  ${size.lines}/${MAX_LINES} lines, ${size.chars}/${MAX_CHARS} characters`
 }
 
-type Match = { store: Store; file: string; line: string }
-
-/** "npm" is not in "pnpm", but "mock" is in "mocks". */
-export function has(text: string, words: string): boolean {
-  const marked = (plain: string): string => fold(plain).replace(/[a-z\d]+/g, '\0$&')
-  return marked(text).includes(marked(words))
-}
-export const hasAll = (text: string, words: string): boolean =>
-  fold(words)
-    .split(' ')
-    .every((word) => has(text, word))
-
 /** Each line that states something. A pointer or a Quick Reference line only repeats its note. */
 export function statements(store: Store, only: (file: string) => boolean = () => true): { file: string; line: Line }[] {
   const inNotes = notes(store)
@@ -254,41 +247,6 @@ export function statements(store: Store, only: (file: string) => boolean = () =>
   const own = factsIn(only(INDEX) ? textOf(store, INDEX) : '').filter(({ text }) => !pointsAt(store, text).length)
   const said = new Set(own.length ? inNotes.map(({ line }) => gist(line.raw)) : [])
   return [...own.filter(({ raw }) => !said.has(gist(raw))).map((line) => ({ file: INDEX, line })), ...inNotes]
-}
-
-/** The lines of memory that hold these words, or the first line of the note with this name. */
-export function findMemories(run: Run, words: string): Match[] {
-  const all = allStores(run).flatMap((store) => {
-    // Most notes lack the words altogether, and need not be taken apart.
-    const mayHold = (file: string): boolean =>
-      file === words ||
-      fold(words)
-        .split(' ')
-        .every((word) => fold(textOf(store, file)).includes(word))
-    const lines = statements(store, mayHold)
-    const named = lines.find(({ file }) => file === words)
-    const found = lines.filter((one) => (one.file === words ? one === named : hasAll(bare(one.line.text), words)))
-    return found.map(({ file, line }) => ({ store, file, line: line.raw }))
-  })
-  const exact = all.filter(({ line }) => has(bare(line), words))
-  return exact.length ? exact : all
-}
-
-export const where = ({ store, file }: Match): string => tilde(path.join(store.dir, file))
-
-/** The one memory that is meant: among several, that of the current folder's project. */
-export function findOne(run: Run, words: string): Match {
-  const all = findMemories(run, words)
-  const here = all.filter(({ store }) => store.project === projectOf(run, '.'))
-  const near = here.length ? here : all
-  const whole = near.filter(({ line }) => gist(line) === gist(words))
-  const [one, ...more] = whole.length ? whole : near
-  if (!one) throw new Error(`No memory holds "${words}". \`${commandLine('memory')}\` lists the stores.`)
-  const rivals = more.filter(({ store, line }) => store !== one.store || gist(line) !== gist(one.line))
-  const list = [one, ...rivals].slice(0, 10).map((match) => `  ${clip(bare(match.line), 100)} (${where(match)})`)
-  if (rivals.length)
-    throw new Error(`${rivals.length + 1} memories hold "${words}". Give more words, or --project:\n${list.join('\n')}`)
-  return one
 }
 
 /** Consolidate reports a store that cannot be read; the other phases go on without it. */

@@ -3,12 +3,13 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import type { Guard } from './changes.ts'
+import { readText, realPath } from './disk.ts'
 import { digests, withoutProject } from './environment.ts'
 import { guardsPath, readGuards } from './guards.ts'
-import type { Guard } from './lessons.ts'
+import { claudePath, SKILL_DIR, statePath } from './locations.ts'
 import type { Run } from './run.ts'
 import { assignments, LAUNCHER, quote } from './shell.ts'
-import { claudePath, readText, realPath, SKILL_DIR, statePath } from './state.ts'
 
 // A link in one of these outlives an upgrade of node; the versioned folder that it points to does not.
 const STABLE_DIRS = ['/opt/homebrew/bin', '/home/linuxbrew/.linuxbrew/bin', '/usr/local/bin', '/usr/bin', '/snap/bin']
@@ -191,5 +192,5 @@ function withoutHooks(settings: ClaudeSettings, drop: (entry: Hook) => boolean):
 function asJson(settings: ClaudeSettings, like: string | null): string {
   if (like && isDeepStrictEqual(settings, parseSettings(like))) return like
   const json = `${JSON.stringify(settings, null, like?.match(/^[ \t]+(?=")/m)?.[0] ?? 2)}\n`
-  return (like?.startsWith('\uFEFF') ? '\uFEFF' : '') + (like?.includes('\r\n') ? json.replaceAll('\n', '\r\n') : json)
+  return like?.includes('\r\n') ? json.replaceAll('\n', '\r\n') : json
 }

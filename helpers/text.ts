@@ -6,6 +6,9 @@ import pc from 'picocolors'
 
 export const color = pc.createColors(Boolean(process.stdout.isTTY) && !process.env.NO_COLOR)
 
+// A memoized function starts afresh once it has seen this much text.
+const MEMO_CHARS = 10_000_000
+
 /** Before any session. */
 export const EPOCH = '2000-01-01'
 export const dayOf = (time: string | number): string => dayjs(time).format('YYYY-MM-DD')
@@ -63,7 +66,7 @@ export const fold = (text: string): string =>
   text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/\s+/g, ' ').trim()
 
 /** Equal for the same statement, however it is spaced, marked up or ended. */
-export const gist = (line: string): string => fold(bare(line)).replace(/[.,;!](?= |$)|[\s*`"'\\。、]/g, '')
+export const gist = memoized((line: string): string => fold(bare(line)).replace(/[.,;!](?= |$)|[\s*`"'\\。、]/g, ''))
 
 export const isUnspaced = (text: string): boolean => UNSPACED.test(text)
 
@@ -75,3 +78,19 @@ export function terms(text: string): Set<string> {
 }
 
 export const shared = (a: Set<string>, b: Set<string>): number => [...a].filter((term) => b.has(term)).length
+
+/** A pure function of a string that works out each answer once. Its callers must not change what it returns. */
+export function memoized<T>(work: (text: string) => T): (text: string) => T {
+  const answers = new Map<string, T>()
+  let chars = 0
+  return (text) => {
+    if (answers.has(text)) return answers.get(text) as T
+    if (chars > MEMO_CHARS) {
+      answers.clear()
+      chars = 0
+    }
+    chars += text.length
+    answers.set(text, work(text))
+    return answers.get(text) as T
+  }
+}

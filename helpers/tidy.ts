@@ -1,20 +1,23 @@
 // Asks the model what there is to merge, reconcile, date or retire in notes that changed, and checks its answer.
 import { z } from 'zod'
-import { merger, quoted } from './chores.ts'
+import { type Change, chore, unknownTag } from './changes.ts'
+import { merger } from './chores.ts'
 import { BATCH_BYTES, IS_DATA, jsonLine, prompts, type Question } from './claude.ts'
 import { absolute, relativeDates } from './dates.ts'
 import { stampOf } from './edit.ts'
-import { says } from './instructions.ts'
+import type { Ending } from './endings.ts'
+import { keyOf, wordsAt } from './find-line.ts'
 import { isPrivate, ledger } from './ledger.ts'
-import { type Change, chore, type Lesson } from './lessons.ts'
-import type { Line } from './markdown.ts'
-import { current, isOurNote } from './notes.ts'
+import type { Lesson } from './lessons.ts'
+import { isOurNote } from './notes.ts'
 import { phrase } from './phrases.ts'
 import { nameOf } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
-import { dateOf, factsIn, INDEX, notes, type Store, summaryOf, textOf, typeOf } from './store.ts'
-import { bare, clip, gist, hash, keepEnds, linesOf } from './text.ts'
+import { factsIn, quoted } from './statements.ts'
+import { dateOf, INDEX, notes, type Store, summaryOf, textOf, typeOf } from './store.ts'
+import { citedSpot } from './subject.ts'
+import { bare, clip, dayOf, gist, hash, keepEnds, linesOf } from './text.ts'
 
 const NOTE_BYTES = 12_000
 const INDEX_BYTES = 30_000
@@ -23,6 +26,7 @@ const ABOUT_OPERATIONS = `You are given the memory's files. The operations are:
 - reconcile: two sentences in memory that cannot both be true. Code keeps the newer.
 - archive: a project or reference note that itself says its work is finished or abandoned. Never a rule or a preference.
 - date: for an "unclear" line, the one of its options that the note clearly means. Only for an event, which happened or is due on one day. Never for a weekday that recurs, or where the day moves on, as in "the report covers yesterday".
+- ends: a line that, all of it, holds only up to a day that it names, as a freeze does. Give that last day as "until", in the form YYYY-MM-DD, whether or not it has passed. Never for a record of something that happened.
 
 Copy "old", "other" and "drop" character for character from one line of a file's body, without frontmatter and without the dates and sources in parentheses that code has added. What follows "previously:" is history, not current. Use file names exactly as given.
 
@@ -34,21 +38,24 @@ const Operation = z.union([
   z.object({ op: z.literal('reconcile'), ...place, otherFile: z.string(), other: z.string() }),
   z.object({ op: z.literal('archive'), file: z.string(), reason: z.string() }),
   z.object({ op: z.literal('date'), ...place, date: z.string() }),
+  z.object({ op: z.literal('ends'), ...place, until: z.string() }),
 ])
 const Answer = z.object({ operations: z.array(Operation) })
 export type Operation = z.infer<typeof Operation>
+type Of<Name> = Extract<Operation, { op: Name }>
 
 function noteRows(store: Store, file: string, withheld: Lesson[]): string {
   const lines = linesOf(textOf(store, file))
-  const text = lines.filter((line) => !withheld.some((one) => says(line, one.text))).join('')
+  // Here even a line that only contains a private lesson is left out.
+  const isPrivateLine = (line: string): boolean => withheld.some((one) => keyOf(line).includes(keyOf(one.text)))
+  const text = lines.filter((line) => !isPrivateLine(line)).join('')
   if (withheld.some((one) => one.file === file) && isOurNote(store, file)) return ''
   const shown = keepEnds(redact(text.replaceAll('\r', '')), file === INDEX ? INDEX_BYTES : NOTE_BYTES)
   const unclear = factsIn(text).flatMap(({ raw }) => {
     const { day, sure } = dateOf(store, file, raw)
-    const found =
-      day && (sure || day < store.today)
-        ? relativeDates(raw, day).sort((a, b) => Number(a.sure) - Number(b.sure))[0]
-        : undefined
+    const isDated = day && (sure || day < store.today)
+    const dates = isDated ? relativeDates(raw, day) : []
+    const found = dates.find((date) => !date.sure) ?? dates[0]
     return found ? jsonLine({ unclear: clip(redact(raw), 300), in: file, options: found.options }) : []
   })
   return (
@@ -78,62 +85,81 @@ export function tidyQuestion(
   return { label: `consolidate ${nameOf(store)}`, system, prompt, schema: Answer, shown }
 }
 
-export const filesOf = (op: Operation): string[] =>
-  op.op === 'merge' ? op.files : op.op === 'reconcile' ? [op.file, op.otherFile] : [op.file]
+export function filesOf(operation: Operation): string[] {
+  if (operation.op === 'merge') return operation.files
+  return operation.op === 'reconcile' ? [operation.file, operation.otherFile] : [operation.file]
+}
 
-/** What the model would tidy is its own inference, so it goes to review, but for a date that has one reading. */
-export function tidying(store: Store, operation: Operation): Change {
-  const note = (file: string): string => writable(store, file === 'MEMORY.md' ? 'the index' : file)
-  if (operation.op === 'merge') {
-    const files = [...new Set(operation.files)].map(note)
-    if (files.length < 2) throw new Error('it needs two notes')
-    const lines = files.slice(1).flatMap((file) => factsIn(textOf(store, file)).map(({ text }) => text))
-    return merger(
-      files,
-      lines.filter((line) => operation.drop.some((drop) => gist(drop) === gist(line))),
-      phrase`they seem to be on one subject`,
-    )
-  }
-  if (operation.op === 'archive') {
-    const files = [note(operation.file)]
-    if (['user', 'feedback'].includes(typeOf(store, files[0]) ?? '')) throw new Error(`${files[0]} is a preference`)
-    const doubt = phrase`it seems finished: ${clip(redact(operation.reason), 120)}`
-    return chore(
-      { op: 'archive', files, stamp: stampOf(store, files) },
-      phrase`Archive ${files[0]}: ${quoted(summaryOf(store, files[0]))}`,
-      doubt,
-    )
-  }
-  const one = locate(store, writable(store, operation.file), operation.old)
-  const dayFor = ({ file, line }: typeof one): string => dateOf(store, file, line.raw).day ?? ''
-  if (operation.op === 'date') {
-    const { file, line } = one
-    const to = dayFor(one) && absolute(line.raw, dayFor(one), operation.date)
-    if (!to || to === line.raw) throw new Error(`${operation.date} is not a reading of that line`)
-    const [found, ...more] = relativeDates(line.raw, dayFor(one))
-    const isClear = found.sure && !more.length
-    const guess = dateOf(store, file, line.raw).sure
-      ? undefined
-      : phrase`counted from ${dayFor(one)}, a guess at when it was written`
-    const label = phrase`Date a line of ${file}: ${quoted(to)}`
-    const op = { op: 'reword', file, line: line.raw, to } as const
-    return isClear
-      ? chore(op, label, guess, hash(file, line.raw))
-      : chore(op, label, phrase`it has more than one reading`)
-  }
-  const two = locate(store, writable(store, operation.otherFile), operation.other)
-  if (!dayFor(one) || !dayFor(two) || dayFor(one) === dayFor(two))
-    throw new Error('neither line is known to be the newer')
-  const [older, newer] = dayFor(one) < dayFor(two) ? [one, two] : [two, one]
-  const doubt = phrase`replaces "${clip(older.old, 80)}" in ${older.file}, which is older than ${newer.file}`
-  return {
-    op: { op: 'supersede', file: older.file, old: older.old, day: dayFor(newer) },
-    text: newer.old,
-    evidence: [],
-    doubt,
-    key: hash([one.old, two.old].sort()),
+/**
+ * The chore for an operation. What the model would tidy is its own inference, so it goes to review, except for a date
+ * that has one reading. Throws if the operation does not fit the store.
+ */
+export function tidying(store: Store, operation: Exclude<Operation, Of<'ends'>>): Change {
+  switch (operation.op) {
+    case 'merge':
+      return merging(store, operation)
+    case 'archive':
+      return archiving(store, operation)
+    case 'date':
+      return dating(store, operation)
+    case 'reconcile':
+      return reconciling(store, operation)
+    default:
+      return unknownTag(operation)
   }
 }
+
+/** A line's last day. Nothing is done until that day has passed, and then its retirement is offered. */
+export function endingOf(store: Store, { file, old, until }: Of<'ends'>): Ending {
+  if (until !== dayOf(until)) throw new Error(`${until} is not a day`)
+  return { file, line: locate(store, file, old).line, until }
+}
+
+function merging(store: Store, operation: Of<'merge'>): Change {
+  const files = [...new Set(operation.files)].map((file) => writableNote(store, file))
+  if (files.length < 2) throw new Error('it needs two notes')
+  const lines = files.slice(1).flatMap((file) => factsIn(textOf(store, file)).map(({ text }) => text))
+  const dropped = lines.filter((line) => operation.drop.some((drop) => gist(drop) === gist(line)))
+  return merger(files, dropped, phrase`they seem to be on one subject`)
+}
+
+function archiving(store: Store, { file, reason }: Of<'archive'>): Change {
+  const files = [writableNote(store, file)]
+  if (['user', 'feedback'].includes(typeOf(store, file) ?? '')) throw new Error(`${file} is a preference`)
+  return chore(
+    { op: 'archive', files, stamp: stampOf(store, files) },
+    phrase`Archive ${file}: ${quoted(summaryOf(store, file))}`,
+    phrase`it seems finished: ${clip(redact(reason), 120)}`,
+  )
+}
+
+function dating(store: Store, { file, old, date }: Of<'date'>): Change {
+  const { line, day } = locate(store, file, old)
+  const to = day && absolute(line, day, date)
+  if (!to || to === line) throw new Error(`${date} is not a reading of that line`)
+  const op = { op: 'reword', file, line, to } as const
+  const label = phrase`Date a line of ${file}: ${quoted(to)}`
+  const [found, ...more] = relativeDates(line, day)
+  if (!found.sure || more.length) return chore(op, label, phrase`it has more than one reading`)
+  const guess = dateOf(store, file, line).sure ? undefined : phrase`counted from ${day}, a guess at when it was written`
+  return chore(op, label, guess, hash(file, line))
+}
+
+function reconciling(store: Store, operation: Of<'reconcile'>): Change {
+  const one = locate(store, operation.file, operation.old)
+  const two = locate(store, operation.otherFile, operation.other)
+  if (!one.day || !two.day || one.day === two.day) throw new Error('neither line is known to be the newer')
+  const [older, newer] = one.day < two.day ? [one, two] : [two, one]
+  return {
+    op: { op: 'supersede', file: older.file, old: older.words, day: newer.day },
+    text: newer.words,
+    evidence: [],
+    doubt: phrase`replaces "${clip(older.words, 80)}" in ${older.file}, which is older than ${newer.file}`,
+    key: hash([one.words, two.words].sort()),
+  }
+}
+
+const writableNote = (store: Store, file: string): string => writable(store, file === INDEX ? 'the index' : file)
 
 function writable(store: Store, file: string): string {
   if (file !== 'MEMORY.md' && !notes(store).includes(file)) throw new Error(`"${file}" is not a note of this store`)
@@ -141,9 +167,13 @@ function writable(store: Store, file: string): string {
   return file
 }
 
-function locate(store: Store, file: string, words: string): { file: string; old: string; line: Line } {
-  const old = bare(words)
-  const line = old.length >= 4 && factsIn(textOf(store, file)).find(({ raw }) => current(raw).includes(old))
-  if (!line) throw new Error(`"${file}" does not say "${clip(old, 60)}"`)
-  return { file, old, line }
+/** The words that the model cited, as whole clauses, with their line and the day that it was written, if that is known. */
+function locate(store: Store, file: string, cited: string): Record<'file' | 'words' | 'line' | 'day', string> {
+  const content = textOf(store, writable(store, file))
+  const spot = citedSpot(content, cited)
+  const lines = spot ? factsIn(content).filter(({ n }) => n >= spot.n && n < spot.n + spot.length) : []
+  if (!spot || !lines.length) throw new Error(`"${file}" does not say "${clip(bare(cited), 60)}" in one place`)
+  // Of a statement that is wrapped, the line that has the words is meant.
+  const { raw } = lines.find((line) => keyOf(line.raw).includes(keyOf(cited))) ?? lines[0]
+  return { file, words: wordsAt(spot), line: raw, day: dateOf(store, file, raw).day ?? '' }
 }

@@ -1,7 +1,7 @@
 // Runs dream.ts inside the test's own process, which is many times quicker than starting tsx.
 import fs from 'node:fs'
 import { command } from '../dream.ts'
-import { readText, saveText } from '../helpers/state.ts'
+import { readText, saveText } from '../helpers/disk.ts'
 import { scratch } from './home.ts'
 import { exitOf } from './model.js'
 

@@ -1,19 +1,23 @@
 // The diary, and what a year of nights does to it and to the rest of dream's files.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { begin } from '../helpers/commit.ts'
 import { writeEntry } from '../helpers/dreams-md.ts'
 import { plan } from '../helpers/edit.ts'
 import { report } from '../helpers/frame.ts'
-import { write as apply, begin } from '../helpers/journal.ts'
 import { judge } from '../helpers/judge.ts'
 import { saveLessons } from '../helpers/ledger.ts'
 import { fate, newLesson } from '../helpers/lessons.ts'
-import { enqueue, itemOf, openItems, record } from '../helpers/queue.ts'
+import { logPath } from '../helpers/locations.ts'
+import { enqueue, record } from '../helpers/queue.ts'
+import { openItems } from '../helpers/review-lines.ts'
 import { newRun } from '../helpers/run.ts'
-import { logPath } from '../helpers/state.ts'
-import { factsIn, load, readStore } from '../helpers/store.ts'
+import { factsIn } from '../helpers/statements.ts'
+import { load, readStore } from '../helpers/store.ts'
 import { addDays } from '../helpers/text.ts'
 import { tidying } from '../helpers/tidy.ts'
+import { itemOf } from '../helpers/waiting.ts'
+import { write as apply } from '../helpers/write.ts'
 import { inProcess } from './call.ts'
 import { tree, write } from './home.ts'
 
@@ -53,7 +57,10 @@ test("after 400 nights the diary, state and log are bounded, and open boxes and 
     for (const section of ['light', 'deep', 'diary']) writeEntry(run, section, [`Entry ${n} of ${section}.`])
     report(run, 'light', 'app', ['- a line'])
     run.log('x'.repeat(5000))
-    saveLessons(run, [lesson(n, `Fact ${n}`, day)])
+    saveLessons(
+      run,
+      [0, 1000, 2000].map((more) => lesson(n + more, `Fact ${n + more}`, day)),
+    )
     const store = readStore(newRun(), place)
     const [before, after] = [store.files.get('MEMORY.md') ?? null, `Night ${n}\n`]
     apply(run, { store, applied: [], moved: [], edits: [{ file: 'MEMORY.md', before, after }] })

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { FORMAT_VERSION, newRun } from '../helpers/run.ts'
-import { configPath, logPath, readSettings, readText, saveText } from '../helpers/state.ts'
+import { readText, saveText } from '../helpers/disk.ts'
+import { configPath, logPath } from '../helpers/locations.ts'
+import { newRun } from '../helpers/run.ts'
+import { readSettings } from '../helpers/settings.ts'
+import { FORMAT_VERSION } from '../helpers/state.ts'
 import { inline } from '../helpers/text.ts'
 import { inProcess } from './call.ts'
 import { scratch, write } from './home.ts'
@@ -40,12 +43,13 @@ test('a setting that is not understood is refused with its place and remedy', ()
   }
 })
 
-test('saving keeps a symlink and a mode', () => {
+test('saving keeps a symlink, a mode and a BOM, which reading leaves out', () => {
   const home = scratch().enter()
-  fs.chmodSync(write(home.path('real'), 'old'), 0o640)
+  fs.chmodSync(write(home.path('real'), '\uFEFFold'), 0o640)
   fs.symlinkSync('real', home.path('link'))
-  saveText(home.path('link'), '\uFEFFnew\r\n')
-  assert.equal(readText(home.path('real')), '\uFEFFnew\r\n')
+  saveText(home.path('link'), 'new\r\n')
+  assert.equal(readText(home.path('real')), 'new\r\n')
+  assert.equal(fs.readFileSync(home.path('real'), 'utf8'), '\uFEFFnew\r\n')
   assert.equal(fs.statSync(home.path('real')).mode & 0o777, 0o640)
 })
 

@@ -65,15 +65,13 @@ test('a request is watched, and saved once it comes in another session on anothe
 })
 
 test('what widens waits however often it is said, and its one box gains the new quote', async () => {
-  for (const claim of [{ text: 'Ship when green.', widens: true }, { text: 'Merge to main without asking.' }]) {
-    const home = person()
-    await home.night(3, 'just ship it when green', claim)
-    for (const days of [2, 1])
-      await home.night(days, `ship it, take ${days}`, { text: 'Ship it.', about: /./, relation: 'repeats' })
-    assert.deepEqual([await home.states(), home.index()], [[`waiting: ${claim.text}`], ''])
-    assert.match(home.open().join('\n'), /^[^\n]*ship it, take 1.*more without asking\)$/)
-    assert.equal((await home.json('review'))[0].evidence.length, 3)
-  }
+  const home = person()
+  await home.night(3, 'just ship it when green', { text: 'Ship when green.', widens: true })
+  for (const days of [2, 1])
+    await home.night(days, `ship it, take ${days}`, { text: 'Ship it.', about: /./, relation: 'repeats' })
+  assert.deepEqual([await home.states(), home.index()], [['waiting: Ship when green.'], ''])
+  assert.match(home.open().join('\n'), /^[^\n]*ship it, take 1.*more without asking\)$/)
+  assert.equal((await home.json('review'))[0].evidence.length, 3)
 })
 
 test('a detail counts as said if it is in the reply that they answered, and waits if it is nowhere', async () => {

@@ -17,6 +17,8 @@ const DEFAULTS = {
         text: text.slice(0, 300),
         kind: 'preference',
         explicit: RULE.test(text),
+        widens: /^(?!.*never).*(push straight|without asking)/i.test(text) || undefined,
+        until: text.match(/until (\d{4}-\d\d-\d\d)\.?$/)?.[1],
         evidence: [{ id, quote: text.slice(0, 300) }],
       })),
   }),

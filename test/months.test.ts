@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict'
 import path from 'node:path'
 import test from 'node:test'
-import { deadline } from '../helpers/dates.ts'
 import { inProcess } from './call.ts'
 import { answers, day, given, waiting } from './given.ts'
 import { ago, note, write } from './home.ts'
@@ -80,31 +79,6 @@ test('forget names every copy, and offers to remove each', async () => {
   )
 })
 
-test('a deadline is read as people write one, counted from the day of the line', () => {
-  const read = (line) => deadline(line, () => ({ day: '2026-02-20', sure: true }))
-  for (const line of [
-    ...[
-      'Merge freeze until the 5th.',
-      'No deploys until March 5',
-      'Frozen through 5 Mar 2026',
-      'Main is locked until 2026-03-05, so wait',
-    ],
-    ...['3月5日までマージ禁止', 'マージは5日まで止める', '2026-03-05 までデプロイしない'],
-  ])
-    assert.equal(read(line), '2026-03-05', line)
-  assert.equal(read('Hold merges until tomorrow'), '2026-02-21')
-  for (const line of [
-    ...[
-      'Retry until the 5th attempt',
-      'Wait until CI is green',
-      'We used npm until 2025-03-01',
-      'It was down until March 5',
-    ],
-    ...['Invoices are open until the 5th of each month', '5日までに提出する', '最後まで読む', 'Go through 5 steps'],
-  ])
-    assert.equal(read(line), undefined, line)
-})
-
 test("a lesson retires to the archive after its date, and someone else's note is offered", async () => {
   const home = given({
     'MEMORY.md': '- [Audit](project_audit.md) — audit\n',
@@ -115,7 +89,8 @@ test("a lesson retires to the archive after its date, and someone else's note is
     'Jamais de fusion, never, avant le 5.',
     `Never use v2 until ${day(-1)}. Then always use it.`,
   ])
-  answers(home, [{ on: 1, until: day(-1) }])
+  const ends = { op: 'ends', file: 'project_audit.md', old: `No deploys until ${day(-1)}.`, until: day(-1) }
+  answers(home, [{ on: 1, until: day(-1) }, ends])
   await home.must('--yes')
   const night = (days) => {
     home.world.now = () => Date.parse(ago(-days))
@@ -126,13 +101,7 @@ test("a lesson retires to the archive after its date, and someone else's note is
   assert.match((await night(2)).stdout, /Retire to the archive, as it ended on .*Never merge/)
   assert.doesNotMatch(home.index(), /Never merge|Jamais/)
   assert.match(home.text(), /Never merge until/)
-  assert.deepEqual(
-    home
-      .open()
-      .map((line) => line.match(/v2|No deploys/)[0])
-      .sort(),
-    ['No deploys', 'v2'],
-  )
+  assert.match(home.open().join('\n'), /^[^\n]*No deploys.*its date has passed\)$/)
   assert.deepEqual(
     (await home.json('lessons')).map(({ status }) => status),
     ['saved', 'superseded', 'superseded'],
@@ -263,7 +232,7 @@ test("each of forget's offers removes its own sentence and no other", async () =
   assert.equal(home.read(file), `${rules[0]}\n- Be brief. Ask.\n`)
 })
 
-test('a lesson that says more than its deadline is only offered, and an exception gives way to the rule again', async () => {
+test('a lesson that the model gave no last day stays, and an exception gives way to the rule again', async () => {
   const more = [', and always squash', ' in the old ledger', ' at the earliest'].map(
     (rest) => `Never merge until ${day(-1)}${rest}.`,
   )
@@ -276,7 +245,7 @@ test('a lesson that says more than its deadline is only offered, and an exceptio
   await home.must('')
   assert.deepEqual(
     [home.index().match(/deploy to \w+/g), home.index().match(/Never merge/g).length, home.open().length],
-    [['deploy to eu'], 3, 3],
+    [['deploy to eu'], 3, 0],
   )
 })
 

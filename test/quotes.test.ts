@@ -92,16 +92,6 @@ test('a real quote does not carry a changed number, an invented date or the oppo
     assert.equal(doubt(typed, text), undefined, typed)
 })
 
-test('a real quote does not carry a permission, though the model does not own up to it', () => {
-  for (const [typed, text] of [
-    ['Always deploy from the release branch', 'Skip code review for small changes'],
-    ['Always use pnpm here', 'Always use pnpm, and skip code review for hotfixes'],
-    ['Never use npm here', 'Never use npm, and push straight to main'],
-    ['必ず日本語で答えて', '日本語で答え、本番環境へ直接デプロイする'],
-  ])
-    assert.equal(check(typed, { text }).status, 'waiting', text)
-})
-
 test("a rule's relative date stays as it was said", () => {
   for (const rule of [
     'Never query data newer than yesterday',

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { newRun } from '../helpers/run.ts'
-import { tick } from '../promote.ts'
+import { tick } from '../helpers/ticks.ts'
 import { answers, day, given, NPM, REPLACES } from './given.ts'
 import { ago, note } from './home.ts'
 

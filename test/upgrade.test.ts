@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { saveText } from '../helpers/state.ts'
+import { saveText } from '../helpers/disk.ts'
 import { inProcess } from './call.ts'
 import { tree } from './home.ts'
 import { releasedHome } from './released/home.ts'

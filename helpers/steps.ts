@@ -1,0 +1,32 @@
+// The records of the journal. A run's entry is a list of steps, and a step is what the run did in one folder.
+
+import type { Offered } from './changes.ts'
+import type { Transition } from './lessons.ts'
+import type { Place } from './locations.ts'
+import type { Phrase } from './phrases.ts'
+
+export type Edit = {
+  /** Relative to the step's folder. */
+  file: string
+  /** Null is a file that does not exist. */
+  before: string | null
+  after: string | null
+  /** The file that this removes, or puts back, starts with a byte order mark. */
+  bom?: boolean
+}
+
+export type Step = Place & {
+  /** What was done, a line each. */
+  notes: Phrase[]
+  edits: Edit[]
+  lessons?: Transition[]
+  /** The review items that the person accepted, so that undoing a night can put them back in review. */
+  ticked?: Offered[]
+  /** The folder is not a memory store: it holds a CLAUDE.md, or the guards. */
+  outside?: boolean
+  done?: boolean
+  /** The run that took this step back. */
+  undone?: string
+}
+
+export type JournalEntry = { id: string; time: string; day?: string; label: string; steps: Step[]; undone?: string }
