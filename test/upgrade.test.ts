@@ -5,8 +5,8 @@ import test from 'node:test'
 import { saveText } from '../helpers/state.ts'
 import { inProcess } from './call.ts'
 import { tree } from './home.ts'
+import { HAD, QUOTE, TEXT } from './released/format-1/story.ts'
 import { releasedHome } from './released/home.ts'
-import { HAD, QUOTE, TEXT } from './released/story.ts'
 
 function released() {
   const { dir, ids } = releasedHome()

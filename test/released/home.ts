@@ -1,5 +1,5 @@
-// Loads home.json, a home that release 01126fa wrote (see make.ts), into a scratch folder. Whatever runs there gets an
-// allow-listed environment and stand-ins for `claude`, the schedulers and the browser.
+// Unpacks a home that a release wrote into a scratch folder: format-1/ is release 01126fa, and format-2/ is 0dd50c4.
+// Whatever runs there gets an allow-listed environment and stand-ins for `claude`, the schedulers and the browser.
 import { spawn } from 'node:child_process'
 import { createHash, randomUUID } from 'node:crypto'
 import fs from 'node:fs'
@@ -9,10 +9,14 @@ import { fileURLToPath } from 'node:url'
 
 export const DAY = 86_400_000
 export const ROOT = path.resolve(fileURLToPath(new URL('../..', import.meta.url)))
-export const FIXTURE = path.join(ROOT, 'test/released/home.json')
 const SCRATCH = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'dream-released-')))
 process.on('exit', () => fs.rmSync(SCRATCH, { recursive: true, force: true, maxRetries: 5 }))
 
+export type Home = ReturnType<typeof emptyHome>
+/** Each is keyed by a path inside the home. `copies` names another file that has the same text. */
+export type Tree = Record<'files' | 'copies' | 'links' | 'modes' | 'times', Record<string, string>>
+
+export const fixturePath = (format: number): string => path.join(ROOT, `test/released/format-${format}/home.json`)
 export const slug = (dir) => dir.replace(/[^a-zA-Z0-9]/g, '-')
 export const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '')
 
@@ -64,7 +68,7 @@ export function emptyHome(claude = path.join(ROOT, 'test/released/claude.js')) {
       return write(at('.claude/projects', slug(cwd), `${sessionId}.jsonl`), text)
     },
 
-    /** Runs a command, and throws unless it exits with `code`. `env` adds to `base`. */
+    /** Runs a command, and throws unless it exits with `code`, which may be null for any. `env` adds to `base`. */
     exec([command, ...args], { cwd = shop, input = '', base = home.env, env = {}, code = 0 } = {}) {
       const child = spawn(command, args, { cwd, env: { ...base, ...env }, timeout: 120_000 })
       const out = { stdout: '', stderr: '' }
@@ -73,7 +77,8 @@ export function emptyHome(claude = path.join(ROOT, 'test/released/claude.js')) {
       return new Promise((resolve, reject) => {
         child.on('error', reject)
         child.on('close', (found) => {
-          if (found === code) resolve(out)
+          if (code === null) resolve({ ...out, code: found })
+          else if (found === code) resolve(out)
           else reject(new Error(`${args.join(' ')} exited ${found}, not ${code}\n${out.stdout}${out.stderr}`))
         })
       })
@@ -87,7 +92,7 @@ function shifted(text, days) {
   const later = (year, month, day) => new Date(Date.UTC(year, month - 1, Number(day) + days)).toISOString().slice(0, 10)
   return text
     .replace(/(?<!\d)(2\d{3})-(\d\d)-(\d\d)/g, (_, ...date) => later(...date))
-    .replace(/(?<=backup-)(\d{4})(\d\d)(\d\d)|\b(2\d{3})(\d\d)(\d\d)(?=-\d{6}\b)/g, (_, ...date) =>
+    .replace(/(?<=backup-)(\d{4})(\d\d)(\d\d)|(?<!\d)(2\d{3})(\d\d)(\d\d)(?=-\d{6}(?!\d))/g, (_, ...date) =>
       later(...date.filter(Boolean)).replaceAll('-', ''),
     )
     .replace(/\b([12]\d{9})(\d{3})?\b/g, (_, seconds, ms = '') => `${Number(seconds) + (days * DAY) / 1000}${ms}`)
@@ -104,8 +109,18 @@ export function filled(text, places, days) {
   return JSON.parse(fill(moved))
 }
 
-/** The release's home, last used two to three days ago. */
-export function releasedHome() {
+/** Writes a fixture's files into a home. A file with no time of its own is dated `made`. */
+export function writeTree(home: Home, { files, copies, links, modes, times }: Tree, made: string): void {
+  for (const name of [...Object.keys(files), ...Object.keys(copies)]) {
+    const time = new Date(times[name] ?? made)
+    fs.utimesSync(write(home.at(name), files[copies[name] ?? name]), time, time)
+  }
+  for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, home.at(name))
+  for (const [name, mode] of Object.entries(modes)) if (fs.existsSync(home.at(name))) fs.chmodSync(home.at(name), mode)
+}
+
+/** The home of a release, last used two to three days ago. Its hooks and jobs run the dream in `folder`. */
+export function releasedHome(format = 1, folder = ROOT) {
   const home = emptyHome()
   // The fixture's commands name their paths without quotes.
   const plain = (file, name) => {
@@ -113,16 +128,11 @@ export function releasedHome() {
     fs.symlinkSync(file, home.at(name))
     return home.at(name)
   }
-  const [checkout, node] = [plain(ROOT, 'checkout'), plain(process.execPath, 'node')]
-  const text = read(FIXTURE)
+  const checkout = plain(folder, 'checkout')
+  const node = plain(process.execPath, 'node')
+  const text = read(fixturePath(format))
   const days = Math.floor((Date.now() - Date.parse(JSON.parse(text).made)) / DAY) - 2
   const fixture = filled(text, { home: home.dir, slug: slug(home.dir), checkout, node }, days)
-  const { made, files, copies, links, modes, times, facts } = fixture
-  for (const name of [...Object.keys(files), ...Object.keys(copies)]) {
-    const time = new Date(times[name] ?? made)
-    fs.utimesSync(write(home.at(name), files[copies[name] ?? name]), time, time)
-  }
-  for (const [name, target] of Object.entries(links)) fs.symlinkSync(target, home.at(name))
-  for (const [name, mode] of Object.entries(modes)) fs.chmodSync(home.at(name), mode)
-  return Object.assign(home, facts)
+  writeTree(home, fixture, fixture.made)
+  return Object.assign(home, fixture.facts)
 }

@@ -1,43 +1,22 @@
 // Makes home.json by driving the release through its command line, with its own stand-in for the model.
-// Run: tsx test/released/make.ts CHECKOUT (a checkout of 01126fa, with node_modules)
+// Run: BASELINE=CHECKOUT tsx test/released/format-1/make.ts (a checkout of 01126fa, with node_modules)
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
-import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
-import { DAY, emptyHome, FIXTURE, filled, read, slug, write } from './home.ts'
+import { DAY, emptyHome, fixturePath, read, write } from '../home.ts'
+import { checkoutOf, spyingNode, treeOf, writeFixture } from '../pack.ts'
 import { HAD, QUOTE, TEXT } from './story.ts'
 
 const RELEASE = '01126fa'
-assert.ok(process.argv[2], `Give a checkout of ${RELEASE}.`)
-const checkout = fs.realpathSync(process.argv[2])
-const git = (...args) => execFileSync('git', ['-C', checkout, ...args], { encoding: 'utf8' })
-assert.ok(git('rev-parse', 'HEAD').startsWith(RELEASE), `${checkout} is not at ${RELEASE}.`)
-assert.equal(git('status', '--porcelain', '--untracked-files=no'), '', `${checkout} has changes.`)
+const checkout = checkoutOf(RELEASE, process.env.BASELINE)
 
 const home = emptyHome(path.join(checkout, 'test/claude.js'))
 const started = Date.now()
 const ago = (days) => new Date(started - days * DAY)
 const age = (file, days) => fs.utimesSync(file, ago(days), ago(days))
 
-// Ids and seals are hashes of paths and dates. This notes what went into each, so that home.ts can work them out anew.
-const spy = write(
-  home.at('bin/spy.cjs'),
-  `const crypto = require('node:crypto')
-const { createHash } = crypto
-crypto.createHash = (...args) => {
-  const hash = createHash(...args)
-  const { update } = hash
-  hash.update = (text, ...rest) => {
-    if (text[0] === '[') require('node:fs').appendFileSync(__dirname + '/hashed', text + '\\n')
-    return update.call(hash, text, ...rest)
-  }
-  return hash
-}
-require('node:module').syncBuiltinESMExports()`,
-)
-const dream = async (...words) =>
-  (await home.exec([process.execPath, '--require', spy, path.join(checkout, 'dream'), ...words])).stdout
+const launcher = [...spyingNode(home), path.join(checkout, 'dream')]
+const dream = async (...words) => (await home.exec([...launcher, ...words])).stdout
 const json = async (...words) => JSON.parse(await dream(...words, '--json'))
 
 const add = (topic) => ({ op: 'add', type: 'feedback', topic, title: topic })
@@ -136,22 +115,6 @@ assert.equal(items.length, Object.keys(ids).length)
 
 const made = new Date().toISOString()
 assert.equal(made.slice(0, 10), ago(0).toISOString().slice(0, 10), 'Midnight came. Run again.')
-// To keep the fixture small, it goes without the log and the page's styles.
-fs.rmSync(home.at('.claude/logs'), { recursive: true })
-const tree = { files: {}, copies: {}, links: {}, modes: {}, times: {} }
-for (const top of ['.claude', '.config', 'code', 'plan-viewer'])
-  for (const name of fs.readdirSync(home.at(top), { recursive: true }).sort()) {
-    const file = path.join(top, name)
-    const stat = fs.lstatSync(home.at(file))
-    if (stat.isSymbolicLink()) tree.links[file] = fs.readlinkSync(home.at(file))
-    else if (!(stat.mode & 0o077)) tree.modes[file] = (stat.mode & 0o777).toString(8)
-    if (!stat.isFile()) continue
-    const text = read(home.at(file)).replace(/(?<=<style>).*(?=<\/style>)/s, '')
-    const twin = Object.keys(tree.files).find((other) => tree.files[other] === text)
-    if (twin) tree.copies[file] = twin
-    else tree.files[file] = text
-    if (stat.mtimeMs < started - 1000) tree.times[file] = stat.mtime.toISOString()
-  }
 const facts = {
   ids,
   rejected,
@@ -161,26 +124,4 @@ const facts = {
   settings,
   beforeLatest,
 }
-const fixture = { release: RELEASE, made, facts, ...tree }
-
-const { node } = JSON.parse(read(home.at('.claude/dream/install.json')))
-const places = { home: home.dir, slug: slug(home.dir), checkout, node }
-const inputs = [...new Set(read(home.at('bin/hashed')).trim().split('\n'))]
-const digests = inputs.map((input) => createHash('sha256').update(input).digest('hex'))
-const hashes = {}
-function masked(text) {
-  const general = Object.entries(places).reduce((all, [name, value]) => all.replaceAll(value, `{{${name}}}`), text)
-  return general.replace(/\b[0-9a-f]{6,12}\b/g, (word) => {
-    const n = digests.findIndex((digest) => digest.startsWith(word))
-    if (n < 0) return word
-    const input = hashes[`h${n}`] ?? masked(inputs[n])
-    if (!/\{\{|\d{4}-\d\d-\d\d/.test(input)) return word
-    hashes[`h${n}`] = input
-    return `{{h${n}:${word.length}}}`
-  })
-}
-const text = `${JSON.stringify({ ...JSON.parse(masked(JSON.stringify(fixture))), hashes }, null, 2)}\n`
-const { hashes: _, ...back } = filled(text, places, 0)
-assert.deepEqual(back, fixture)
-write(FIXTURE, text)
-console.log(`Wrote ${Buffer.byteLength(text)} bytes.`)
+writeFixture(fixturePath(1), { release: RELEASE, made, facts, ...treeOf(home, started) }, home, checkout)

@@ -5,12 +5,29 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
+import {
+  assertHas,
+  assertLacks,
+  diaryPath,
+  fire,
+  hooks,
+  jobsIn,
+  json,
+  memory,
+  NODE,
+  run,
+  runCronJob,
+  runLaunchdJob,
+  runSystemdJob,
+  settingsPath,
+  sh,
+  textOf,
+  until,
+} from '../released/drive.ts'
+import { HAD, QUOTE, TEXT } from '../released/format-1/story.ts'
 import { markdownIn, ROOT, read, releasedHome, slug, write } from '../released/home.ts'
-import { HAD, QUOTE, TEXT } from '../released/story.ts'
 
-const NODE = [process.execPath, '--import', import.meta.resolve('tsx')]
 const NEW = 'Always round totals to whole cents.'
 const BLOG = 'Always write headings in sentence case.'
 const AXES = { relevance: 0.9, frequency: 0.8, recency: 0.7, diversity: 0.5 }
@@ -20,16 +37,6 @@ const NIGHT = {
 }
 const OUTCOME = { accepted: 'array', rejected: 'array', unfit: 'array', errors: 'array' }
 
-/** `dream WORDS` through the launcher, or `tsx SCRIPT.ts WORDS` if the first word is a script. */
-function run(home, words, options = {}) {
-  const [first, ...rest] = words
-  const command = first?.endsWith('.ts')
-    ? [...NODE, path.join(ROOT, first), ...rest]
-    : [process.execPath, path.join(ROOT, 'dream'), ...words]
-  return home.exec(command, options)
-}
-const json = async (home, words, options = {}) => JSON.parse((await run(home, [...words, '--json'], options)).stdout)
-const sh = (home, line, options = {}) => home.exec(['/bin/sh', '-c', line], options)
 const rows = (text) =>
   text
     .split('\n')
@@ -44,26 +51,8 @@ function assertFields(object, fields) {
     assert.ok(types.split('|').includes(type), `${name} is ${type}, not ${types}`)
   }
 }
-const textOf = (value) => (typeof value === 'string' ? value : JSON.stringify(value))
-function assertHas(value, ...parts) {
-  for (const part of parts) assert.ok(textOf(value).includes(part), `"${part}" is not in ${textOf(value)}`)
-}
-function assertLacks(value, ...parts) {
-  for (const part of parts) assert.ok(!textOf(value).includes(part), `"${part}" is in ${textOf(value)}`)
-}
-
-/** A store's notes and index, less the archive. */
-const memory = (home, project = home.shop) =>
-  Object.fromEntries(Object.entries(home.notes(project)).filter(([name]) => !/^archive(\.md$|\/)/.test(name)))
 const calls = (home) => rows(read(home.at('calls.jsonl')))
-const diaryPath = (home) => home.at('.claude/dream/DREAMS.md')
 const configure = (home, line) => fs.appendFileSync(home.at('.claude/skills/dream/.dream-config'), `${line}\n`)
-const settingsPath = (home) => home.at('.claude/settings.json')
-const hooks = (home, event) =>
-  JSON.parse(read(settingsPath(home))).hooks[event].flatMap((group) => group.hooks.map(({ command }) => command))
-const fire = (home, event) => sh(home, hooks(home, event).at(-1), { input: '{"session_id":"new"}\n' })
-const jobsIn = (dir) =>
-  (fs.existsSync(dir) ? fs.readdirSync(dir) : []).filter((name) => name.startsWith('claude-dream-'))
 const pageOf = (home) => read(home.at('plan-viewer/dreams.html'))
 
 /** The command on the release's page that ends in these words. */
@@ -315,13 +304,6 @@ test("dream follows Claude Code's CLAUDE_CONFIG_DIR, autoMemoryDirectory and aut
 
 // Hooks and jobs, as the release installed them
 
-async function until(condition) {
-  for (let tries = 0; !condition(); tries++) {
-    if (tries > 600) assert.fail(`Still false after a minute: ${condition}`)
-    await sleep(100)
-  }
-}
-
 test('the old Stop hook is silent, and starts a night once enough sessions have been active', async () => {
   const home = releasedHome()
   home.type([NEW])
@@ -351,11 +333,8 @@ test('the old systemd night job saves where you agreed, and keeps out what you r
   const home = releasedHome()
   home.type([NEW, TEXT.rejected, TEXT.forgotten])
   home.type([BLOG], { cwd: home.blog })
-  const unit = read(home.at('.config/systemd/user/claude-dream-night.service'))
-  const base = Object.fromEntries([...unit.matchAll(/^Environment="(\w+)=(.*)"$/gm)].map((found) => found.slice(1)))
-  const [cwd, command] = ['WorkingDirectory', 'ExecStart'].map((key) => unit.match(`${key}=(.*)`)[1])
   const oldPage = pageOf(home)
-  await sh(home, command, { cwd, base })
+  await runSystemdJob(home, 'night')
   assertHas(memory(home), NEW, TEXT.saved, TEXT.superseding, TEXT.latest)
   assertLacks(memory(home), TEXT.rejected, TEXT.forgotten, TEXT.undone)
   assert.deepEqual(home.notes(home.blog), {})
@@ -367,16 +346,11 @@ test('the old systemd night job saves where you agreed, and keeps out what you r
 test('the old launchd light job reads what is new, and the old cron night job saves it', async () => {
   const home = releasedHome()
   home.type([NEW])
-  const after = (key, tag) =>
-    home.jobs.launchd.light.match(new RegExp(`${key}</key>\\s*<${tag}>(.*?)</${tag}>`, 's'))[1]
-  const values = (xml) => [...xml.matchAll(/<string>(.*)<\/string>/g)].map(([, value]) => value)
-  const pairs = after('EnvironmentVariables', 'dict').matchAll(/<key>(.*)<\/key>\s*<string>(.*)<\/string>/g)
-  const base = Object.fromEntries([...pairs].map((found) => found.slice(1)))
-  await home.exec(values(after('ProgramArguments', 'array')), { cwd: after('WorkingDirectory', 'string'), base })
+  await runLaunchdJob(home, home.jobs.launchd.light)
   assertHas(calls(home), NEW)
   assertLacks(memory(home), NEW)
 
-  await sh(home, home.jobs.cron.night.replace(/^(\S+ ){5}/, ''), { cwd: home.dir, base: {} })
+  await runCronJob(home, home.jobs.cron.night)
   assertHas(memory(home), NEW)
 })
 
