@@ -119,8 +119,8 @@ export function writeTree(home: Home, { files, copies, links, modes, times }: Tr
   for (const [name, mode] of Object.entries(modes)) if (fs.existsSync(home.at(name))) fs.chmodSync(home.at(name), mode)
 }
 
-/** The home of a release, last used two to three days ago. Its hooks and jobs run the dream in `folder`. */
-export function releasedHome(format = 1, folder = ROOT) {
+/** The home of a release, last used `idleDays` ago, or up to a day more. Its hooks and jobs run the dream in `folder`. */
+export function releasedHome(format = 1, folder = ROOT, idleDays = 2) {
   const home = emptyHome()
   // The fixture's commands name their paths without quotes.
   const plain = (file, name) => {
@@ -131,7 +131,7 @@ export function releasedHome(format = 1, folder = ROOT) {
   const checkout = plain(folder, 'checkout')
   const node = plain(process.execPath, 'node')
   const text = read(fixturePath(format))
-  const days = Math.floor((Date.now() - Date.parse(JSON.parse(text).made)) / DAY) - 2
+  const days = Math.floor((Date.now() - Date.parse(JSON.parse(text).made)) / DAY) - idleDays
   const fixture = filled(text, { home: home.dir, slug: slug(home.dir), checkout, node }, days)
   writeTree(home, fixture, fixture.made)
   return Object.assign(home, fixture.facts)
