@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
+import { configText } from './helpers/config-file.ts'
 import { homeMoves, move } from './helpers/follow.ts'
 import { locked } from './helpers/frame.ts'
 import { readGuards } from './helpers/guards.ts'
@@ -141,18 +142,6 @@ function detectLayout(project: string, named: boolean): string {
   const isFolder = fs.statSync(logs, { throwIfNoEntry: false })?.isDirectory()
   if (isFolder && listDir(logs).some((name) => /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/.test(name))) return 'openclaw'
   return fs.existsSync(path.join(project, 'MEMORY.md')) ? 'project-root' : 'native'
-}
-
-/** Adds the layout, and the settings of this shell, which a scheduled job would not see. Lines that exist stay. */
-function configText(run: Run, layout: string): string {
-  const text = readText(configPath()) ?? "# dream's settings: KEY=value. The environment overrides them.\n"
-  const inShell = Object.entries(run.settings).filter(([key]) => process.env[key])
-  const wanted = { DREAM_MEMORY_TYPE: layout, ...Object.fromEntries(inShell) }
-  const end = text.includes('\r\n') ? '\r\n' : '\n'
-  const lines = Object.entries(wanted)
-    .filter(([key]) => !new RegExp(`^\\s*(export\\s+)?${key}\\s*=`, 'im').test(text))
-    .map(([key, value]) => `${key}=${/^[\w/.:-]+$/.test(value) ? value : `"${value}"`}${end}`)
-  return text + (lines.length && /[^\n]$/.test(text) ? end : '') + lines.join('')
 }
 
 const isInPlace = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
