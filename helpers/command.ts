@@ -120,7 +120,7 @@ export function script<const F extends Flags = Record<never, never>>(
       checkFlags(argv, known)
       const { default: yargs } = await import('yargs')
       const parser = yargs(takes === '[text..]' ? asText(argv, known) : argv)
-        .scriptName(`tsx ${path.basename(url)}`)
+        .scriptName(`tsx ${decodeURIComponent(path.basename(url))}`)
         .version(false)
         .locale('en')
         .wrap(null)
