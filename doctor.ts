@@ -14,20 +14,11 @@ import { allProjects, barred, excluded } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { control, scheduleFiles } from './helpers/schedule.ts'
+import { hookEntries, hookPath, hookScript, isGate } from './helpers/session-hooks.ts'
+import { isOurs, parseSettings, readClaudeSettings, settingsPath } from './helpers/settings-json.ts'
+import { readSetup, type Setup } from './helpers/setup.ts'
 import { commandLine, quote, shell } from './helpers/shell.ts'
 import { claudePath, listDir, localPrompts, logPath, readText, SKILL_DIR, statePath, tilde } from './helpers/state.ts'
-import {
-  hookEntries,
-  hookPath,
-  hookScript,
-  isGate,
-  isOurs,
-  parseSettings,
-  readClaudeSettings,
-  readSetup,
-  type Setup,
-  settingsPath,
-} from './helpers/system.ts'
 import { clip, color, count, oneLine } from './helpers/text.ts'
 
 // The first version with --safe-mode.

@@ -7,12 +7,16 @@ import { script, usageError } from './helpers/command.ts'
 import { configText } from './helpers/config-file.ts'
 import { homeMoves, move } from './helpers/follow.ts'
 import { locked } from './helpers/frame.ts'
+import { hookGuards, withGuards } from './helpers/guard-hooks.ts'
 import { readGuards } from './helpers/guards.ts'
 import { commitGuards, hasAgreed } from './helpers/journal.ts'
 import { allPlaces, projectOf, rememberProjects } from './helpers/projects.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/schedule.ts'
+import { addHooks, backupPath, hookPath, hookScript, removeHooks } from './helpers/session-hooks.ts'
+import { readClaudeSettings, settingsPath } from './helpers/settings-json.ts'
+import { currentSetup, readSetup, type Scheduler, type Setup, saveSetup } from './helpers/setup.ts'
 import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
 import {
   claudePath,
@@ -26,22 +30,6 @@ import {
   statePath,
   tilde,
 } from './helpers/state.ts'
-import {
-  addHooks,
-  backupPath,
-  currentSetup,
-  hookGuards,
-  hookPath,
-  hookScript,
-  readClaudeSettings,
-  readSetup,
-  removeHooks,
-  type Scheduler,
-  type Setup,
-  saveSetup,
-  settingsPath,
-  withGuards,
-} from './helpers/system.ts'
 import { color } from './helpers/text.ts'
 
 // Linked one by one when dream lives elsewhere. A link to the whole folder would put .dream-config where npm deletes it.

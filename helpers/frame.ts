@@ -1,6 +1,7 @@
 // The frame around every run that writes: the lock, recovery, phase reports and the closing summary.
 import fs from 'node:fs'
 import { restoreEntries } from './dreams-md.ts'
+import { hookGuards } from './guard-hooks.ts'
 import { guardsPath, readGuards } from './guards.ts'
 import { begin, commitGuards } from './journal.ts'
 import { ledger, upgrade } from './ledger.ts'
@@ -14,7 +15,6 @@ import { redact } from './redact.ts'
 import { isInteractive, type Run, viewerPath } from './run.ts'
 import { commandLine, isYes, typedAnswer } from './shell.ts'
 import { listDir, statePath } from './state.ts'
-import { hookGuards } from './system.ts'
 import { color, count } from './text.ts'
 
 const KEEP_REPORTS = 270

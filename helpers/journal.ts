@@ -29,10 +29,10 @@ import { MAX_TEXT_CHARS } from './quotes.ts'
 import { rebase } from './rebase.ts'
 import { redact } from './redact.ts'
 import { type Edit, type JournalEntry, type Run, type Step, unlessUnreadable } from './run.ts'
+import { parseSettings, readClaudeSettings } from './settings-json.ts'
 import { commandLine } from './shell.ts'
 import { listDir, type Place, statePath, tilde } from './state.ts'
 import { factsIn, INDEX, isArchive, readStore, type Store } from './store.ts'
-import { parseSettings, readClaudeSettings } from './system.ts'
 import { bare, color, EPOCH, gist, hash, linesOf } from './text.ts'
 
 const KEEP_RUNS = 200

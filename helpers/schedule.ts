@@ -2,9 +2,9 @@
 import os from 'node:os'
 import path from 'node:path'
 import { stderrPath } from './nights.ts'
+import type { Scheduler, Setup } from './setup.ts'
 import { assignments, quote, shell } from './shell.ts'
 import { statePath } from './state.ts'
-import type { Scheduler, Setup } from './system.ts'
 import { hash, oneLine } from './text.ts'
 
 const JOBS = [

@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { recordNight } from '../../helpers/nights.ts'
 import { newRun } from '../../helpers/run.ts'
-import { readSetup, saveSetup } from '../../helpers/system.ts'
+import { readSetup, saveSetup } from '../../helpers/setup.ts'
 import { scratch, tree, write } from '../home.ts'
 import { scheduler, settingsOf, tool } from '../installed.ts'
 
