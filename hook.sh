@@ -1,38 +1,57 @@
 # The Stop and SessionStart hooks. Claude Code waits for Stop after every reply, so sh decides first and seldom starts node.
-# `dream install` copies this file into dream's state folder, below these: home, config_dir, claude, node and launcher.
+# `dream install` copies this file into dream's state folder, below lines that set home, config_dir, claude, node and launcher.
+# The command in settings.json sets event. `A -nt B` is true if file A is newer than file B.
 state=$claude/dream
+# The gate writes this file each time that it has decided.
+decided=$state/not-before
 
+# Lets should-dream.ts decide, and ends the hook.
 gate() {
-  [ "$config_dir" ] && export CLAUDE_CONFIG_DIR="$config_dir" || unset CLAUDE_CONFIG_DIR
+  if [ "$config_dir" ]; then
+    export CLAUDE_CONFIG_DIR="$config_dir"
+  else
+    unset CLAUDE_CONFIG_DIR
+  fi
   HOME=$home "$node" "$launcher" should-dream.ts >/dev/null
   exit 0
 }
 
-# Someone has touched .dream-pending.
-[ "$claude/.dream-pending" -nt "$state/not-before" ] && forced=yes || forced=
-
 if [ "$event" = SessionStart ]; then
-  [ "$forced" ] && (gate)
+  # Touching .dream-pending asks for a night. The parentheses keep the gate's exit from ending this hook.
+  [ "$claude/.dream-pending" -nt "$decided" ] && (gate)
   cat "$state/notice"
-  # What was learned is told once.
-  [ -e "$state/notice.next" ] && cat "$state/notice.next" >"$state/notice" && rm "$state/notice.next"
+  # What was learned is told once: notice.next is the same notice without it.
+  if [ -e "$state/notice.next" ]; then
+    cat "$state/notice.next" >"$state/notice" && rm "$state/notice.next"
+  fi
   exit 0
 fi
 
-[ "$forced" ] || [ "$claude/skills/dream/.dream-config" -nt "$state/not-before" ] && gate
+# The last decision no longer holds if someone has since asked for a night or changed the settings.
+[ "$claude/.dream-pending" -nt "$decided" ] && gate
+[ "$claude/skills/dream/.dream-config" -nt "$decided" ] && gate
 
-# Someone has deleted a .last-dream.
+# Deleting a .last-dream also asks for a night. markers.sh sets "$@" to those that existed.
 set --
 [ -r "$state/markers.sh" ] && . "$state/markers.sh"
-for marker do [ -e "$marker" ] || gate; done
+for marker in "$@"; do
+  [ -e "$marker" ] || gate
+done
 
-# The time before which no night is due, then the sessions that are counted already.
-read -r at seen <"$state/not-before" && [ "$at" -ge 0 ] || gate
-# until/AT is dated at that time, so that telling the time takes no process. What was saved in the future had a wrong clock.
+# The file holds the time before which no night is due, then the sessions that are counted already.
+read -r not_before counted <"$decided" || gate
+[ "$not_before" -ge 0 ] || gate
+
+# Running `date` would cost a process. So the gate leaves a file dated at that time, to compare with one written now.
 true >"$state/now"
-[ "$state/until/$at" -nt "$state/now" ] && [ ! "$state/not-before" -nt "$state/now" ] && exit 0
-[ "$seen" ] && read -r input
-for id in $seen; do
+if [ "$state/until/$not_before" -nt "$state/now" ]; then
+  # A decision that is dated in the future was made under a wrong clock, and does not hold.
+  [ "$decided" -nt "$state/now" ] || exit 0
+fi
+
+# Another reply in a session that is counted already cannot make a night due. The hook's input names the session.
+[ "$counted" ] && read -r input
+for id in $counted; do
   case $input in *\""$id"\"*) exit 0 ;; esac
 done
 gate

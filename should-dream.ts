@@ -6,17 +6,18 @@ import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Run } from './helpers/run.ts'
 
-const [, main, ...words] = process.argv
-const isHook = !words.length && fs.existsSync(main) && fs.realpathSync(main) === fileURLToPath(import.meta.url)
-// The rest is imported after this line, so that even a missing package cannot disturb a session.
+const [, mainScript, ...words] = process.argv
+const isHook =
+  !words.length && fs.existsSync(mainScript) && fs.realpathSync(mainScript) === fileURLToPath(import.meta.url)
+// The helpers are imported only after this line, so that even a missing package cannot disturb a session.
 if (isHook) process.on('uncaughtException', () => process.exit(0))
 const { script } = await import('./helpers/command.ts')
 const { nightEnvironment } = await import('./helpers/environment.ts')
 const { holder } = await import('./helpers/lock.ts')
 const {
   earliestNext,
-  forcedBy,
   endOf,
+  forcedBy,
   HOUR,
   pendingPath,
   readNights,
@@ -24,8 +25,8 @@ const {
   saveMarkers,
   saveNotBefore,
   stderrPath,
-  updateNotice,
 } = await import('./helpers/nights.ts')
+const { updateNotice } = await import('./helpers/notice.ts')
 const { sessionFiles } = await import('./helpers/projects.ts')
 const { newRun } = await import('./helpers/run.ts')
 const { listDir, modified, SKILL_DIR, statePath } = await import('./helpers/state.ts')
@@ -37,12 +38,21 @@ const RECHECK = HOUR / 6
 const LOST_AFTER = HOUR
 
 type Gate = { due: boolean; reason: string; next: string | null }
-/** `turn` names the wait since the last night. `until` and `sessions` say when to look again. */
-type Verdict = { due: boolean; reason: string; turn: string; until?: number; sessions?: string[]; lost?: boolean }
+type Verdict = {
+  /** `lost` means that the night which was started last has died. */
+  state: 'due' | 'waiting' | 'lost'
+  reason: string
+  /** Names the wait since the last night, so that only one night is started for it. */
+  turn: string
+  /** Nothing will be due before this time. */
+  until?: number
+  /** These sessions are counted already, so another reply in one of them changes nothing. */
+  sessions?: string[]
+}
 
 export function gate(run: Run): Gate {
-  const { due, reason, until } = judge(run)
-  return { due, reason, next: until ? new Date(until).toISOString() : null }
+  const { state, reason, until } = judge(run)
+  return { due: state === 'due', reason, next: until ? new Date(until).toISOString() : null }
 }
 
 function judge(run: Run): Verdict {
@@ -50,61 +60,68 @@ function judge(run: Run): Verdict {
   const nights = readNights(run)
   const last = nights.at(-1)
   const turn = String(last ? Date.parse(last.time) : 0)
-  const shut = (reason: string, more: Partial<Verdict>): Verdict => ({ due: false, reason, turn, ...more })
+
   const until = earliestNext(run, nights)
   const forced = forcedBy(run, last)
-  if (!forced && run.now() < until)
-    return shut(last?.ok ? `the last dream was less than ${hours} hours ago` : 'backing off after a failed night', {
-      until,
-    })
-  const started = modified(statePath('starts', turn))
-  if (holder() || Math.abs(run.now() - started) < LOST_AFTER)
-    return shut('a dream has already started', { until: run.now() + RECHECK })
-  if (started) return shut('the night that was started last did not finish', { lost: true })
-  if (forced) return { due: true, reason: forced, turn }
-  const good = nights.findLast((night) => night.ok && endOf(run, night))
-  const sessions = activeSince(run, endOf(run, good))
-  if (sessions.length < Number(needed))
-    return shut(`${sessions.length} of ${needed} sessions have been active since the last dream`, { sessions })
-  return { due: true, reason: `${count(sessions.length, 'session')} since the last dream`, turn }
+  if (!forced && run.now() < until) {
+    const reason = last?.ok ? `the last dream was less than ${hours} hours ago` : 'backing off after a failed night'
+    return { state: 'waiting', reason, turn, until }
+  }
+
+  const startedAt = modified(statePath('starts', turn))
+  const hasJustStarted = Math.abs(run.now() - startedAt) < LOST_AFTER
+  if (holder() || hasJustStarted)
+    return { state: 'waiting', reason: 'a dream has already started', turn, until: run.now() + RECHECK }
+  if (startedAt) return { state: 'lost', reason: 'the night that was started last did not finish', turn }
+  if (forced) return { state: 'due', reason: forced, turn }
+
+  const lastSuccess = nights.findLast((night) => night.ok && endOf(run, night) > 0)
+  const sessions = activeSince(run, endOf(run, lastSuccess))
+  if (sessions.length < Number(needed)) {
+    const reason = `${sessions.length} of ${needed} sessions have been active since the last dream`
+    return { state: 'waiting', reason, turn, sessions }
+  }
+  return { state: 'due', reason: `${count(sessions.length, 'session')} since the last dream`, turn }
 }
 
+/** The ids of the sessions whose transcript has changed since `time`. */
 function activeSince(run: Run, time: number): string[] {
   const files = sessionFiles(run, ({ mtimeMs }) => mtimeMs > time)
+  const ids = new Set(files.map((file) => path.basename(file, '.jsonl')))
   // Older versions of Claude Code keep subagents beside their sessions.
-  return [...new Set(files.map((file) => path.basename(file, '.jsonl')))].filter((id) => !id.startsWith('agent-'))
+  return [...ids].filter((id) => !id.startsWith('agent-'))
 }
 
-function hook(run: Run): void {
-  const { due, turn, until = 0, sessions, lost } = judge(run)
-  if (lost) {
-    if (!claim(`${turn}-lost`)) return
-    recordFailure(run, `A night was started and did not finish. See ${stderrPath()}.`)
-    updateNotice(run)
-  } else if (!due) {
-    saveNotBefore(run, until, sessions)
-    // A store that is gone must not start node after every reply.
-    if (!forcedBy(run, readNights(run).at(-1))) saveMarkers(run)
-  } else if (run.settings.DREAM_TRIGGER === 'next-session') {
-    flag(run)
-    updateNotice(run)
-  } else if (claim(turn)) {
-    for (const old of listDir(statePath('starts'))) if (old !== turn) run.save(statePath('starts', old), null)
-    flag(run)
-    const stdio = ['ignore', 'ignore', fs.openSync(stderrPath(), 'a')] as const
-    spawn(process.execPath, [path.join(SKILL_DIR, 'dream')], {
-      cwd: statePath(),
-      env: nightEnvironment(run.readState('install.json', { env: {} })),
-      detached: true,
-      stdio: [...stdio],
-    }).unref()
+function stopHook(): void {
+  // A hook must print nothing, so warnings go to the log alone.
+  const run = newRun({}, { printError: () => {} })
+  run.logs = true
+  try {
+    actOn(run, judge(run))
+  } catch (error) {
+    run.log(`should-dream: ${(error as Error).message}`)
+    saveNotBefore(run, run.now() + RECHECK)
   }
 }
 
-function flag(run: Run): void {
-  run.save(pendingPath(), '')
-  saveMarkers(run)
-  saveNotBefore(run, run.now() + RECHECK)
+function actOn(run: Run, { state, turn, until = 0, sessions }: Verdict): void {
+  if (state === 'lost') {
+    if (!claim(`${turn}-lost`)) return
+    recordFailure(run, `A night was started and did not finish. See ${stderrPath()}.`)
+    updateNotice(run)
+  } else if (state === 'waiting') {
+    saveNotBefore(run, until, sessions)
+    // This forgets the .last-dream of a store that is gone, which would otherwise start node after every reply.
+    if (!forcedBy(run, readNights(run).at(-1))) saveMarkers(run)
+  } else if (run.settings.DREAM_TRIGGER === 'next-session') {
+    markPending(run)
+    updateNotice(run)
+  } else if (claim(turn)) {
+    const oldClaims = listDir(statePath('starts')).filter((name) => name !== turn)
+    for (const name of oldClaims) run.save(statePath('starts', name), null)
+    markPending(run)
+    startNight(run)
+  }
 }
 
 /** True for exactly one of the hooks that ask at once. */
@@ -119,27 +136,34 @@ function claim(name: string): boolean {
   }
 }
 
-if (!isHook)
-  script(
-    import.meta.url,
-    {
-      about: 'With no argument, a silent Stop hook that starts a night when one is due.',
-      flags: { check: { type: 'boolean', describe: 'Only answer: exit 0 if a dream is due, else 1' } },
-    },
-    (run, { check }) => {
-      const answer = gate(run)
-      run.say(`${answer.due ? 'Due' : 'Not due'}: ${answer.reason}.`)
-      if (check && !answer.due) process.exitCode = 1
-      return answer
-    },
-  )
-else if (!process.env.DREAM_CHILD) {
-  // Warnings go to the log alone.
-  const run = Object.assign(newRun({}, { printError: () => {} }), { logs: true })
-  try {
-    hook(run)
-  } catch (error) {
-    run.log(`should-dream: ${(error as Error).message}`)
-    saveNotBefore(run, run.now() + RECHECK)
-  }
+function markPending(run: Run): void {
+  run.save(pendingPath(), '')
+  saveMarkers(run)
+  saveNotBefore(run, run.now() + RECHECK)
+}
+
+/** The night is detached, so that it outlives the hook and the session. */
+function startNight(run: Run): void {
+  const stderr = fs.openSync(stderrPath(), 'a')
+  const night = spawn(process.execPath, [path.join(SKILL_DIR, 'dream')], {
+    cwd: statePath(),
+    env: nightEnvironment(run.readState('install.json', { env: {} })),
+    detached: true,
+    stdio: ['ignore', 'ignore', stderr],
+  })
+  night.unref()
+}
+
+const about = 'With no argument, a silent Stop hook that starts a night when one is due.'
+const flags = { check: { type: 'boolean', describe: 'Only answer: exit 0 if a dream is due, else 1' } } as const
+if (isHook) {
+  // DREAM_CHILD marks dream's own calls to claude, which must not start another night.
+  if (!process.env.DREAM_CHILD) stopHook()
+} else {
+  script(import.meta.url, { about, flags }, (run, { check }) => {
+    const answer = gate(run)
+    run.say(`${answer.due ? 'Due' : 'Not due'}: ${answer.reason}.`)
+    if (check && !answer.due) process.exitCode = 1
+    return answer
+  })
 }

@@ -19,7 +19,7 @@ import {
   sharesEvidence,
 } from './lessons.ts'
 import { FROM_LOG } from './logs.ts'
-import { upgradeNotice } from './nights.ts'
+import { upgradeNotice } from './notice.ts'
 import { within } from './paths.js'
 import { excluded, isExcluded, memoryDir, oneName, slug, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'

@@ -1,4 +1,4 @@
-// The one lock for everything that writes: a folder that holds one file, named for its holder.
+// The one lock for everything that writes. It is a folder that holds one file, the claim, named for the process that has it.
 import fs from 'node:fs'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -9,69 +9,94 @@ import { hash } from './text.ts'
 
 const POLL_MS = 200
 const WAIT_MINUTES = 180
+// The errors that mean that another process has just made, filled or removed something, or has ended.
+const RACE_CODES = ['ENOENT', 'EEXIST', 'ENOTEMPTY', 'ESRCH']
+// Positions in /proc/PID/stat, counted from the field after the program's name.
+const STATE_FIELD = 0
+const START_TIME_FIELD = 19
+
+const lockDir = (): string => statePath('lock')
 
 export async function withLock<T>(run: Run, work: () => T | Promise<T>): Promise<T> {
-  const mine = path.join(statePath('lock'), identity(process.pid))
+  const claimFile = path.join(lockDir(), claimOf(process.pid))
   fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
   fs.chmodSync(statePath(), 0o700)
-  let told = false
-  for (let waited = 0; !take(mine); waited += POLL_MS) {
+  let hasWarned = false
+  for (let waited = 0; !take(claimFile); waited += POLL_MS) {
     const pid = holder()
     if (pid && waited > WAIT_MINUTES * 60_000)
-      throw new Error(
-        `Process ${pid} has held ${statePath('lock')} for ${WAIT_MINUTES} minutes. End it, then run again.`,
-      )
-    if (pid && !told) run.warn(`Waiting for another dream (process ${pid}).`)
-    told ||= Boolean(pid)
+      throw new Error(`Process ${pid} has held ${lockDir()} for ${WAIT_MINUTES} minutes. End it, then run again.`)
+    if (pid && !hasWarned) {
+      run.warn(`Waiting for another dream (process ${pid}).`)
+      hasWarned = true
+    }
     await sleep(POLL_MS)
   }
   try {
     return await work()
   } finally {
-    release(mine)
+    release(claimFile)
   }
 }
 
 /** The process id of the live holder, if there is one. */
 export function holder(): number | undefined {
-  return claims().filter(isLive).map(parseFloat)[0]
+  const claim = claims().find(isLive)
+  return claim ? pidOf(claim) : undefined
 }
 
-// Removing a dead claim by name cannot remove a live one, and of two that claim at once neither stays.
-function take(mine: string): boolean {
-  const dir = path.dirname(mine)
-  for (const claim of claims()) if (!isLive(claim)) fs.rmSync(path.join(dir, claim), { force: true, recursive: true })
-  tolerate(() => fs.rmdirSync(dir))
-  if (!tolerate(() => fs.mkdirSync(dir)) || !tolerate(() => fs.writeFileSync(mine, ''))) return false
+/** Tries once to take the lock. */
+function take(claimFile: string): boolean {
+  const dir = path.dirname(claimFile)
+  // A dead claim is removed by its own name, so this can never remove a claim that another process has just made.
+  for (const claim of claims()) {
+    if (!isLive(claim)) fs.rmSync(path.join(dir, claim), { force: true, recursive: true })
+  }
+  // The folder goes only if it is empty, and only one process can make it again.
+  attempt(() => fs.rmdirSync(dir))
+  if (!attempt(() => fs.mkdirSync(dir))) return false
+  if (!attempt(() => fs.writeFileSync(claimFile, ''))) return false
   if (claims().length === 1) return true
-  release(mine)
+  // Another process has claimed at the same moment, so this one steps back and tries again.
+  release(claimFile)
   return false
 }
 
-function release(mine: string): void {
-  fs.rmSync(mine, { force: true })
-  tolerate(() => fs.rmdirSync(path.dirname(mine)))
+function release(claimFile: string): void {
+  fs.rmSync(claimFile, { force: true })
+  attempt(() => fs.rmdirSync(path.dirname(claimFile)))
 }
 
-const claims = (): string[] => tolerate(() => fs.readdirSync(statePath('lock')))?.value ?? []
-const isLive = (claim: string): boolean => claim === identity(parseFloat(claim))
+const claims = (): string[] => attempt(() => fs.readdirSync(lockDir()))?.value ?? []
+const pidOf = (claim: string): number => Number.parseFloat(claim)
+const isLive = (claim: string): boolean => claim === claimOf(pidOf(claim))
 
-/** Undefined when another process got there first. */
-function tolerate<T>(step: () => T): { value: T } | undefined {
+/** The step's result, or undefined if another process got there first. */
+function attempt<T>(step: () => T): { value: T } | undefined {
   try {
     return { value: step() }
   } catch (error) {
-    if (!['ENOENT', 'EEXIST', 'ENOTEMPTY', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error
+    if (RACE_CODES.includes((error as NodeJS.ErrnoException).code ?? '')) return undefined
+    throw error
   }
 }
 
-/** A process id with its start time, which tells a reused id from the holder. Empty for a dead process. */
-function identity(pid: number): string {
-  if (process.platform === 'linux') {
-    const stat = tolerate(() => fs.readFileSync(`/proc/${pid}/stat`, 'latin1'))?.value
-    const fields = stat?.split(') ').at(-1)?.split(' ')
-    return fields && fields[0] !== 'Z' ? `${pid}-${fields[19]}` : ''
-  }
-  const started = shell({ env: { TZ: 'UTC' } })`/bin/ps -o lstart= -p ${pid}`
-  return started.ok ? `${pid}-${hash(started.stdout)}` : ''
+/** A process id with its start time, which tells the holder from a later process with the same id. Empty for a dead process. */
+function claimOf(pid: number): string {
+  const started = process.platform === 'linux' ? startFromProc(pid) : startFromPs(pid)
+  return started ? `${pid}-${started}` : ''
+}
+
+function startFromProc(pid: number): string | undefined {
+  const stat = attempt(() => fs.readFileSync(`/proc/${pid}/stat`, 'latin1'))?.value
+  if (!stat) return undefined
+  // The program's name is in parentheses, and may itself hold spaces and parentheses.
+  const fields = stat.slice(stat.lastIndexOf(') ') + 2).split(' ')
+  const isZombie = fields[STATE_FIELD] === 'Z'
+  return isZombie ? undefined : fields[START_TIME_FIELD]
+}
+
+function startFromPs(pid: number): string | undefined {
+  const { ok, stdout } = shell({ env: { TZ: 'UTC' } })`/bin/ps -o lstart= -p ${pid}`
+  return ok ? hash(stdout) : undefined
 }
