@@ -2,7 +2,7 @@
 // Run: tsx deep.ts [DATE] [--dry-run] [--show-prompt]
 import path from 'node:path'
 import { z } from 'zod'
-import { ask, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
+import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
 import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/context.ts'
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
@@ -26,6 +26,7 @@ import {
 } from './helpers/lessons.ts'
 import { many, phrase } from './helpers/phrases.ts'
 import { isExcluded, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
+import { batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { record } from './helpers/queue.ts'
 import { flips, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'

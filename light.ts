@@ -1,7 +1,7 @@
 // Light sleep: reads the messages not yet read, and notes in the ledger what they teach. Never writes memory.
 // Run: tsx light.ts [DATE] [--dry-run] [--show-prompt]
 import { z } from 'zod'
-import { ask, BATCH_BYTES, batches, jsonLine, preview, prompts, type Question } from './helpers/claude.ts'
+import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
@@ -13,6 +13,7 @@ import { ABOUT_CLAIMS, type Bench, Claim, judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
 import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lessons.ts'
 import { barredLine, isVanished, placeOf, projectOf, rememberProjects } from './helpers/projects.ts'
+import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
 import { countMessages } from './helpers/repeats.ts'

@@ -1,10 +1,11 @@
 // One short call before lessons are saved unattended. It sees only those lessons and their whole messages, and may object.
 import { z } from 'zod'
-import { ask, BATCH_BYTES, batches, IS_DATA, jsonLine, preview, prompts } from './claude.ts'
+import { ask, preview } from './claude.ts'
 import { report } from './frame.ts'
 import { isPrivate, ledger } from './ledger.ts'
 import { fate, isChange, isOpen, type Lesson, moved } from './lessons.ts'
 import { phrase } from './phrases.ts'
+import { BATCH_BYTES, batches, IS_DATA, jsonLine, prompts } from './prompt.ts'
 import { record } from './queue.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'

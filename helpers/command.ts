@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
-import { newRun, type Run, type World } from './run.ts'
+import { newRun, type Options, type Run, type World } from './run.ts'
 import { expand, realPath } from './state.ts'
 import { dayOf, EPOCH } from './text.ts'
 
@@ -24,127 +24,175 @@ export const SINCE = {
   since: { type: 'string', requiresArg: true, describe: 'Catch up on older sessions: from YYYY-MM-DD, or all' },
 } as const
 
+const MAX_DAYS = 36_500
+const DATE = /^\d{4}-\d\d-\d\d$/
+// This matches `--name`, `--no-name` and `--name=value`.
+const LONG_FLAG = /^--(?:no-)?([\w-]+)(=|$)/
+const VALUE_THAT_IS_NOT_BOOLEAN = /=(?!(true|false)$)/
+
 export const daysFlag = (days: number) =>
-  ({
-    days: {
-      type: 'number',
-      default: days,
-      describe: 'How many days',
-      coerce(given: number): number {
-        if (Number.isInteger(given) && given >= 1 && given <= 36_500) return given
-        throw new Error('--days takes a whole number from 1 to 36500')
-      },
-    },
-  }) as const
+  ({ days: { type: 'number', default: days, describe: 'How many days', coerce: checkedDays } }) as const
 
 type Flags = Record<string, YargsOptions>
 /** `words` holds the positional, and whatever follows `--`. */
 type Args<F extends Flags> = InferredOptionTypes<F & typeof COMMON> & { words: string[] }
+/** What yargs parsed. The flags that become options of the run are typed, though a script need not have them all. */
+type Parsed = Args<typeof YES & typeof SHOW_PROMPT & typeof SINCE> & Record<string, unknown>
 export type Command = (argv: string[], world?: Partial<World>) => Promise<void>
-/** `takes` is a yargs positional, such as `[date]`. `more` adds to the parser. */
 type Usage<F> = {
   about: string
+  /** A yargs positional, such as `[date]` for one optional word, or `[text..]` for any number. */
   takes?: string
   flags?: F
+  /** Adds to the parser. */
   more?: (parser: Argv) => void
 }
 
-// A reader such as `head` may close the pipe; the work goes on.
+// A reader such as `head` may close the pipe, and the work must go on.
 process.stdout.on('error', () => {})
 
+/** An error in how the command was written. The script exits 2 for it, and 1 for any other. */
 export const usageError = (message: string): Error =>
   Object.assign(new Error(`${message} See --help.`), { exitCode: 2 })
-
-function checked(
-  date?: string,
-  what = /^\d/.test(date ?? '') ? 'a date: write YYYY-MM-DD' : 'a word that dream knows',
-): string | undefined {
-  if (date === undefined || (/^\d{4}-\d\d-\d\d$/.test(date) && dayOf(date) === date)) return date
-  throw usageError(`"${date}" is not ${what}.`)
-}
-
-const flagOf = (word: string): string =>
-  word === '-y'
-    ? 'yes'
-    : (word.match(/^--(?:no-)?([\w-]+)(=|$)/)?.[1] ?? '').replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
-
-/** yargs would take `--dry-run=1` for false, and a second `--project` for a list. */
-function checkFlags(argv: string[], known: Flags): void {
-  const given = argv.slice(0, argv.includes('--') ? argv.indexOf('--') : undefined)
-  for (const [n, word] of given.entries()) {
-    const [flag, { type, array } = {} as YargsOptions] = [flagOf(word), known[flagOf(word)]]
-    if (type === 'boolean' && /=(?!(true|false)$)/.test(word)) throw usageError(`--${flag} takes no value.`)
-    if (type && type !== 'boolean' && !array && given.slice(0, n).some((other) => flagOf(other) === flag))
-      throw usageError(`--${flag} is given twice. Run the command once for each.`)
-  }
-}
-
-/** Words to look for may be `help`, or begin like a flag. They go after `--`, where yargs leaves them alone. */
-function asText(argv: string[], known: Flags): string[] {
-  if (argv.includes('--') || 'accept' in known) return argv
-  const isFlag = (word: string, n: number): boolean => flagOf(word) in known || argv[n - 1] === '--project'
-  return [...argv.filter(isFlag), '--', ...argv.filter((word, n) => !isFlag(word, n))]
-}
 
 /** Defines a script's command, and runs it if the script is the main module. `--json` prints what `main` returns. */
 export function script<const F extends Flags = Record<never, never>>(
   url: string,
-  { about, takes = '', flags, more }: Usage<F>,
+  usage: Usage<F>,
   main: (run: Run, args: Args<F>) => unknown,
 ): Command {
-  const name = takes.replace(/\W/g, '')
   async function command(argv: string[], world?: Partial<World>): Promise<void> {
+    // This run only reports an error in the command line. The real one replaces it once the flags are known.
     let run = newRun({}, world)
-    async function handle(args: Args<F & typeof YES & typeof SHOW_PROMPT> & Record<string, unknown>): Promise<void> {
-      const words = [args[name] ?? [], args._].flat() as string[]
-      const extra = takes.includes('..') ? undefined : words[takes ? 1 : 0]
-      if (extra !== undefined) throw usageError(`Unexpected "${extra}".`)
-      const {
-        json,
-        project,
-        yes,
-        'dry-run': dry,
-        'show-prompt': showPrompt,
-      } = args as Args<typeof YES & typeof SHOW_PROMPT>
-      const date = name === 'date' ? checked(words[0]) : undefined
-      const from = (args.since as string | undefined)?.toLowerCase()
-      const since = from === 'all' ? EPOCH : from && checked(from, 'a date: write YYYY-MM-DD, or all')
-      if (since && date) throw usageError('Give either DATE or --since.')
-      run = newRun({ dry: dry || showPrompt, json, project, yes, showPrompt, date, since }, world)
-      if (project && !fs.existsSync(expand(project))) run.warn(`There is no folder ${project}.`)
-      const data = await main(run, { ...args, words } as Args<F>)
-      if (json && data !== undefined) run.print(JSON.stringify(data, null, 2))
-    }
     try {
-      const known: Flags = { help: { type: 'boolean' }, ...flags, ...COMMON }
-      checkFlags(argv, known)
-      const { default: yargs } = await import('yargs')
-      const parser = yargs(takes === '[text..]' ? asText(argv, known) : argv)
-        .scriptName(`tsx ${decodeURIComponent(path.basename(url))}`)
-        .version(false)
-        .locale('en')
-        .wrap(null)
-      const define = (own: Argv): unknown =>
-        (name ? own.positional(name, { type: 'string' }) : own).options({ ...flags, ...COMMON }).strictOptions()
-      parser.command(`$0 ${takes}`.trim(), about, define as never, handle as never)
-      more?.(parser)
-      await parser
-        .parserConfiguration({ 'parse-positional-numbers': false })
-        .exitProcess(false)
-        .fail((message, error) => {
-          throw message ? usageError(`${message}.`) : error
-        })
-        .parseAsync()
+      await parse(url, usage, argv, async (parsed) => {
+        const words = wordsOf(parsed, usage.takes)
+        const dateWord = positionalName(usage.takes ?? '') === 'date' ? words[0] : undefined
+        run = newRun(optionsOf(parsed, dateWord), world)
+        if (run.project && !fs.existsSync(expand(run.project))) run.warn(`There is no folder ${run.project}.`)
+        const data = await main(run, { ...parsed, words } as Args<F>)
+        if (parsed.json && data !== undefined) run.print(JSON.stringify(data, null, 2))
+      })
     } catch (error) {
       run.warn(`dream: ${(error as Error).message}`)
       process.exitCode = (error as { exitCode?: number }).exitCode === 2 ? 2 : 1
     }
   }
-  // The script's own constants load first.
+  // The command waits until the script's module has finished loading, so that all its constants exist.
   if (isMain(url)) setImmediate(command, process.argv.slice(2))
   return command
 }
 
-/** Compares real paths, since the folder is often a symlink. */
-export const isMain = (url: string): boolean =>
-  url.startsWith('file:') && Boolean(process.argv[1]) && realPath(process.argv[1]) === realPath(fileURLToPath(url))
+/** Whether node was started with this module. It compares real paths, since the folder is often a symlink. */
+export function isMain(url: string): boolean {
+  if (!url.startsWith('file:') || !process.argv[1]) return false
+  return realPath(process.argv[1]) === realPath(fileURLToPath(url))
+}
+
+/** Calls `handle` with the parsed command line, or prints the help if that was asked for. */
+async function parse(
+  url: string,
+  { about, takes = '', flags, more }: Usage<Flags>,
+  argv: string[],
+  handle: (parsed: Parsed) => Promise<void>,
+): Promise<void> {
+  const options: Flags = { ...flags, ...COMMON }
+  const known: Flags = { help: { type: 'boolean' }, ...options }
+  checkFlags(argv, known)
+
+  function defineArguments(builder: Argv): void {
+    const positional = positionalName(takes)
+    if (positional) builder.positional(positional, { type: 'string' })
+    builder.options(options).strictOptions()
+  }
+  // yargs is slow to load, and the Stop hook imports this module without parsing anything.
+  const { default: yargs } = await import('yargs')
+  const parser = yargs(takes === '[text..]' ? textAfterDashes(argv, known) : argv)
+    .scriptName(`tsx ${decodeURIComponent(path.basename(url))}`)
+    .version(false)
+    .locale('en')
+    .wrap(null)
+    .command(`$0 ${takes}`.trim(), about, defineArguments, (parsed) => handle(parsed as unknown as Parsed))
+  more?.(parser)
+  await parser
+    .parserConfiguration({ 'parse-positional-numbers': false })
+    .exitProcess(false)
+    .fail((message, error) => {
+      throw message ? usageError(`${message}.`) : error
+    })
+    .parseAsync()
+}
+
+/** For example, `[text..]` gives `text`. */
+const positionalName = (takes: string): string => takes.replace(/\W/g, '')
+
+/** yargs would take `--dry-run=1` for false, and a second `--project` for a list, so both are refused here. */
+function checkFlags(argv: string[], known: Flags): void {
+  const seen = new Set<string>()
+  for (const word of argv) {
+    if (word === '--') return
+    const flag = flagOf(word)
+    const { type, array } = known[flag] ?? {}
+    if (type === 'boolean' && VALUE_THAT_IS_NOT_BOOLEAN.test(word)) throw usageError(`--${flag} takes no value.`)
+    const takesOneValue = type !== undefined && type !== 'boolean' && !array
+    if (takesOneValue && seen.has(flag)) throw usageError(`--${flag} is given twice. Run the command once for each.`)
+    seen.add(flag)
+  }
+}
+
+/** The flag that a word names, such as `dry-run` for `--dryRun=1`. Empty if the word is no flag. */
+function flagOf(word: string): string {
+  if (word === '-y') return 'yes'
+  const name = word.match(LONG_FLAG)?.[1] ?? ''
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
+}
+
+/** Text to look for may be `help`, or begin like a flag. So it is moved after `--`, where yargs leaves it alone. */
+function textAfterDashes(argv: string[], known: Flags): string[] {
+  // The words after --accept are its values, and cannot be told from text.
+  if (argv.includes('--') || 'accept' in known) return argv
+  const flags: string[] = []
+  const text: string[] = []
+  for (const [n, word] of argv.entries()) {
+    if (flagOf(word) in known || argv[n - 1] === '--project') flags.push(word)
+    else text.push(word)
+  }
+  return [...flags, '--', ...text]
+}
+
+/** The words that are not flags. Throws if there are more than the script takes. */
+function wordsOf(parsed: Parsed, takes = ''): string[] {
+  const words = [parsed[positionalName(takes)] ?? [], parsed._].flat() as string[]
+  const limit = takes ? 1 : 0
+  if (!takes.includes('..') && words.length > limit) throw usageError(`Unexpected "${words[limit]}".`)
+  return words
+}
+
+function optionsOf(parsed: Parsed, dateWord: string | undefined): Options {
+  const date = dateWord === undefined ? undefined : checkedDate(dateWord)
+  const since = parsed.since && checkedSince(parsed.since.toLowerCase())
+  if (since && date) throw usageError('Give either DATE or --since.')
+  const showPrompt = parsed['show-prompt']
+  const dry = parsed['dry-run'] || showPrompt
+  return { dry, json: parsed.json, project: parsed.project, yes: parsed.yes, showPrompt, date, since }
+}
+
+/** February 30 has the right form, but dayOf gives another day for it. */
+const isDate = (word: string): boolean => DATE.test(word) && dayOf(word) === word
+
+function checkedDate(word: string): string {
+  if (isDate(word)) return word
+  const expected = /^\d/.test(word) ? 'a date: write YYYY-MM-DD' : 'a word that dream knows'
+  throw usageError(`"${word}" is not ${expected}.`)
+}
+
+function checkedSince(word: string): string {
+  if (word === 'all') return EPOCH
+  if (isDate(word)) return word
+  throw usageError(`"${word}" is not a date: write YYYY-MM-DD, or all.`)
+}
+
+function checkedDays(days: number): number {
+  if (Number.isInteger(days) && days >= 1 && days <= MAX_DAYS) return days
+  throw new Error(`--days takes a whole number from 1 to ${MAX_DAYS}`)
+}

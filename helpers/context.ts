@@ -1,9 +1,9 @@
 // All that light and deep show the model: messages, the ledger, memory and instruction files, each within its limit.
 import dayjs from 'dayjs'
-import { batches, jsonLine } from './claude.ts'
 import { isPrivate } from './ledger.ts'
 import { isForGood, isLive, type Lesson } from './lessons.ts'
 import { frontmatter } from './markdown.ts'
+import { batches, jsonLine } from './prompt.ts'
 import type { Sources } from './quotes.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'

@@ -2,7 +2,6 @@
 // The model says what a claim means and what it is about. Code checks ids, quotes, times and literals.
 import dayjs from 'dayjs'
 import { z } from 'zod'
-import { IS_DATA } from './claude.ts'
 import { says } from './instructions.ts'
 import {
   isForGood,
@@ -20,6 +19,7 @@ import {
 import { isPointer, type Line, sentence } from './markdown.ts'
 import { current, REASON } from './notes.ts'
 import { part, phrase } from './phrases.ts'
+import { IS_DATA } from './prompt.ts'
 import { type Checked, DENIES, doubtOf, flips, MAX_TEXT_CHARS, TIME, unsaid } from './quotes.ts'
 import { holdsSecret, redact } from './redact.ts'
 import { WEEK } from './sessions.ts'

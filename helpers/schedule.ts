@@ -11,12 +11,17 @@ const JOBS = [
   { name: 'light', words: ['light'], hour: 3, minute: 0 },
   { name: 'night', words: [], hour: 3, minute: 30 },
 ]
+const BOOTSTRAP_TRIES = 4
+// enable and disable also make systemd read its files again.
+const SYSTEMCTL_WORDS = { load: ['enable', '--now'], unload: ['disable', '--now'], check: ['is-active'] }
+
 export const SCHEDULER_OPTION = {
   choices: ['launchd', 'systemd', 'cron'],
   describe: 'What runs the nightly jobs (default: what this machine has)',
 } as const
 
 type Job = (typeof JOBS)[number]
+type Action = 'load' | 'unload' | 'check'
 type Plist = string | number | boolean | string[] | { [key: string]: Plist }
 
 export function detectScheduler(): Scheduler {
@@ -24,26 +29,35 @@ export function detectScheduler(): Scheduler {
   return failureOf('systemctl', '--user', 'show-environment') ? 'cron' : 'systemd'
 }
 
-/** Each file of the schedule, with its text. */
+/** Each file of the schedule, with its text. cron has none: the person adds its lines. */
 export function scheduleFiles(setup: Setup): Record<string, string> {
-  const files = JOBS.flatMap((job) => {
-    if (setup.scheduler === 'launchd') return [[plistPath(setup, job), launchAgent(setup, job)]]
-    if (setup.scheduler !== 'systemd') return []
-    const dir = path.join(process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config'), 'systemd/user')
-    const file = path.join(dir, label(setup, job))
-    return [
-      [`${file}.service`, service(setup, job)],
-      [`${file}.timer`, timer(job)],
-    ]
-  })
-  return Object.fromEntries(files)
+  const files: Record<string, string> = {}
+  for (const job of JOBS) {
+    if (setup.scheduler === 'launchd') {
+      files[plistPath(setup, job)] = launchAgent(setup, job)
+    } else if (setup.scheduler === 'systemd') {
+      files[unitPath(setup, job, 'service')] = service(setup, job)
+      files[unitPath(setup, job, 'timer')] = timer(job)
+    }
+  }
+  return files
 }
 
-// Each Claude folder has jobs of its own.
-const label = ({ env }: Setup, job: Job): string =>
-  `claude-dream-${job.name}${env.CLAUDE_CONFIG_DIR ? `-${hash(env.CLAUDE_CONFIG_DIR).slice(0, 6)}` : ''}`
-const plistPath = (setup: Setup, job: Job): string =>
-  path.join(os.homedir(), 'Library/LaunchAgents', `${label(setup, job)}.plist`)
+/** The job's name in the scheduler. Each Claude folder has jobs of its own. */
+function label({ env }: Setup, job: Job): string {
+  const suffix = env.CLAUDE_CONFIG_DIR ? `-${hash(env.CLAUDE_CONFIG_DIR).slice(0, 6)}` : ''
+  return `claude-dream-${job.name}${suffix}`
+}
+
+function plistPath(setup: Setup, job: Job): string {
+  return path.join(os.homedir(), 'Library/LaunchAgents', `${label(setup, job)}.plist`)
+}
+
+function unitPath(setup: Setup, job: Job, type: 'service' | 'timer'): string {
+  const configHome = process.env.XDG_CONFIG_HOME || path.join(os.homedir(), '.config')
+  return path.join(configHome, 'systemd/user', `${label(setup, job)}.${type}`)
+}
+
 const argv = (setup: Setup, job: Job): string[] => [setup.node, setup.launcher, ...job.words]
 
 function launchAgent(setup: Setup, job: Job): string {
@@ -66,22 +80,29 @@ ${xml(agent)}
 }
 
 function xml(value: Plist): string {
-  const nest = (tag: string, rows: string[]): string => `<${tag}>\n${rows.join('\n').replace(/^/gm, '  ')}\n</${tag}>`
   if (typeof value === 'boolean') return `<${value}/>`
   if (typeof value === 'number') return `<integer>${value}</integer>`
-  if (typeof value === 'string')
-    return `<string>${value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')}</string>`
-  if (Array.isArray(value)) return nest('array', value.map(xml))
+  if (typeof value === 'string') return `<string>${escapeXml(value)}</string>`
+  if (Array.isArray(value)) return element('array', value.map(xml))
   const rows = Object.entries(value).flatMap(([key, item]) => [`<key>${key}</key>`, xml(item)])
-  return nest('dict', rows)
+  return element('dict', rows)
+}
+
+const escapeXml = (text: string): string =>
+  text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;')
+
+function element(tag: string, children: string[]): string {
+  const indented = children.join('\n').replace(/^/gm, '  ')
+  return `<${tag}>\n${indented}\n</${tag}>`
 }
 
 function service(setup: Setup, job: Job): string {
+  // systemd expands % in every setting and $ in a command, unless the character is doubled.
   const literal = (text: string): string => text.replaceAll('%', '%%')
-  const word = (text: string): string => literal(JSON.stringify(text))
-  const env = Object.entries(setup.env).map(([key, value]) => `Environment=${word(`${key}=${value}`)}`)
-  const words = argv(setup, job).map((text) => word(text).replaceAll('$', () => '$$'))
-  // Through env, because systemd refuses a quote in the path of the executable itself.
+  const quoted = (text: string): string => literal(JSON.stringify(text))
+  const env = Object.entries(setup.env).map(([key, value]) => `Environment=${quoted(`${key}=${value}`)}`)
+  const words = argv(setup, job).map((word) => quoted(word).replaceAll('$', () => '$$'))
+  // The command starts with env, because systemd refuses a quote in the path of the executable itself.
   return `[Unit]
 Description=dream: ${job.name}
 
@@ -94,55 +115,66 @@ ExecStart=/usr/bin/env ${words.join(' ')}
 `
 }
 
-const timer = ({ name, hour, minute }: Job): string => `[Unit]
+function timer({ name, hour, minute }: Job): string {
+  const twoDigits = (n: number): string => String(n).padStart(2, '0')
+  return `[Unit]
 Description=dream: ${name}
 
 [Timer]
-OnCalendar=*-*-* ${[hour, minute].map((n) => String(n).padStart(2, '0')).join(':')}:00
+OnCalendar=*-*-* ${twoDigits(hour)}:${twoDigits(minute)}:00
 Persistent=true
 
 [Install]
 WantedBy=timers.target
 `
+}
 
+/** The lines for the person to add to their crontab. */
 export function crontab(setup: Setup): string[] {
   return JOBS.map((job) => {
     const start = [...assignments(setup.env), ...argv(setup, job).map(quote)].join(' ')
     const command = `cd ${quote(statePath())} && ${start} >/dev/null 2>>${quote(stderrPath())}`
+    // cron reads a bare % as a line break.
     return `${job.minute} ${job.hour} * * * ${command.replaceAll('%', '\\%')}`
   })
 }
 
-/** Loads, unloads or looks up the jobs, and returns what failed. */
-export function control(setup: Setup, action: 'load' | 'unload' | 'check'): string[] {
-  const domain = `gui/${process.getuid?.()}`
+/** Loads, unloads or looks up the jobs, and returns a message for each that failed. */
+export function control(setup: Setup, action: Action): string[] {
   const failures = JOBS.map((job) => {
-    const name = label(setup, job)
-    if (setup.scheduler === 'launchd') {
-      if (action === 'check') return failureOf('launchctl', 'print', `${domain}/${name}`)
-      failureOf('launchctl', 'bootout', `${domain}/${name}`) // Fails only for a job that is not loaded.
-      return action === 'load' ? bootstrap(domain, plistPath(setup, job)) : ''
-    }
-    if (setup.scheduler !== 'systemd') return ''
-    // enable and disable also make systemd read its files again.
-    const verb = { load: ['enable', '--now'], unload: ['disable', '--now'], check: ['is-active'] }[action]
-    return failureOf('systemctl', '--user', ...verb, `${name}.timer`)
+    if (setup.scheduler === 'launchd') return controlLaunchd(setup, job, action)
+    if (setup.scheduler === 'systemd') return controlSystemd(setup, job, action)
+    return undefined
   })
-  return failures.filter(Boolean)
+  return failures.filter((failure) => failure !== undefined)
 }
 
-/** launchd refuses a job that it is still unloading. */
-function bootstrap(domain: string, plist: string, tries = 4): string {
+function controlSystemd(setup: Setup, job: Job, action: Action): string | undefined {
+  return failureOf('systemctl', '--user', ...SYSTEMCTL_WORDS[action], `${label(setup, job)}.timer`)
+}
+
+function controlLaunchd(setup: Setup, job: Job, action: Action): string | undefined {
+  const domain = `gui/${process.getuid?.()}`
+  const target = `${domain}/${label(setup, job)}`
+  if (action === 'check') return failureOf('launchctl', 'print', target)
+  // Loading also begins by unloading. That fails only for a job that is not loaded, so its failure is ignored.
+  failureOf('launchctl', 'bootout', target)
+  return action === 'load' ? bootstrap(domain, plistPath(setup, job)) : undefined
+}
+
+/** launchd refuses a job that it is still unloading, so this waits a second and tries again. */
+function bootstrap(domain: string, plist: string, triesLeft = BOOTSTRAP_TRIES): string | undefined {
   const failure = failureOf('launchctl', 'bootstrap', domain, plist)
-  if (!failure || tries === 1) return failure
-  failureOf('sleep', '1')
-  return bootstrap(domain, plist, tries - 1)
+  if (!failure || triesLeft === 1) return failure
+  shell()`sleep 1`
+  return bootstrap(domain, plist, triesLeft - 1)
 }
 
-/** Empty if the command succeeds, else why it did not. */
-function failureOf(command: string, ...args: string[]): string {
+/** Runs a command, and returns why it failed, or undefined if it succeeded. */
+function failureOf(command: string, ...args: string[]): string | undefined {
   const { ok, exitCode, stdout, stderr } = shell()`${command} ${args}`
-  if (ok) return ''
+  if (ok) return undefined
   const cause = oneLine(stderr || stdout) || `exit code ${exitCode}`
-  return `\`${[command, ...args].map(quote).join(' ')}\` failed: ${cause}`
+  const line = [command, ...args].map(quote).join(' ')
+  return `\`${line}\` failed: ${cause}`
 }

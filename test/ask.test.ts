@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
 import { z } from 'zod'
-import { ask, batches, jsonLine } from '../helpers/claude.ts'
+import { ask, ClaudeFailure, findClaude } from '../helpers/claude.ts'
 import { spending } from '../helpers/nights.ts'
+import { batches, jsonLine } from '../helpers/prompt.ts'
 import { newRun } from '../helpers/run.ts'
 import { ago, scratch, write } from './home.ts'
 import { output } from './output.ts'
@@ -132,4 +133,12 @@ test('a line of a prompt has no @ and reads back the same', () => {
   const row = { text: 'see @~/.ssh/config\n\\@a\u2028b' }
   assert.match(jsonLine(row), /^[^@\n\u2028]+\n$/)
   assert.deepEqual(JSON.parse(jsonLine(row)), row)
+})
+
+test('a claude that is missing is a failure of the kind outage', () => {
+  scratch({ DREAM_CLAUDE: 'no-such-claude' }).enter()
+  assert.throws(
+    () => findClaude(newRun()),
+    (error) => error instanceof ClaudeFailure && error.cause === 'outage',
+  )
 })
