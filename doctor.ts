@@ -16,7 +16,7 @@ import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { control, scheduleFiles } from './helpers/schedule.ts'
 import { hookEntries, hookPath, hookScript, isGate } from './helpers/session-hooks.ts'
-import { isOurs, parseSettings, readClaudeSettings, settingsPath } from './helpers/settings-json.ts'
+import { type Hook, isOurs, parseSettings, readClaudeSettings, settingsPath } from './helpers/settings-json.ts'
 import { readSetup, type Setup } from './helpers/setup.ts'
 import { commandLine, quote, shell } from './helpers/shell.ts'
 import { claudePath, listDir, localPrompts, logPath, readText, SKILL_DIR, statePath, tilde } from './helpers/state.ts'
@@ -26,235 +26,275 @@ import { clip, color, count, oneLine } from './helpers/text.ts'
 const MIN_CLAUDE = '2.1.169'
 // The first versions whose hooks take `if` for a compound command, and for a path.
 const MIN_FOR_GUARDS = { command: '2.1.89', path: '2.1.176' }
+// With any of these set, claude does not use a subscription.
 const PAYERS = [
   'ANTHROPIC_API_KEY',
   'ANTHROPIC_AUTH_TOKEN',
-  ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((cloud) => `CLAUDE_CODE_USE_${cloud}`),
+  'CLAUDE_CODE_USE_BEDROCK',
+  'CLAUDE_CODE_USE_VERTEX',
+  'CLAUDE_CODE_USE_FOUNDRY',
 ]
+// macOS keeps these folders from a program that the person has not allowed in.
+const PROTECTED_ON_MACOS = /^~\/(Documents|Desktop|Downloads)(\/|$)/
+const REDIRECTIONS = /(?:\s+\d?>\S+)*/
+// This matches, for example, `should-dream.ts 2>/dev/null && claude -p dream`.
+const GATE_THEN_AND = new RegExp(`should-dream\\.ts['"]?${REDIRECTIONS.source}\\s*&&`)
 const REINSTALL = `Run \`${commandLine('install')}\`.`
 const MARKS = { ok: color.green('✓'), note: color.yellow('!'), problem: color.red('✗') }
+const NAME_WIDTH = 8
+// A second line of text starts below the first: after the mark, the name and two spaces.
+const NEXT_LINE = `\n${' '.repeat(NAME_WIDTH + 3)}`
 
 type Finding = { check: string; level: keyof typeof MARKS; text: string }
-/** Returns what is well, or a note. Throws what is wrong, with its remedy. */
-type Check = (run: Run, setup?: Setup) => string | { note: string }
+type Outcome = Omit<Finding, 'check'>
+/** `setup` is undefined if dream is not installed. An error that a check throws is reported as a problem. */
+type Check = (run: Run, setup?: Setup) => Outcome
+
+const ok = (text: string): Outcome => ({ level: 'ok', text })
+const note = (text: string): Outcome => ({ level: 'note', text })
+/** The text says what is wrong, and then how to repair it. */
+const problem = (text: string): Outcome => ({ level: 'problem', text })
 
 const CHECKS: Record<string, Check> = {
-  settings: (run) => `memory layout ${run.settings.DREAM_MEMORY_TYPE}, trigger ${run.settings.DREAM_TRIGGER}`,
-  prompts: overrides,
-  node,
-  claude,
-  login,
-  billing,
-  privacy,
-  hooks,
-  guards,
-  skill,
-  schedule,
-  nights,
+  settings: checkSettings,
+  prompts: checkPrompts,
+  node: checkNode,
+  claude: checkClaude,
+  login: checkLogin,
+  billing: checkBilling,
+  privacy: checkPrivacy,
+  hooks: checkHooks,
+  guards: checkGuards,
+  skill: checkSkill,
+  schedule: checkSchedule,
+  nights: checkNights,
 }
+const JOB_CHECKS: Record<string, Check> = { claude: checkClaude, login: checkLogin }
 
 function doctor(run: Run, checks: Record<string, Check>): Finding[] {
   const setup = readSetup(run)
-  const findings = Object.entries(checks).map(([check, look]): Finding => {
-    try {
-      const found = look(run, setup)
-      return typeof found === 'string'
-        ? { check, level: 'ok', text: found }
-        : { check, level: 'note', text: found.note }
-    } catch (error) {
-      return { check, level: 'problem', text: (error as Error).message }
-    }
-  })
-  // One cause, such as a bad setting, stops several checks.
-  return findings.filter(({ text }, n) => findings.findIndex((other) => other.text === text) === n)
+  const findings: Finding[] = []
+  for (const [name, check] of Object.entries(checks)) {
+    const outcome = outcomeOf(check, run, setup)
+    // One cause, such as a bad setting, stops several checks. It is reported once.
+    const isRepeat = findings.some(({ text }) => text === outcome.text)
+    if (!isRepeat) findings.push({ check: name, ...outcome })
+  }
+  return findings
 }
 
-function probe(command: string, args: string[], env: NodeJS.ProcessEnv): { ok: boolean; stdout: string; said: string } {
-  const quiet = { ...env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' }
-  const { ok, stdout, stderr } = shell({ env: quiet })`${command} ${args}`
-  return { ok, stdout, said: clip(oneLine(redact(stderr || stdout)), 400) }
+function outcomeOf(check: Check, run: Run, setup?: Setup): Outcome {
+  try {
+    return check(run, setup)
+  } catch (error) {
+    return problem((error as Error).message)
+  }
 }
 
-function overrides(): ReturnType<Check> {
-  const known = listDir(path.join(SKILL_DIR, 'prompts')).map((file) => path.parse(file).name)
+function checkSettings({ settings }: Run): Outcome {
+  return ok(`memory layout ${settings.DREAM_MEMORY_TYPE}, trigger ${settings.DREAM_TRIGGER}`)
+}
+
+function checkPrompts(): Outcome {
+  const names = listDir(path.join(SKILL_DIR, 'prompts')).map((file) => path.parse(file).name)
+  const readable = names.flatMap((name) => [`${name}.md`, `${name}.add.md`])
   const files = listDir(localPrompts()).filter((file) => !file.startsWith('.'))
-  const unread = files.find((file) => !known.includes(file.match(/(.*?)(\.add)?\.md$/)?.[1] ?? ''))
-  prompts(...known)
+  // Reading them all throws if one is too long or unreadable.
+  prompts(...names)
+  const unread = files.find((file) => !readable.includes(file))
   if (unread)
-    return {
-      note: `${localPrompts(unread)} is not read. Name it NAME.md or NAME.add.md, for one of ${known.join(', ')}.`,
-    }
-  return files.length ? `your own ${files.join(', ')} in ${localPrompts()}` : 'no overrides'
+    return note(`${localPrompts(unread)} is not read. Name it NAME.md or NAME.add.md, for one of ${names.join(', ')}.`)
+  return ok(files.length ? `your own ${files.join(', ')} in ${localPrompts()}` : 'no overrides')
 }
 
-function node(_: Run, setup?: Setup): string {
-  if (!setup) return process.execPath
+function checkNode(_run: Run, setup?: Setup): Outcome {
+  if (!setup) return ok(process.execPath)
   if (setup.env.HOME !== os.homedir())
-    throw new Error(`The hooks and jobs are for another home folder, ${setup.env.HOME}. ${REINSTALL}`)
+    return problem(`The hooks and jobs are for another home folder, ${setup.env.HOME}. ${REINSTALL}`)
   const gone = [setup.node, setup.launcher].find((file) => !fs.existsSync(file))
-  if (gone) throw new Error(`The hooks and jobs run ${gone}, which is gone. ${REINSTALL}`)
-  const { ok, said } = probe(setup.node, [setup.launcher, 'should-dream.ts', '--help'], setup.env)
-  if (!ok) throw new Error(`${setup.launcher} does not start: ${said}`)
-  return setup.node
+  if (gone) return problem(`The hooks and jobs run ${gone}, which is gone. ${REINSTALL}`)
+  const gate = probe(setup.node, [setup.launcher, 'should-dream.ts', '--help'], setup.env)
+  return gate.ok ? ok(setup.node) : problem(`${setup.launcher} does not start: ${gate.said}`)
 }
 
-function versionOf(file: string): string {
-  const { ok, stdout, said } = probe(file, ['--version'], process.env)
-  const version = ok && stdout.match(/\d+\.\d+\.\d+/)?.[0]
-  if (!version) throw new Error(`${file} gives no version (${said}). Reinstall Claude Code, or set DREAM_CLAUDE.`)
-  return version
+/** Runs a program. `said` is its output, masked and short enough for a message. */
+function probe(program: string, args: string[], env: NodeJS.ProcessEnv): { ok: boolean; stdout: string; said: string } {
+  const quietEnv = { ...env, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1' }
+  const result = shell({ env: quietEnv })`${program} ${args}`
+  const said = clip(oneLine(redact(result.stderr || result.stdout)), 400)
+  return { ok: result.ok, stdout: result.stdout, said }
 }
 
-function versionFor(run: Run, what: string, needed: string): string {
+function checkClaude(run: Run): Outcome {
+  return checkVersion(run, 'dream', MIN_CLAUDE)
+}
+
+function checkVersion(run: Run, neededBy: string, minimum: string): Outcome {
   const file = findClaude(run)
-  const version = versionOf(file)
-  if (version.localeCompare(needed, 'en', { numeric: true }) < 0)
-    throw new Error(`${file} is ${version}, and ${what} needs ${needed}. Run \`claude update\`.`)
-  return `${version} at ${file}`
+  const answer = probe(file, ['--version'], process.env)
+  const version = answer.stdout.match(/\d+\.\d+\.\d+/)?.[0]
+  if (!answer.ok || !version)
+    return problem(`${file} gives no version (${answer.said}). Reinstall Claude Code, or set DREAM_CLAUDE.`)
+  const isTooOld = version.localeCompare(minimum, 'en', { numeric: true }) < 0
+  if (isTooOld) return problem(`${file} is ${version}, and ${neededBy} needs ${minimum}. Run \`claude update\`.`)
+  return ok(`${version} at ${file}`)
 }
 
-function claude(run: Run): string {
-  return versionFor(run, 'dream', MIN_CLAUDE)
+function checkLogin(run: Run): Outcome {
+  const status = probe(findClaude(run), ['auth', 'status'], process.env)
+  return status.ok ? ok('logged in') : problem('claude is not logged in. Run `claude`, then /login.')
 }
 
-function login(run: Run): string {
-  if (probe(findClaude(run), ['auth', 'status'], process.env).ok) return 'logged in'
-  throw new Error('claude is not logged in. Run `claude`, then /login.')
-}
-
-function billing(): ReturnType<Check> {
-  const { env = {}, apiKeyHelper } = parseSettings(readClaudeSettings()) as {
-    env?: NodeJS.ProcessEnv
-    apiKeyHelper?: string
-  }
+function checkBilling(): Outcome {
+  const { env = {}, apiKeyHelper } = parseSettings(readClaudeSettings())
   const isOn = (value = ''): boolean => !/^(|0|false)$/i.test(value)
-  const payers = PAYERS.flatMap((key) =>
-    isOn(env[key]) ? `${key} in ${settingsPath()}` : isOn(process.env[key]) ? `${key} in the environment` : [],
-  )
-  if (apiKeyHelper) payers.push(`apiKeyHelper in ${settingsPath()}`)
-  if (!payers.length) return 'no API key overrides a subscription'
-  return {
-    note: `Calls are billed through ${payers.join(' and ')}, in place of a subscription. Unset that to use one.`,
+  const payers: string[] = []
+  for (const key of PAYERS) {
+    if (isOn(env[key])) payers.push(`${key} in ${settingsPath()}`)
+    else if (isOn(process.env[key])) payers.push(`${key} in the environment`)
   }
+  if (apiKeyHelper) payers.push(`apiKeyHelper in ${settingsPath()}`)
+  if (!payers.length) return ok('no API key overrides a subscription')
+  return note(`Calls are billed through ${payers.join(' and ')}, in place of a subscription. Unset that to use one.`)
 }
 
-/** Projects that nothing is sent for. */
-function privacy(run: Run): ReturnType<Check> {
+/** Names the projects that nothing is sent for, and the exclusions that match no folder. */
+function checkPrivacy(run: Run): Outcome {
   const gone = [...new Set(excluded(run))].filter((dir) => !fs.existsSync(dir))
   const reasons = [
     ...barred(run),
     ...gone.map((dir) => `DREAM_EXCLUDE has ${tilde(dir)}, which is not there. If it has moved, add its new path.`),
   ]
-  return reasons.length ? { note: reasons.join('\n           ') } : 'every project that is not excluded is read'
+  return reasons.length ? note(reasons.join(NEXT_LINE)) : ok('every project that is not excluded is read')
 }
 
-function hooks(_: Run, setup?: Setup): ReturnType<Check> {
+function checkHooks(_run: Run, setup?: Setup): Outcome {
   const file = settingsPath()
   const { hooks = {}, disableAllHooks } = parseSettings(readClaudeSettings())
-  if (disableAllHooks) throw new Error(`"disableAllHooks" is on in ${file}. Remove it.`)
+  if (disableAllHooks) return problem(`"disableAllHooks" is on in ${file}. Remove it.`)
   if (hooks.Stop?.some(isGate))
-    throw new Error(`${file} has a flat Stop entry, without an inner "hooks" list, which never fires. ${REINSTALL}`)
-  const inner = (event: string) => (hooks[event] ?? []).flatMap((group) => group?.hooks ?? [])
-  const gates = inner('Stop').filter(isGate)
-  if (gates.length !== 1) throw new Error(`${file} has ${gates.length} Stop hooks for dream, not one. ${REINSTALL}`)
-  if (gates[0].command?.includes('should-dream.sh'))
-    throw new Error(`${file} runs should-dream.sh, from an older dream. ${REINSTALL}`)
-  const { command = '' } = gates[0]
-  if (/should-dream\.ts['"]?(?:\s+\d?>\S+)*\s*&&/.test(command))
-    throw new Error(
-      `In ${file}, should-dream.ts always exits 0, so what follows && runs after every reply. Write \`should-dream.ts --check &&\`.`,
-    )
-  if (!setup || !isOurs(gates[0]))
-    return { note: `The Stop hook was added by hand, so its paths are not checked. ${REINSTALL}` }
-  const commands = (event: string): unknown[] =>
-    inner(event)
-      .filter(isOurs)
-      .map((hook) => hook.command)
-  const stale = Object.entries(hookEntries()).find(
-    ([event, { hooks }]) => !isDeepStrictEqual(commands(event), [hooks?.[0].command]),
+    return problem(`${file} has a flat Stop entry, without an inner "hooks" list, which never fires. ${REINSTALL}`)
+  const gates = hooksIn(hooks.Stop).filter(isGate)
+  if (gates.length !== 1) return problem(`${file} has ${gates.length} Stop hooks for dream, not one. ${REINSTALL}`)
+
+  const [gate] = gates
+  const gateCommand = gate.command ?? ''
+  if (gateCommand.includes('should-dream.sh'))
+    return problem(`${file} runs should-dream.sh, from an older dream. ${REINSTALL}`)
+  if (GATE_THEN_AND.test(gateCommand)) {
+    const remedy = 'Write `should-dream.ts --check &&`.'
+    return problem(`In ${file}, should-dream.ts always exits 0, so what follows && runs after every reply. ${remedy}`)
+  }
+  if (!setup || !isOurs(gate))
+    return note(`The Stop hook was added by hand, so its paths are not checked. ${REINSTALL}`)
+  return checkInstalledHooks(hooks, gateCommand, setup)
+}
+
+const hooksIn = (groups?: Hook[]): Hook[] => (groups ?? []).flatMap((group) => group?.hooks ?? [])
+
+/** Compares the hooks that install wrote with those that it would write now. */
+function checkInstalledHooks(hooks: Record<string, Hook[]>, gateCommand: string, setup: Setup): Outcome {
+  const ourCommands = (groups?: Hook[]): unknown[] => {
+    const ours = hooksIn(groups).filter(isOurs)
+    return ours.map((hook) => hook.command)
+  }
+  const expected = hookEntries()
+  const staleEvent = Object.keys(expected).find(
+    (event) => !isDeepStrictEqual(ourCommands(hooks[event]), ourCommands([expected[event]])),
   )
-  const script = stale ? command : (readText(hookPath()) ?? '')
-  if (!stale && script === hookScript(setup)) return 'Stop and SessionStart'
-  const works =
-    [setup.node, setup.launcher].every((one) => script.includes(quote(one))) && commands('SessionStart').length === 1
-  if (!works) throw new Error(`The ${stale?.[0] ?? 'Stop'} hook in ${file} is missing or out of date. ${REINSTALL}`)
-  return { note: `The Stop hook works, but is that of an earlier dream, or was edited. ${REINSTALL}` }
+  // An earlier release had no hook.sh, and kept the whole script in the command.
+  const shellScript = staleEvent ? gateCommand : (readText(hookPath()) ?? '')
+  if (!staleEvent && shellScript === hookScript(setup)) return ok('Stop and SessionStart')
+
+  const hasRightPaths = [setup.node, setup.launcher].every((file) => shellScript.includes(quote(file)))
+  if (hasRightPaths && ourCommands(hooks.SessionStart).length === 1)
+    return note(`The Stop hook works, but is that of an earlier dream, or was edited. ${REINSTALL}`)
+  return problem(`The ${staleEvent ?? 'Stop'} hook in ${settingsPath()} is missing or out of date. ${REINSTALL}`)
 }
 
-/** Each guard is tried, through the very command that settings.json has for it. */
-function guards(run: Run): ReturnType<Check> {
-  const all = readGuards(run)
-  const groups = parseSettings(readClaudeSettings()).hooks?.PreToolUse ?? []
-  const hooks = groups.flatMap((group) => group?.hooks ?? []).filter(isOurs)
-  const hookOf = ({ id }: Guard): string | undefined =>
-    hooks.find(({ command }) => command?.includes(` ${id} `))?.command
-  const stray = hooks.find(({ command }) => !all.some((guard) => hookOf(guard) === command))
-  if (stray) return { note: `${settingsPath()} has a hook for a guard that is gone (${stray.if}). ${REINSTALL}` }
-  if (!all.length) return 'none'
-  const kind = all.some(({ path }) => path) ? 'path' : 'command'
-  versionFor(run, `a guard on a ${kind}`, MIN_FOR_GUARDS[kind])
-  for (const guard of all) {
-    const { id, project, words, path: glob = '' } = guard
+/** Tries each guard, through the very command that settings.json has for it. */
+function checkGuards(run: Run): Outcome {
+  const guards = readGuards(run)
+  const hooks = hooksIn(parseSettings(readClaudeSettings()).hooks?.PreToolUse).filter(isOurs)
+  const commandOf = (guard: Guard): string | undefined =>
+    hooks.find((hook) => hook.command?.includes(` ${guard.id} `))?.command
+  const commands = guards.map(commandOf)
+  const stray = hooks.find((hook) => !commands.includes(hook.command))
+  if (stray) return note(`${settingsPath()} has a hook for a guard that is gone (${stray.if}). ${REINSTALL}`)
+  if (!guards.length) return ok('none')
+
+  const kind = guards.some((guard) => guard.path) ? 'path' : 'command'
+  const version = checkVersion(run, `a guard on a ${kind}`, MIN_FOR_GUARDS[kind])
+  if (version.level === 'problem') return version
+  for (const guard of guards) {
+    const { id, project } = guard
     if (project && !fs.existsSync(project))
-      return {
-        note: `Guard ${id} is for ${project}, which is gone. \`${commandLine('guard', 'remove', id)}\` removes it.`,
-      }
-    const call = { command: words?.map(quote).join(' '), file_path: glob.replace(/\*+|\?/g, 'x') }
-    const input = JSON.stringify({ cwd: project ?? statePath(), tool_input: call })
-    const { stdout } = shell({ input, env: { DREAM_PROBE: '1' } })`/bin/sh -c ${hookOf(guard) ?? 'true'}`
-    if (!stdout.includes(id))
-      throw new Error(`Guard ${id} on ${targetOf(guard)} stops nothing: its hook is missing or broken. ${REINSTALL}`)
+      return note(`Guard ${id} is for ${project}, which is gone. \`${commandLine('guard', 'remove', id)}\` removes it.`)
+    if (!stopsSampleCall(guard, commandOf(guard)))
+      return problem(`Guard ${id} on ${targetOf(guard)} stops nothing: its hook is missing or broken. ${REINSTALL}`)
   }
-  return `${count(all.length, 'guard')}, each tried`
+  return ok(`${count(guards.length, 'guard')}, each tried`)
 }
 
-function skill(): string {
-  const gone = ['SKILL.md', 'dream']
-    .map((name) => claudePath('skills/dream', name))
-    .find((file) => !fs.existsSync(file))
-  if (gone) throw new Error(`/dream needs ${gone}, which is missing. ${REINSTALL}`)
-  return '/dream'
+function stopsSampleCall(guard: Guard, hookCommand: string | undefined): boolean {
+  if (!hookCommand) return false
+  const samplePath = (guard.path ?? '').replace(/\*+|\?/g, 'x')
+  const call = { command: guard.words?.map(quote).join(' '), file_path: samplePath }
+  const input = JSON.stringify({ cwd: guard.project ?? statePath(), tool_input: call })
+  // DREAM_PROBE keeps the hook from counting this as a stopped call.
+  const { stdout } = shell({ input, env: { DREAM_PROBE: '1' } })`/bin/sh -c ${hookCommand}`
+  return stdout.includes(guard.id)
 }
 
-function schedule(run: Run, setup?: Setup): ReturnType<Check> {
-  if (!setup || setup.scheduler === 'none') {
-    const night = nightEnvironment(setup)
-    const lacking = Object.keys(digests()).filter((key) => !(key in night))
-    return lacking.length
-      ? { note: `A night will not see this shell's ${lacking.join(', ')}, which install did not. ${REINSTALL}` }
-      : 'none; only the Stop hook starts nights'
-  }
+function checkSkill(): Outcome {
+  const needed = ['SKILL.md', 'dream'].map((name) => claudePath('skills/dream', name))
+  const gone = needed.find((file) => !fs.existsSync(file))
+  return gone ? problem(`/dream needs ${gone}, which is missing. ${REINSTALL}`) : ok('/dream')
+}
+
+function checkSchedule(run: Run, setup?: Setup): Outcome {
+  if (!setup || setup.scheduler === 'none') return checkWithoutSchedule(setup)
   const gone = Object.keys(scheduleFiles(setup)).find((file) => !fs.existsSync(file))
-  if (gone) throw new Error(`${gone} is missing. ${REINSTALL}`)
+  if (gone) return problem(`${gone} is missing. ${REINSTALL}`)
   const [failure] = control(setup, 'check')
-  if (failure) throw new Error(`A job is not loaded: ${failure}. ${REINSTALL}`)
-  // A job sees neither this shell's PATH nor its keys, so the same questions are asked in its environment.
-  const { stdout, said } = probe(setup.node, [setup.launcher, 'doctor.ts', '--job', '--json'], setup.env)
-  if (!stdout) throw new Error(`The jobs do not start: ${said} ${REINSTALL}`)
-  const problem = (JSON.parse(stdout) as Finding[]).find(({ level }) => level === 'problem')
-  if (problem) throw new Error(`In a scheduled job, which has none of this shell's variables: ${problem.text}`)
-  const guarded = [setup.launcher, ...allProjects(run)]
-    .map(tilde)
-    .find((dir) => /^~\/(Documents|Desktop|Downloads)(\/|$)/.test(dir))
-  if (guarded && setup.scheduler === 'launchd')
-    return {
-      note: `macOS may refuse a launchd job ${guarded}. Give ${setup.node} Full Disk Access in System Settings, or move the folder.`,
-    }
-  return setup.scheduler === 'cron' ? { note: 'cron; `crontab -l` should list two lines for dream' } : setup.scheduler
+  if (failure) return problem(`A job is not loaded: ${failure}. ${REINSTALL}`)
+
+  // A job sees neither this shell's PATH nor its keys, so claude and the login are checked again in its environment.
+  const job = probe(setup.node, [setup.launcher, 'doctor.ts', '--job', '--json'], setup.env)
+  if (!job.stdout) return problem(`The jobs do not start: ${job.said} ${REINSTALL}`)
+  const jobFindings: Finding[] = JSON.parse(job.stdout)
+  const jobProblem = jobFindings.find(({ level }) => level === 'problem')
+  if (jobProblem) return problem(`In a scheduled job, which has none of this shell's variables: ${jobProblem.text}`)
+
+  const usedPaths = [setup.launcher, ...allProjects(run)].map(tilde)
+  const protectedPath = usedPaths.find((file) => PROTECTED_ON_MACOS.test(file))
+  if (protectedPath && setup.scheduler === 'launchd') {
+    const remedy = `Give ${setup.node} Full Disk Access in System Settings, or move the folder.`
+    return note(`macOS may refuse a launchd job ${protectedPath}. ${remedy}`)
+  }
+  return setup.scheduler === 'cron' ? note('cron; `crontab -l` should list two lines for dream') : ok(setup.scheduler)
 }
 
-function nights(run: Run): string {
-  const all = readNights(run)
-  const failures = failuresInARow(all)
-  if (failures) throw new Error(`${count(failures, 'night')} failed: ${all.at(-1)?.errors[0]} The log is ${logPath()}.`)
-  return all.length ? 'the last one succeeded' : 'none yet'
+function checkWithoutSchedule(setup?: Setup): Outcome {
+  const night = nightEnvironment(setup)
+  const lacking = Object.keys(digests()).filter((key) => !(key in night))
+  if (!lacking.length) return ok('none; only the Stop hook starts nights')
+  return note(`A night will not see this shell's ${lacking.join(', ')}, which install did not. ${REINSTALL}`)
+}
+
+function checkNights(run: Run): Outcome {
+  const nights = readNights(run)
+  const failures = failuresInARow(nights)
+  if (failures)
+    return problem(`${count(failures, 'night')} failed: ${nights.at(-1)?.errors[0]} The log is ${logPath()}.`)
+  return ok(nights.length ? 'the last one succeeded' : 'none yet')
 }
 
 const about = 'Checks paths, login, hooks and schedule. Exits 1 if something needs repair.'
 const flags = { job: { type: 'boolean', describe: 'Only whether claude can be called from this environment' } } as const
 export const command = script(import.meta.url, { about, flags }, (run, { job }) => {
-  const findings = doctor(run, job ? { claude, login } : CHECKS)
-  for (const { check, level, text } of findings) run.say(`${MARKS[level]} ${check.padEnd(8)} ${text}`)
+  const findings = doctor(run, job ? JOB_CHECKS : CHECKS)
+  for (const { check, level, text } of findings) run.say(`${MARKS[level]} ${check.padEnd(NAME_WIDTH)} ${text}`)
   if (findings.some(({ level }) => level === 'problem')) process.exitCode = 1
   return findings
 })

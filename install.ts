@@ -32,130 +32,133 @@ import {
 } from './helpers/state.ts'
 import { color } from './helpers/text.ts'
 
-// Linked one by one when dream lives elsewhere. A link to the whole folder would put .dream-config where npm deletes it.
+// When dream lives elsewhere, these are linked into skills/dream one by one.
+// A link to the whole folder would put .dream-config where an npm upgrade deletes it.
 const SKILL_FILES = ['SKILL.md', 'dream']
+// OpenClaw keeps a file for each day, such as 2026-01-05.md, and may keep MEMORY.md beside them.
+const OPENCLAW_FILE = /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/
 
-/** `to` is a file's new text, or a link's target. Null removes either. */
+/** `from` and `to` are a file's text, or a link's target. Null means that there is no such file or link. */
 type FileChange = { file: string; from: string | null; to: string | null; link?: boolean }
+type Layout = 'native' | 'openclaw' | 'project-root'
 
 async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
-  const [old, setup] = [readSetup(run), currentSetup(scheduler)]
-  const before = readClaudeSettings()
-  const here = projectOf(run, run.project ?? process.cwd())
-  const layout = detectLayout(here, Boolean(run.project))
-  const jobs = { ...(old && removals(old)), ...scheduleFiles(setup) }
+  const oldSetup = readSetup(run)
+  const setup = currentSetup(scheduler)
+  const oldSettings = readClaudeSettings()
+  const project = projectOf(run, run.project ?? process.cwd())
+  const layout = detectLayout(project, Boolean(run.project))
+  const jobs = jobChanges(oldSetup, setup)
   const changes = [
-    { file: settingsPath(), from: before, to: withGuards(addHooks(before), setup, readGuards(run)) },
-    change(hookPath(), hookScript(setup)),
-    change(configPath(), configText(run, layout)),
+    { file: settingsPath(), from: oldSettings, to: withGuards(addHooks(oldSettings), setup, readGuards(run)) },
+    fileChange(hookPath(), hookScript(setup)),
+    fileChange(configPath(), configText(run, layout)),
     ...skillLinks(),
-    ...Object.entries(jobs).map(([file, text]) => change(file, text)),
-  ].filter(({ from, to }) => from !== to)
-  const moving = old && old.env.HOME !== setup.env.HOME ? homeMoves(run, old.env.HOME) : []
-  for (const { from, to } of moving)
+    ...jobs,
+  ].filter(isRealChange)
+  const hasHomeMoved = oldSetup !== undefined && oldSetup.env.HOME !== setup.env.HOME
+  const moves = hasHomeMoved ? homeMoves(run, oldSetup.env.HOME) : []
+  for (const { from, to } of moves)
     run.say(`${color.bold('Move')} the memory and lessons of ${from.project} to ${tilde(to.project)}`)
-  if (!(await agreed(run, changes))) return changes
+  if (!(await showAndAsk(run, changes))) return changes
 
-  // Before the record of the old home is replaced.
-  if (old && old.env.HOME !== setup.env.HOME)
+  // The moves come first, because saveSetup replaces the only record of the old home.
+  if (hasHomeMoved) {
     await locked(run, 'install', () => {
-      for (const one of moving) move(run, one)
+      for (const one of moves) move(run, one)
     })
+  }
   fs.mkdirSync(statePath(), { recursive: true, mode: 0o700 })
-  if (changes.some(({ file }) => file === settingsPath())) run.save(backupPath(), before)
-  if (old && Object.values(jobs).includes(null)) control(old, 'unload').forEach(run.warn)
+  if (changes.some(({ file }) => file === settingsPath())) run.save(backupPath(), oldSettings)
+  if (oldSetup && jobs.some(({ to }) => to === null)) unloadJobs(run, oldSetup)
   saveSetup(run, setup)
   for (const change of changes) apply(run, change)
   hookGuards(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
-  if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [here]: here })
+  if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
   const [failure] = control(setup, 'load')
   if (failure) throw new Error(`The hooks are installed, but ${failure}. Run install again, or with --no-schedule.`)
 
-  run.say(`Installed. Memory layout: ${readSettings().DREAM_MEMORY_TYPE}.`)
-  if (run.project && readSettings().DREAM_MEMORY_TYPE !== layout)
-    run.warn(
-      `${tilde(here)} looks like ${layout}. To use that, set DREAM_MEMORY_TYPE=${layout} in ${tilde(configPath())}.`,
-    )
-  if (readText(backupPath()) !== null) run.say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
-  if (scheduler === 'cron')
-    run.say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
-  const hasConsent = hasAgreed(run, '') || allPlaces(run).some(({ dir }) => hasAgreed(run, dir))
-  if (run.settings.DREAM_APPLY === 'review') run.say('With DREAM_APPLY=review, every change waits for you.')
-  else if (hasConsent)
-    run.say(
-      `Nights save lessons unattended, in ${hasAgreed(run, '') ? 'all projects' : 'the projects that you agreed to'}.`,
-    )
-  else
-    run.say(
-      `Nights only queue their changes until you have seen a first diff and agreed. Next, run:\n  ${color.bold(commandLine('consolidate'))}`,
-    )
+  reportInstalled(run, setup, project, layout)
   return changes
 }
 
 async function uninstall(run: Run): Promise<FileChange[]> {
-  // Without the record, the jobs are looked for where this machine keeps them.
+  // Without install's record, the jobs are looked for where this machine keeps them.
   const setup = readSetup(run) ?? currentSetup(detectScheduler())
-  const before = readClaudeSettings()
-  const jobs = Object.keys(removals(setup)).map((file) => change(file, null))
+  const oldSettings = readClaudeSettings()
+  const jobs = Object.keys(scheduleFiles(setup)).map((file) => fileChange(file, null))
+  const links = isInSkillsFolder() ? [] : SKILL_FILES.map((name) => linkChange(name, null))
   const changes = [
-    { file: settingsPath(), from: before, to: removeHooks(before, readText(backupPath())) },
-    ...(isInPlace() ? [] : SKILL_FILES.map(linkTo).map((link) => ({ ...link, to: null }))),
+    { file: settingsPath(), from: oldSettings, to: removeHooks(oldSettings, readText(backupPath())) },
+    ...links,
     ...jobs,
-  ].filter(({ from, to }) => from !== to)
-  if (!(await agreed(run, changes))) return changes
+  ].filter(isRealChange)
+  if (!(await showAndAsk(run, changes))) return changes
 
-  if (jobs.some(({ from }) => from !== null)) control(setup, 'unload').forEach(run.warn)
+  if (jobs.some(isRealChange)) unloadJobs(run, setup)
   for (const change of changes) apply(run, change)
   saveSetup(run, null)
   if (readGuards(run).length) await locked(run, 'uninstall', () => commitGuards(run, [], readGuards(run)))
-  for (const file of [backupPath(), hookPath(), statePath('notice'), statePath('notice.next'), statePath('not-before')])
-    run.save(file, null)
+  const leftovers = [backupPath(), hookPath(), statePath('notice'), statePath('notice.next'), statePath('not-before')]
+  for (const file of leftovers) run.save(file, null)
   if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
   run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
   return changes
 }
 
-const change = (file: string, to: string | null): FileChange => ({ file, from: readText(file), to })
-const removals = (setup: Setup): Record<string, null> =>
-  Object.fromEntries(Object.keys(scheduleFiles(setup)).map((file) => [file, null]))
+const fileChange = (file: string, to: string | null): FileChange => ({ file, from: readText(file), to })
+const isRealChange = ({ from, to }: FileChange): boolean => from !== to
 
 /** The layout holds for every project, so Claude Code's own memory wins unless the person names a project. */
-function detectLayout(project: string, named: boolean): string {
-  const hasNative = listDir(claudePath('projects')).some((name) =>
+function detectLayout(project: string, isNamed: boolean): Layout {
+  const hasNativeMemory = listDir(claudePath('projects')).some((name) =>
     fs.existsSync(claudePath('projects', name, 'memory/MEMORY.md')),
   )
-  if (hasNative && !named) return 'native'
-  const logs = path.join(project, 'memory')
-  const isFolder = fs.statSync(logs, { throwIfNoEntry: false })?.isDirectory()
-  if (isFolder && listDir(logs).some((name) => /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/.test(name))) return 'openclaw'
+  if (hasNativeMemory && !isNamed) return 'native'
+  const memory = path.join(project, 'memory')
+  const isFolder = fs.statSync(memory, { throwIfNoEntry: false })?.isDirectory()
+  if (isFolder && listDir(memory).some((name) => OPENCLAW_FILE.test(name))) return 'openclaw'
   return fs.existsSync(path.join(project, 'MEMORY.md')) ? 'project-root' : 'native'
 }
 
-const isInPlace = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
-
-function linkTo(name: string): FileChange {
-  const file = claudePath('skills/dream', name)
-  const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
-  return { file, from: isLink ? fs.readlinkSync(file) : null, to: path.join(SKILL_DIR, name), link: true }
+/** Writes the files of the new schedule, and removes those that only the old one has. */
+function jobChanges(oldSetup: Setup | undefined, setup: Setup): FileChange[] {
+  const oldFiles = oldSetup ? Object.keys(scheduleFiles(oldSetup)) : []
+  const texts = scheduleFiles(setup)
+  const files = new Set([...oldFiles, ...Object.keys(texts)])
+  return [...files].map((file) => fileChange(file, texts[file] ?? null))
 }
 
 function skillLinks(): FileChange[] {
-  if (isInPlace()) return []
-  const links = SKILL_FILES.map(linkTo)
-  const taken = links.find(({ file, from }) => from === null && fs.existsSync(file))
-  if (taken)
-    throw new Error(`${taken.file} belongs to another copy of /dream. Move it away, or run that copy's installer.`)
+  if (isInSkillsFolder()) return []
+  const links = SKILL_FILES.map((name) => linkChange(name, path.join(SKILL_DIR, name)))
+  const realFile = links.find(({ file, from }) => from === null && fs.existsSync(file))
+  if (realFile)
+    throw new Error(`${realFile.file} belongs to another copy of /dream. Move it away, or run that copy's installer.`)
   return links
 }
 
-async function agreed(run: Run, changes: FileChange[]): Promise<boolean> {
+const isInSkillsFolder = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
+
+function linkChange(name: string, target: string | null): FileChange {
+  const file = claudePath('skills/dream', name)
+  const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
+  return { file, from: isLink ? fs.readlinkSync(file) : null, to: target, link: true }
+}
+
+/** Shows the changes, and returns whether to make them. */
+async function showAndAsk(run: Run, changes: FileChange[]): Promise<boolean> {
   for (const change of changes) show(run, change)
   if (!changes.length) run.say('No file needs to change.')
-  if (run.dry) run.say('Dry run: nothing was changed.')
-  if (run.dry || run.yes || !changes.length) return !run.dry
+  if (run.dry) {
+    run.say('Dry run: nothing was changed.')
+    return false
+  }
+  if (run.yes || !changes.length) return true
   if (!process.stdin.isTTY) throw usageError('Nothing was changed: there is no terminal to ask in. Add --yes to agree.')
-  if (!isYes(await typedAnswer('Go ahead? [y/N] ', '', process.stderr))) {
+  const answer = await typedAnswer('Go ahead? [y/N] ', '', process.stderr)
+  if (!isYes(answer)) {
     run.say('Nothing was changed.')
     return false
   }
@@ -165,19 +168,62 @@ async function agreed(run: Run, changes: FileChange[]): Promise<boolean> {
 }
 
 function show(run: Run, { file, from, to, link }: FileChange): void {
-  const verb = to === null ? 'Remove' : link ? 'Link' : from === null ? 'Create' : 'Change'
-  run.say(`${color.bold(verb)} ${tilde(file)}${link && to ? ` → ${tilde(to)}` : ''}`)
-  if (link || to === null || !(run.dry || [settingsPath(), configPath()].includes(file))) return
-  for (const { added, removed, value } of diffLines(redact(from ?? ''), redact(to)))
-    if (added || removed)
-      run.say(color[added ? 'green' : 'red'](value.trimEnd().replace(/^/gm, added ? '  + ' : '  - ')))
+  if (to === null) {
+    run.say(`${color.bold('Remove')} ${tilde(file)}`)
+  } else if (link) {
+    run.say(`${color.bold('Link')} ${tilde(file)} → ${tilde(to)}`)
+  } else {
+    run.say(`${color.bold(from === null ? 'Create' : 'Change')} ${tilde(file)}`)
+    // The files that dream generates are long, so only a dry run prints them.
+    const isPersonsFile = file === settingsPath() || file === configPath()
+    if (isPersonsFile || run.dry) showDiff(run, from ?? '', to)
+  }
+}
+
+function showDiff(run: Run, before: string, after: string): void {
+  for (const part of diffLines(redact(before), redact(after))) {
+    const lines = part.value.trimEnd()
+    if (part.added) run.say(color.green(lines.replace(/^/gm, '  + ')))
+    if (part.removed) run.say(color.red(lines.replace(/^/gm, '  - ')))
+  }
+}
+
+function unloadJobs(run: Run, setup: Setup): void {
+  for (const failure of control(setup, 'unload')) run.warn(failure)
 }
 
 function apply(run: Run, { file, to, link }: FileChange): void {
-  run.save(file, link ? null : to)
-  if (!link || to === null) return
+  if (!link) {
+    run.save(file, to)
+    return
+  }
+  run.save(file, null)
+  if (to === null) return
   fs.mkdirSync(path.dirname(file), { recursive: true })
   fs.symlinkSync(to, file)
+}
+
+function reportInstalled(run: Run, setup: Setup, project: string, detected: Layout): void {
+  // run.settings was read before .dream-config changed.
+  const layout = readSettings().DREAM_MEMORY_TYPE
+  run.say(`Installed. Memory layout: ${layout}.`)
+  if (run.project && layout !== detected) {
+    const remedy = `To use that, set DREAM_MEMORY_TYPE=${detected} in ${tilde(configPath())}.`
+    run.warn(`${tilde(project)} looks like ${detected}. ${remedy}`)
+  }
+  if (readText(backupPath()) !== null) run.say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
+  if (setup.scheduler === 'cron')
+    run.say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
+  run.say(whatNightsDo(run))
+}
+
+function whatNightsDo(run: Run): string {
+  if (run.settings.DREAM_APPLY === 'review') return 'With DREAM_APPLY=review, every change waits for you.'
+  if (hasAgreed(run, '')) return 'Nights save lessons unattended, in all projects.'
+  if (allPlaces(run).some(({ dir }) => hasAgreed(run, dir)))
+    return 'Nights save lessons unattended, in the projects that you agreed to.'
+  const next = color.bold(commandLine('consolidate'))
+  return `Nights only queue their changes until you have seen a first diff and agreed. Next, run:\n  ${next}`
 }
 
 const about = 'Adds the hooks, /dream and the nightly jobs. Shows what it will change, and asks.'
@@ -187,14 +233,11 @@ const flags = {
   scheduler: SCHEDULER_OPTION,
   uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
 } as const
-export const command = script(
-  import.meta.url,
-  { about, flags },
-  async (run, { yes, schedule, scheduler, project, ...args }) => {
-    if (project && !fs.existsSync(expand(project))) throw usageError(`There is no folder ${project}.`)
-    const changes = await (args.uninstall
-      ? uninstall(run)
-      : install(run, schedule ? (scheduler ?? detectScheduler()) : 'none'))
-    return changes.map(({ file, to }) => ({ file, removed: to === null }))
-  },
-)
+export const command = script(import.meta.url, { about, flags }, async (run, args) => {
+  if (args.project && !fs.existsSync(expand(args.project))) throw usageError(`There is no folder ${args.project}.`)
+  let changes: FileChange[]
+  if (args.uninstall) changes = await uninstall(run)
+  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler())
+  else changes = await install(run, 'none')
+  return changes.map(({ file, to }) => ({ file, removed: to === null }))
+})
