@@ -2,6 +2,7 @@
 // Run: tsx status.ts [--json]
 import path from 'node:path'
 import { script } from './helpers/command.ts'
+import { gate } from './helpers/gate.ts'
 import { readGuards } from './helpers/guards.ts'
 import { hasAgreed } from './helpers/journal.ts'
 import { readNights, spending } from './helpers/nights.ts'
@@ -14,7 +15,6 @@ import { commandLine } from './helpers/shell.ts'
 import { listDir, logPath, tilde } from './helpers/state.ts'
 import { gauge, INDEX, load } from './helpers/store.ts'
 import { addDays, color, count, timeOf } from './helpers/text.ts'
-import { gate } from './should-dream.ts'
 
 const RECENT_NIGHTS = 7
 const RECENT_WEEKS = 6

@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
+import { gate } from '../helpers/gate.ts'
 import { readNights } from '../helpers/nights.ts'
 import { newRun } from '../helpers/run.ts'
-import { gate } from '../should-dream.ts'
 import { ago, scratch, tree, write } from './home.ts'
 
 const backdate = (file, days) => fs.utimesSync(file, new Date(ago(days)), new Date(ago(days)))
