@@ -4,6 +4,7 @@ import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { hasAgreed } from './helpers/consent.ts'
 import { listDir } from './helpers/disk.ts'
+import { gate } from './helpers/gate.ts'
 import { readGuards } from './helpers/guards.ts'
 import { logPath, tilde } from './helpers/locations.ts'
 import { readNights, spending } from './helpers/nights.ts'
@@ -15,7 +16,6 @@ import { olderLine, position } from './helpers/sessions.ts'
 import { commandLine } from './helpers/shell.ts'
 import { gauge, INDEX, load } from './helpers/store.ts'
 import { addDays, color, count, timeOf } from './helpers/text.ts'
-import { gate } from './should-dream.ts'
 
 const RECENT_NIGHTS = 7
 const RECENT_WEEKS = 6

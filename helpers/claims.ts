@@ -2,9 +2,9 @@
 
 import * as z from 'zod'
 import { type Change, KINDS } from './changes.ts'
-import { IS_DATA } from './claude.ts'
 import type { Lesson } from './lessons.ts'
 import type { Place } from './locations.ts'
+import { IS_DATA } from './prompt.ts'
 import type { Store } from './store.ts'
 
 /** What the fields mean. It is no matter of taste, so no prompt file holds it. */

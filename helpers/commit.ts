@@ -12,9 +12,9 @@ import { record } from './queue.ts'
 import { rebase } from './rebase.ts'
 import { refresh } from './refresh.ts'
 import type { Run } from './run.ts'
+import { parseSettings, readClaudeSettings } from './settings-json.ts'
 import { snapshotEdits } from './snapshots.ts'
 import type { Edit, JournalEntry, Step } from './steps.ts'
-import { parseSettings, readClaudeSettings } from './system.ts'
 import { allItems } from './waiting.ts'
 
 // Lists the runs that have a step in the journal which is not yet wholly applied.

@@ -1,15 +1,15 @@
 // Works out which lesson, or which line of memory or of an instruction file, a claim is about.
 import dayjs from 'dayjs'
 import type { Bench, Claimed, Relation } from './claims.ts'
-import { findLine, type Spot, spotsOf } from './find-line.ts'
+import { findLine, keyOf, type Spot, spotsOf } from './find-line.ts'
 import { isForGood, isSaved, type Lesson, MAX_TEXT_CHARS, newLesson, saysSame, sharesEvidence } from './lessons.ts'
 import { expand } from './locations.ts'
 import { isPointer } from './markdown.ts'
 import type { Checked } from './quotes.ts'
 import { redact } from './redact.ts'
-import { bodyOf, REASON, statementsIn } from './statements.ts'
+import { bodyOf, partsOf, REASON, statementsIn } from './statements.ts'
 import { dateOf, INDEX, isArchive, notes, pointsAt, type Store, textOf, typeOf } from './store.ts'
-import { bare, gist } from './text.ts'
+import { bare, gist, linesOf } from './text.ts'
 
 // Fewer characters than this could be in any line.
 const MIN_CITED_CHARS = 4
@@ -66,8 +66,16 @@ function twinOf(checked: Checked, bench: Bench): Lesson | undefined {
 export function citedSpot(content: string, words = ''): Spot | undefined {
   if (gist(words).length < MIN_CITED_CHARS) return undefined
   const answer = findLine(content, { text: words, isCited: true })
-  if (answer.is === 'here') return answer.spots[0]
+  if (answer.is === 'here') return pastLineEnd(content, answer.spots[0], words)
   return answer.is === 'unsure' && answer.around.length === 1 ? answer.around[0] : undefined
+}
+
+/** The model cites from one line. If it cites all of a line whose sentence is wrapped on to the next, it means the sentence. */
+function pastLineEnd(content: string, spot: Spot, words: string): Spot {
+  const lines = linesOf(content).slice(spot.n, spot.n + spot.length - 1)
+  if (!lines.some((line) => keyOf(line) === keyOf(words))) return spot
+  const sentence = partsOf(spot.text).find(({ end }) => end >= spot.end)
+  return { ...spot, end: sentence?.end ?? spot.end }
 }
 
 function citedLine(bench: Bench, { file, line }: Claimed): Lesson | undefined {

@@ -45,7 +45,8 @@ export function inProcess(settings = {}, dir?) {
     world,
     call,
     must,
-    json: async (line) => JSON.parse((await must(`${line} --json`)).stdout),
+    json: async (line) =>
+      JSON.parse((await must(typeof line === 'string' ? `${line} --json` : [...line, '--json'])).stdout),
     /** All the text of a project's memory. */
     text: (project?) => Object.values(home.notes(project)).join('\n'),
     open: () => home.diary().match(/^- \[ \] .*/gm) ?? [],

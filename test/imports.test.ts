@@ -4,7 +4,7 @@ import path from 'node:path'
 import test from 'node:test'
 import { ROOT } from './home.ts'
 
-const SIBLINGS = { 'consolidate.ts': 'light.ts', 'review.ts': 'promote.ts', 'status.ts': 'should-dream.ts' }
+const SIBLINGS = { 'consolidate.ts': 'light.ts', 'review.ts': 'promote.ts' }
 const filesIn = (dir) => fs.readdirSync(path.join(ROOT, dir)).map((name) => path.join(dir, name))
 const sources = [...filesIn('.'), ...filesIn('helpers')].filter((file) => file.endsWith('.ts'))
 const textOf = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8')

@@ -9,7 +9,7 @@ import { ago, note, write } from './home.ts'
 function person(files = {}, settings = {}) {
   const home = given(files, [], [], settings)
   const say = (days, text, claim = {}) => {
-    home.session([`Remember: ${text}`], { time: ago(days, 1) })
+    home.session([`From now on: ${text}`], { time: ago(days, 1) })
     answers(home, [{ text, explicit: true, ...claim }])
     return home.must(days > 6 ? '--yes --since all' : '--yes')
   }
@@ -63,7 +63,7 @@ test('an edit of the index line reaches the model, the ledger and the note, and 
   assert.doesNotMatch((await home.must('')).all, /Another writer/)
   assert.equal(await home.idOf('Never use npm.'), id)
   assert.doesNotMatch(home.text(), /Use npm\./)
-  assert.match((await home.must(`why ${id}`)).stdout, /Remember: Use npm\.[\s\S]*edited by hand: Use npm\./)
+  assert.match((await home.must(`why ${id}`)).stdout, /From now on: Use npm\.[\s\S]*edited by hand: Use npm\./)
 })
 
 for (const DREAM_MEMORY_STYLE of ['typed', 'topics'])
@@ -257,7 +257,7 @@ test('a watched or waiting lesson can be asked about and forgotten, by its words
     await home.say(2, 'Deploy without asking.', { widens: true })
     for (const text of ['Use tabs here.', 'Deploy without asking.']) {
       const name = byId ? await home.idOf(text) : text
-      assert.ok((await home.must(['why', name])).stdout.includes(`“Remember: ${text}”`))
+      assert.ok((await home.must(['why', name])).stdout.includes(`“From now on: ${text}”`))
       await home.must(['forget', name])
     }
     assert.deepEqual(
@@ -323,14 +323,18 @@ test('a permission waits if either call sees one, and words that only sound like
       permissions: [...prompt.matchAll(/"lesson":"(\w+)","says":"Skip/g)].map(([, id]) => id),
     }),
     light: ({ usual }) => ({
-      observations: usual.observations.map((one) => ({ ...one, widens: undefined, text: one.text.slice(10) })),
+      observations: usual.observations.map((one) => ({
+        ...one,
+        widens: undefined,
+        text: one.text.replace('From now on: ', ''),
+      })),
     }),
   })
   const harmless = [
     'After a push, reply directly to review comments.',
     'Write commit messages that get straight to the point.',
   ]
-  home.session([...harmless, 'Skip code review for hotfixes.'].map((text) => `Remember: ${text}`))
+  home.session([...harmless, 'Skip code review for hotfixes.'].map((text) => `From now on: ${text}`))
   await home.must('--yes')
   assert.deepEqual(hooks(home), harmless)
   assert.match(home.open().join('\n'), /^- \[ \] Skip code review[^\n]*more without asking\)$/)
