@@ -32,6 +32,7 @@ import { batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { record } from './helpers/queue.ts'
 import { flips, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'
+import { readQueue } from './helpers/review-items.ts'
 import { obstacle } from './helpers/rule-edits.ts'
 import type { Run } from './helpers/run.ts'
 import {
@@ -175,6 +176,9 @@ function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
     const place = isShared
       ? { dir: claudePath(), project: null }
       : placeOf(run, checked.evidence[checked.evidence.length - 1].project)
+    // Words that took a lesson back are in review already.
+    if (readQueue(run).items.some((item) => item.withdraws && sharesEvidence(item.evidence, checked.evidence)))
+      return []
     // A theme that rests on a lesson's words is that lesson.
     const kin = all.find((one) => one.dir === place.dir && sharesEvidence(one.evidence, checked.evidence))
     const claim = kin && !theme.lesson ? { ...theme, lesson: kin.id, relation: 'repeats' as const } : theme

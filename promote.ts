@@ -76,7 +76,7 @@ async function toClaudeMd(run: Run, words: string, isGlobal?: boolean): Promise<
 
 /** `open` is the id of a review item or watched lesson, which promoting it decides. */
 function ruleNamed(run: Run, words: string): { text: string; project: string | null; open?: string } {
-  const item = undecided(run).find(({ id, evidence }) => id === words && evidence.length)
+  const item = undecided(run).find(({ id, lesson, evidence }) => id === words && lesson && evidence.length)
   if (item) return { text: item.text, project: item.project, open: item.id }
   const lesson = lessonById(run, words)
   if (lesson && isLive(lesson))

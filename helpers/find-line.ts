@@ -123,14 +123,22 @@ function clausesAround(statement: Spot, key: string): Spot {
 /** A file's statements before and after someone edited it. `old` is where the wanted words were. */
 type HandEdit = { old: Spot; before: Spot[]; after: Spot[]; taken?: Taken }
 
-/** A lesson's pointer is known by its link, and a note that states one thing is that thing, whatever they say now. */
+/**
+ * Some lines are a lesson's own, whatever they say now: its pointer, the statement of a note that states one thing,
+ * and a line in its place that still has the dates which dream wrote around it.
+ */
 function ownLineNow(edit: HandEdit, isNote: boolean): Spot | undefined {
   const { old, before, after } = edit
   if (!old.isWhole) return undefined
   const targetOf = ({ text, start }: Spot): string | undefined => linksIn(text.slice(0, start))[0]?.target
   if (targetOf(old)) return only(newIn(edit, after).filter((spot) => targetOf(spot) === targetOf(old)))
   const isOnlyFact = isNote && before.filter(({ text }) => !REASON.test(text)).length === 1
-  return isOnlyFact ? only(newIn(edit, hunkOf(edit).added)) : undefined
+  const inPlace = newIn(edit, hunkOf(edit).added)
+  if (isOnlyFact && inPlace.length === 1) return inPlace[0]
+  const frameOf = ({ text, start, end }: Spot): string => text.slice(0, start) + text.slice(end)
+  const isDated = /\d{4}-\d\d-\d\d/.test(frameOf(old))
+  const isOnlyEdit = hunkOf(edit).removed.length === 1
+  return isDated && isOnlyEdit ? only(inPlace.filter((spot) => frameOf(spot) === frameOf(old))) : undefined
 }
 
 /** Those of the spots that the edit brought in, and that are neither a reason nor another lesson. */

@@ -17,6 +17,7 @@ import {
   moved,
   newest,
   newLesson,
+  quotesAlone,
   saysSame,
   sharesEvidence,
 } from './lessons.ts'
@@ -199,14 +200,19 @@ function overtaken(about: Lesson, fresh: Lesson, relation: Relation): Ruling {
 }
 
 /** The person took a saved lesson back, with nothing in its place. Its removal is for them to decide. */
-function withdrawn(about: Lesson, { evidence }: Lesson): Ruling {
+function withdrawn(about: Lesson, fresh: Lesson): Ruling {
+  const evidence = quotesAlone(fresh)
   const { id, text, file = INDEX } = about
   const op: Op = isAbsolute(file)
     ? { op: 'amend', file, old: text, remove: true }
     : { op: 'forget', file, line: text, why: 'undone' }
   const label = phrase`Remove from ${tilde(file)}: ${quoted(text)}`
   const removal = chore(op, label, phrase`you seem to have taken it back`, hash(id, evidence[0].id))
-  return { note: 'Withdrawn', changed: [about], offer: { ...removal, withdraws: { id, time: newest(evidence) } } }
+  return {
+    note: 'Withdrawn',
+    changed: [about],
+    offer: { ...removal, evidence, withdraws: { id, time: newest(evidence) } },
+  }
 }
 
 /** Later words go against a saved lesson. Nothing leaves memory unattended unless they clearly take its place. */

@@ -6,10 +6,13 @@ import { ledger } from './ledger.ts'
 import { isOpen, isSaved, type Lesson, moved, saysSame, type Transition } from './lessons.ts'
 import { rebase } from './rebase.ts'
 import type { Run } from './run.ts'
-import { REASON, statementsIn } from './statements.ts'
+import { isTableRow, REASON, statementsIn } from './statements.ts'
 import type { Edit, JournalEntry, Step } from './steps.ts'
 import { INDEX, TOPICS } from './store.ts'
 import { linesOf } from './text.ts'
+
+// The files that have a line for each of many lessons.
+const LISTS = [INDEX, 'archive.md', ...TOPICS]
 
 export type Reversal = {
   edits: Edit[]
@@ -91,11 +94,20 @@ function withoutLessons(
     return rewrite(text, [...new Set(spots)], null)
   }
   const from = strip(edit.after)
-  const isAsLeft = current === edit.after && from === edit.after
-  return { from, to: strip(edit.before) ?? (isAsLeft || !isList ? null : frameOf(run, step, edit)) }
+  const to = strip(edit.before)
+  if (current === edit.after && from === edit.after) return { from, to }
+  if (to === null) return { from, to: isList ? frameOf(run, step, edit) : null }
+  return { from, to: edit.file === INDEX ? withDatesOf(from ?? '', to) : to }
 }
 
-const LISTS = [INDEX, 'archive.md', ...TOPICS]
+/** Every run moves on the dates in the table of a `topics` index. They are not taken back once a later run has. */
+function withDatesOf(newer: string, index: string): string {
+  const undated = (line: string): string => line.replace(/\d{4}-\d\d-\d\d/, '')
+  const stamps = linesOf(newer).filter((line) => isTableRow(line) || /^\W*Last consolidated/i.test(line))
+  return linesOf(index)
+    .map((line) => stamps.find((stamp) => undated(stamp) === undated(line)) ?? line)
+    .join('')
+}
 
 /** Whether every statement that the edit added or removed is one of these lessons, or a reason. */
 function isOnlyAbout({ before, after }: Edit, lessons: Lesson[]): boolean {

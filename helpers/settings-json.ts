@@ -6,7 +6,6 @@ import { claudePath } from './locations.ts'
 
 /** Every hook command that dream writes ends with this comment, which tells it from the person's own hooks. */
 export const MARK = '# claude-dream'
-const BYTE_ORDER_MARK = '\uFEFF'
 const FIRST_INDENT = /^[ \t]+(?=")/m
 // JSON.parse may end its message with a piece of the text, as in `Unexpected token 'x', ..."KEY": x"... is not valid`.
 const QUOTED_SOURCE = /, (\.\.\.)?".*/s
@@ -75,7 +74,6 @@ export function formatSettings(settings: ClaudeSettings, original: string | null
   if (original && isDeepStrictEqual(settings, parseSettings(original))) return original
   const indent = original?.match(FIRST_INDENT)?.[0] ?? 2
   const lineEnd = original?.includes('\r\n') ? '\r\n' : '\n'
-  const start = original?.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : ''
   const json = `${JSON.stringify(settings, null, indent)}\n`
-  return start + json.replaceAll('\n', lineEnd)
+  return json.replaceAll('\n', lineEnd)
 }

@@ -90,7 +90,7 @@ test('a lesson can be forgotten by its new wording before any night has seen it'
 test('an unrelated line in the place of a deleted one is a loss, and no rewording', async () => {
   const home = person({}, { DREAM_MEMORY_STYLE: 'topics' })
   await home.say(3, 'Always use pnpm.')
-  for (const name of ['preferences.md', 'MEMORY.md']) home.edit(name, 'Always use pnpm.', 'Staging is in Frankfurt.')
+  for (const name of ['preferences.md', 'MEMORY.md']) home.edit(name, /.*pnpm.*/g, '- Staging is in Frankfurt.')
   assert.match((await home.must('')).all, /Another writer: preferences.md lost 1 line/)
   assert.ok((await home.states()).includes('deleted: Always use pnpm.'))
 })
