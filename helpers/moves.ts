@@ -76,7 +76,7 @@ export function moveSteps(run: Run, { from, to }: Move): Step[] {
     ]
   })
   const before = run.read(statePath(MOVES))
-  const line = `${JSON.stringify({ from, to, run: run.entry.id, time: run.time() })}\n`
+  const line = JSON.stringify({ from, to, run: run.entry.id, time: run.time() })
   const note = phrase`Moved the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
   return [
     { ...to, notes: fitted, edits },
@@ -86,7 +86,7 @@ export function moveSteps(run: Run, { from, to }: Move): Step[] {
       project: to.project,
       outside: true,
       notes: [note],
-      edits: [{ file: MOVES, before, after: (before ?? '') + line }],
+      edits: [{ file: MOVES, before, after: append(before ?? '', line) }],
       lessons,
     },
   ]

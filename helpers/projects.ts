@@ -38,9 +38,38 @@ export function rememberProjects(run: Run, roots: Record<string, string>): void 
 }
 
 export const MOVES = 'moves.jsonl'
-/** The moves that the person accepted, oldest first. A line each, so that undoing its run takes one back. */
-export const moves = (run: Run): (Move & { run: string; time: string })[] =>
-  linesOf(run.read(statePath(MOVES)) ?? '').flatMap((line) => (line.trim() ? JSON.parse(line) : []))
+/** A move that the person accepted, with the id of the run that made it. */
+export type RecordedMove = Move & { run: string; time: string }
+
+/**
+ * The moves that the person accepted, oldest first. Each has its own line, so that undoing its run takes one back.
+ * A damaged line stops the command. Skipping it would make dream look for that project's memory in the old place.
+ */
+export function moves(run: Run): RecordedMove[] {
+  const file = statePath(MOVES)
+  const lines = linesOf(run.read(file) ?? '')
+  const recorded: RecordedMove[] = []
+  for (const [index, line] of lines.entries()) {
+    // Trimming also removes the byte order mark that some editors add.
+    const json = line.trim()
+    if (!json) continue
+    const move = parseMove(json)
+    if (!move) throw new Error(`${file}, line ${index + 1}: this is not the record of a move. Fix or remove it.`)
+    recorded.push(move)
+  }
+  return recorded
+}
+
+/** Returns undefined for text that is not JSON, and for JSON that lacks one of a move's four paths. */
+function parseMove(json: string): RecordedMove | undefined {
+  try {
+    const move: RecordedMove = JSON.parse(json)
+    const paths = [move.from.project, move.from.dir, move.to.project, move.to.dir]
+    return paths.every((value) => typeof value === 'string') ? move : undefined
+  } catch {
+    return undefined
+  }
+}
 
 /** The main repository of a directory, else the directory itself. `folder` is the name of its transcript's folder. */
 export const projectOf = (run: Run, cwd: string, folder?: string): string => afterMoves(run, rootOf(run, cwd, folder))

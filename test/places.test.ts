@@ -75,6 +75,43 @@ test('a move keeps the notes of both places, and can be undone', async () => {
   assert.match((await home.must('why tabs')).stdout, /“Always use tabs.”/)
 })
 
+const EARLIER_MOVE = JSON.stringify({
+  from: { project: '/gone/a', dir: '/gone/a/memory' },
+  to: { project: '/gone/b', dir: '/gone/b/memory' },
+  run: '20200101-000000',
+  time: '2020-01-01T00:00:00.000Z',
+})
+
+test('a damaged line in the record of moves is named by its file and number, and memory is left alone', async () => {
+  const home = await lived()
+  const before = home.notes()
+  home.session(['Always squash.'])
+  for (const damaged of ['{"from":', 'null', '{}', '{"from":{"dir":"/a"},"to":{"dir":"/b"}}']) {
+    write(home.state('moves.jsonl'), `${EARLIER_MOVE}\n\n${damaged}`)
+    for (const line of ['dream.ts status', 'dream.ts']) {
+      const { code, stderr } = await home.run(line)
+      assert.equal(code, 1)
+      assert.match(stderr, /moves\.jsonl, line 3: .*Fix or remove it/)
+    }
+  }
+  assert.deepEqual(home.notes(), before)
+})
+
+test('a record of moves that an editor saved with a byte order mark and no last line end takes a further move', async () => {
+  const home = await lived()
+  const edited = `\uFEFF${EARLIER_MOVE}`
+  write(home.state('moves.jsonl'), edited)
+  rename(home, home.path('code/renamed'))
+  home.session(['Go on'])
+  await home.must('')
+  home.tick(/Move the memory/)
+  await home.must('promote')
+  await home.must('status')
+  assert.match(home.index(), /Always use tabs/)
+  await home.must('undo')
+  assert.equal(home.read(home.state('moves.jsonl')), edited)
+})
+
 test('a second clone is not a move, even once the first is gone', async () => {
   const home = await lived()
   const clone = home.path('code/clone')
