@@ -7,6 +7,7 @@ import { ask, batches, jsonLine, preview, prompts, type Question } from './helpe
 import { SHOW_PROMPT, script } from './helpers/command.ts'
 import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/context.ts'
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
+import { isExcluded } from './helpers/exclusions.ts'
 import { perform, report } from './helpers/frame.ts'
 import { globalClaudeMd } from './helpers/instructions.ts'
 import { judge } from './helpers/judge.ts'
@@ -26,8 +27,9 @@ import {
   sharesEvidence,
 } from './helpers/lessons.ts'
 import { claudePath, tilde } from './helpers/locations.ts'
+import { memoryDir, placeOf } from './helpers/memory-dir.ts'
 import { many, phrase } from './helpers/phrases.ts'
-import { isExcluded, memoryDir, placeOf, rememberProjects } from './helpers/projects.ts'
+import { rememberProjects } from './helpers/projects.ts'
 import { record } from './helpers/queue.ts'
 import { flips, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'

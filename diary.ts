@@ -2,37 +2,76 @@
 // Run: tsx diary.ts [--project PATH]
 import { script } from './helpers/command.ts'
 import { latest, readDiary, sectionTitle } from './helpers/dreams-md.ts'
+import { dreamsSince, type Learned, learnedIn, learnedLine } from './helpers/learned.ts'
 import { tilde } from './helpers/locations.ts'
-import { dayOfNight, dreamsOf, learnedIn, learnedLine, scopeOf } from './helpers/morning.ts'
-import { allNights } from './helpers/nights.ts'
+import { dayOfNight } from './helpers/morning.ts'
+import { allNights, type NightRecord } from './helpers/nights.ts'
 import { errorIn } from './helpers/phrases.ts'
+import { scopeOf } from './helpers/places.ts'
 import { projectOf } from './helpers/projects.ts'
-import { type ReviewLine, reviewLines } from './helpers/review-lines.ts'
+import { reviewLines } from './helpers/review-lines.ts'
+import type { Run } from './helpers/run.ts'
 import { inline } from './helpers/text.ts'
 
-const about = 'Prints a 🌙 section for a morning report.'
-export const command = script(import.meta.url, { about }, (run, { json, project }) => {
+// Until there is a diary entry, this many of light sleep's last lines stand in for it.
+const LIGHT_LINES = 3
+
+type Entry = { day?: string; body: string }
+/** What --json prints. `day` and `text` are those of the diary entry. */
+type Report = { day: string | null; text: string; awaiting: number; learned: Learned[] }
+
+function main(run: Run): Report {
   const diary = readDiary(run)
-  const [entry, light] = [latest(diary, 'diary'), latest(diary, 'light')]
-  const { day, body } = entry.body ? entry : { ...light, body: light.body.split('\n').slice(-3).join('\n') }
+  const entry = latestEntry(diary)
   const night = allNights(run).at(-1)
-  const inScope = scopeOf(run, project)
-  const learned = learnedIn(run, dreamsOf(run, night ? dayOfNight(night) : run.day)).filter(
-    (one) => one.takeBack && inScope(one),
-  )
-  const isOpen = ({ mark, listed, item }: ReviewLine): boolean =>
-    mark === 'open' && listed && (item ? inScope(item) : !project)
-  const awaiting = reviewLines(run, diary).filter(isOpen).length
-  // The diary names every project.
-  const text = project ? '' : body
-  const parts = [
-    `## 🌙 ${run.t`Dream`} ${[[day, night && dayOfNight(night)].filter(Boolean).sort().at(-1), project && tilde(projectOf(run, project))].filter(Boolean).join(' ')}`.trim(),
-    learned.map((one) => learnedLine(run, one)).join('\n') ||
-      (body || night ? run.t`Nothing new was learned.` : run.t`No dream yet.`),
-    night?.errors[0] && `${run.t`failed`}: ${inline(errorIn(run.language, night.errors[0]))}`,
-    run.t`${awaiting} awaiting review.`,
-    text && `### ${sectionTitle(run, 'diary')} ${day ?? ''}\n\n${text}`,
-  ]
-  if (!json) run.print(parts.filter(Boolean).join('\n\n'))
-  return { day: day ?? null, text, awaiting, learned }
-})
+  const learned = stillLearned(run, night ? dayOfNight(night) : run.day)
+  const awaiting = countAwaiting(run, diary)
+  // The diary names every project, so the report of one project leaves it out.
+  const text = run.project ? '' : entry.body
+
+  const paragraphs = [heading(run, entry, night)]
+  if (learned.length) paragraphs.push(learned.map((lesson) => learnedLine(run, lesson)).join('\n'))
+  else if (entry.body || night) paragraphs.push(run.t`Nothing new was learned.`)
+  else paragraphs.push(run.t`No dream yet.`)
+  const error = night?.errors[0]
+  if (error) paragraphs.push(`${run.t`failed`}: ${inline(errorIn(run.language, error))}`)
+  paragraphs.push(run.t`${awaiting} awaiting review.`)
+  if (text) paragraphs.push(`### ${sectionTitle(run, 'diary')} ${entry.day ?? ''}`, text)
+
+  if (!run.json) run.print(paragraphs.join('\n\n'))
+  return { day: entry.day ?? null, text, awaiting, learned }
+}
+
+function latestEntry(diary: string): Entry {
+  const entry = latest(diary, 'diary')
+  if (entry.body) return entry
+  const light = latest(diary, 'light')
+  const lastLines = light.body.split('\n').slice(-LIGHT_LINES)
+  return { day: light.day, body: lastLines.join('\n') }
+}
+
+/** The lessons that were saved from `firstDay` on, and that memory still has. */
+function stillLearned(run: Run, firstDay: string): Learned[] {
+  const inScope = scopeOf(run, run.project)
+  const learned = learnedIn(run, dreamsSince(run, firstDay))
+  return learned.filter((lesson) => lesson.takeBack && inScope(lesson))
+}
+
+/** A line that the person wrote belongs to no project, so it does not count under --project. */
+function countAwaiting(run: Run, diary: string): number {
+  const inScope = scopeOf(run, run.project)
+  const open = reviewLines(run, diary).filter(({ mark, listed }) => mark === 'open' && listed)
+  return open.filter(({ item }) => (item ? inScope(item) : !run.project)).length
+}
+
+/** The heading has the day of the entry or of the last night, whichever is later. */
+function heading(run: Run, entry: Entry, night?: NightRecord): string {
+  const days = [entry.day, night && dayOfNight(night)].filter(Boolean)
+  const latestDay = days.sort().at(-1)
+  const project = run.project && tilde(projectOf(run, run.project))
+  const words = ['## 🌙', run.t`Dream`, latestDay, project].filter(Boolean)
+  return words.join(' ').trim()
+}
+
+const about = 'Prints a 🌙 section for a morning report.'
+export const command = script(import.meta.url, { about }, main)

@@ -2,24 +2,39 @@
 // Run: tsx gather.ts [DATE] [--days N] [--json]
 import { daysFlag, script } from './helpers/command.ts'
 import { tilde } from './helpers/locations.ts'
-import { newRun } from './helpers/run.ts'
+import { newRun, type Run } from './helpers/run.ts'
 import { type Gathered, gatherMessages, nothingFound, type Range, WEEK } from './helpers/sessions.ts'
 import { addDays, color, count, oneLine, timeOf } from './helpers/text.ts'
 
-/** For other programs. */
+type Message = Gathered['messages'][number]
+
+/** Returns the same messages as data, for programs that import this file. */
 export const gather = (range: Range): Gathered => gatherMessages(newRun(), range)
+
+function main(run: Run, { days }: { days: number }): void {
+  const firstDay = addDays(run.day, 1 - days)
+  const range = { from: firstDay, to: run.day, project: run.project }
+  const found = gatherMessages(run, range)
+  const { messages, sources } = found
+  if (!messages.length) {
+    run.warn(nothingFound(run, found, range))
+  } else if (run.json) {
+    run.print(messages.map(jsonLine).join('\n'))
+  } else {
+    run.print(messages.map(textLine).join('\n'))
+    run.print(color.dim(`${count(messages.length, 'message')} in ${count(sources.length, 'file')}`))
+  }
+}
+
+function jsonLine({ id, time, session, project, text, context }: Message): string {
+  return JSON.stringify({ id, time, session, project, text, context })
+}
+
+function textLine({ time, project, text }: Message): string {
+  const label = color.dim(`${timeOf(time)} ${tilde(project)}`)
+  return `${label}  ${oneLine(text)}`
+}
 
 const about = 'Prints what you typed, oldest first, in the days that end today or on DATE.'
 const flags = daysFlag(WEEK)
-export const command = script(import.meta.url, { about, takes: '[date]', flags }, (run, { days, project, json }) => {
-  const range = { from: addDays(run.day, 1 - days), to: run.day, project }
-  const found = gatherMessages(run, range)
-  const lines = found.messages.map(({ id, time, session, project, text, context }) =>
-    json
-      ? JSON.stringify({ id, time, session, project, text, context })
-      : `${color.dim(`${timeOf(time)} ${tilde(project)}`)}  ${oneLine(text)}`,
-  )
-  if (!lines.length) return run.warn(nothingFound(run, found, range))
-  run.print(lines.join('\n'))
-  if (!json) run.print(color.dim(`${count(lines.length, 'message')} in ${count(found.sources.length, 'file')}`))
-})
+export const command = script(import.meta.url, { about, takes: '[date]', flags }, main)

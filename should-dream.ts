@@ -26,7 +26,7 @@ const {
   stderrPath,
   updateNotice,
 } = await import('./helpers/nights.ts')
-const { sessionFiles } = await import('./helpers/projects.ts')
+const { sessionFiles } = await import('./helpers/transcript-files.ts')
 const { newRun } = await import('./helpers/run.ts')
 const { listDir, modified } = await import('./helpers/disk.ts')
 const { SKILL_DIR, statePath } = await import('./helpers/locations.ts')

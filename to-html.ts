@@ -10,17 +10,22 @@ import type { Run } from './helpers/run.ts'
 
 const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open'
 
-/** A night's page, written before the night is on record. One in which nothing happened gets no record of its own. */
+/** Writes a night's page before the night is on record. A night in which nothing happened gets no dated page. */
 export function page(run: Run): void {
-  const { messages, changes, queued, errors, others } = run
-  const day = messages || changes || queued || errors.length || others ? run.day : undefined
-  tell(run, writePages(run, { day, tonight: run.project ? [] : [recordOf(run)] }))
+  const isEventful = run.messages || run.changes || run.queued || run.errors.length || run.others
+  const day = isEventful ? run.day : undefined
+  // A run for one project is not recorded as a night.
+  const tonight = run.project ? [] : [recordOf(run)]
+  announce(run, writePages(run, { day, tonight }))
 }
 
-const tell = (run: Run, { file }: Written): void => run.say(`${run.dry ? 'Would write' : 'Page:'} ${tilde(file)}`)
+function announce(run: Run, { file }: Written): void {
+  const label = run.dry ? 'Would write' : 'Page:'
+  run.say(`${label} ${tilde(file)}`)
+}
 
-async function open(file: string): Promise<void> {
-  // xdg-open may last as long as the browser does.
+async function openInBrowser(file: string): Promise<void> {
+  // xdg-open may last as long as the browser does, so dream waits only until it has started.
   const child = spawn(OPENER, [file], { detached: true, stdio: 'ignore' })
   await once(child, 'spawn').catch((error) => {
     throw new Error(`Cannot run ${OPENER}: ${error.message}. Open ${file} in a browser.`)
@@ -33,7 +38,7 @@ const flags = { open: { type: 'boolean', describe: 'Open the page in a browser' 
 export const command = script(import.meta.url, { about, takes: '[date]', flags }, async (run, args) => {
   if (run.day > run.today()) run.warn(`${run.day} has not come yet, so this is today's page.`)
   const written = writePages(run, { day: run.day, project: args.project })
-  tell(run, written)
-  if (args.open && !run.dry) await open(written.file)
+  announce(run, written)
+  if (args.open && !run.dry) await openInBrowser(written.file)
   return written
 })

@@ -1,14 +1,16 @@
 // Reads what Claude ran and edited, and how each call ended. None of it is ever sent to the model.
 import path from 'node:path'
 import type { Guard, Replay } from './changes.ts'
+import { isExcluded } from './exclusions.ts'
 import { claudePath, tilde } from './locations.ts'
 import { covers, runs } from './match.js'
 import { checkoutOf } from './paths.js'
-import { isExcluded, projectOf, sessionFiles, transcriptsIn } from './projects.ts'
+import { projectOf } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { addDays, byTime, clip, copy, dayOf, oneLine } from './text.ts'
 import { eachRow, newChunk, rowOf } from './transcript.ts'
+import { sessionFiles, transcriptsIn } from './transcript-files.ts'
 import { blocksOf, textIn } from './typed.ts'
 
 export const DAYS = 30

@@ -1,6 +1,7 @@
 // Where the person has let dream write. Until they have, its changes to a store only wait in review.
 
-import { moves, oneName } from './projects.ts'
+import { oneName } from './memory-dir.ts'
+import { moves } from './move-log.ts'
 import type { Run } from './run.ts'
 
 const consent = (run: Run): { all: boolean; dirs: string[] } => run.readState('consent.json', { all: false, dirs: [] })

@@ -1,10 +1,12 @@
 // Plans changes to a store. They are made in a working copy, and write.ts then saves the files that differ.
 // Each change is made whole, or is left out with the reason why it does not fit.
 import path from 'node:path'
+import { archiveNote, merge, retire, shelveMany } from './archive.ts'
 import { type Change, isFact, type Op, type OpOf, unknownTag } from './changes.ts'
 import { erase } from './erase.ts'
 import { stands } from './find-line.ts'
-import { archiveNote, extract, fit, inlineParts, merge, retire, shelveMany } from './fit.ts'
+import { fit } from './fit.ts'
+import { extract, inlineParts } from './inline-parts.ts'
 import { lessonsIn } from './ledger.ts'
 import { isSaved, type Lesson, newest, saysSame } from './lessons.ts'
 import { tilde } from './locations.ts'

@@ -1,35 +1,10 @@
-// Moves text out of the way without losing it: to the archive, and out of an index that is over Claude Code's load limit.
-import path from 'node:path'
-import {
-  append,
-  appendBlock,
-  frontmatter,
-  HEADING,
-  isPointer,
-  type Line,
-  linksIn,
-  linkTo,
-  prose,
-  splice,
-  unlinked,
-  without,
-  wrapped,
-} from './markdown.ts'
-import {
-  addLine,
-  freeName,
-  header,
-  index,
-  isOurNote,
-  pointer,
-  put,
-  QUICK_ITEMS,
-  quickReference,
-  slugOf,
-} from './notes.ts'
+// Brings an index under Claude Code's load limit. Whatever leaves the index goes to a note or to the archive.
+import { shelve } from './archive.ts'
+import { extract, inlineParts } from './inline-parts.ts'
+import { frontmatter, isPointer, type Line, linksIn, splice, unlinked, without, wrapped } from './markdown.ts'
+import { isOurNote, put } from './notes.ts'
 import { many, misfit, type Phrase, part, phrase } from './phrases.ts'
 import { redact } from './redact.ts'
-import { factsIn } from './statements.ts'
 import {
   dateOf,
   INDEX,
@@ -38,297 +13,202 @@ import {
   load,
   MAX_CHARS,
   MAX_LINES,
-  notes,
   pointsAt,
   type Store,
-  summaryOf,
-  TOPICS,
   targets,
   textOf,
   typeOf,
 } from './store.ts'
-import { bare, clip, gist, linesOf, oneLine } from './text.ts'
+import { clip, linesOf, oneLine } from './text.ts'
 
-const LONG_POINTER = 160
-const MIN_INLINE_LINES = 3
-const MIN_INLINE_CHARS = 400
-// Pointers of these types leave the index first: a rule matters for longer than a project's state.
-const LEAVES_FIRST = ['project', 'reference']
+// A pointer longer than the first length may be cut to the second, but keeps some of its hook, the words after the link.
+const LONG_POINTER_CHARS = 160
+const SHORT_POINTER_CHARS = 120
+const MIN_HOOK_CHARS = 30
+// The first move to the archive adds the archive's own heading and pointer to the index.
+const ARCHIVE_POINTER_SIZE = { lines: 3, chars: 120 }
+// With more pinned lines than this, they too may have to leave.
+const MAX_PINNED = MAX_LINES / 4
+// Pointers to notes of these types leave the index first, because a rule matters for longer than a project's state.
+const SHORT_LIVED_TYPES = ['project', 'reference']
+const LEAVES = { first: 0, later: 1, last: 2 }
+// As a day, this sorts after every real one.
+const UNDATED = '9'
 
-/** A part of the index under one heading, and the numbers of its lines that are content and not pointers. */
-type Inline = { title: string; numbers: number[]; text: string }
+const EXTRA_EMPTY_LINES = /(?<=\n[ \t\r]*\n)(?:[ \t\r]*\n)+/g
+const OWN_HEADING = /^## (Dreams Promoted|Archive)/
+const COMMENT_MARK = /<!--|-->/
 
-/** The lines and characters that must go. */
+type RawLine = Pick<Line, 'n' | 'raw'>
+
+/** How many lines and characters must go. An index has to stay below each limit, and not merely reach it. */
 function excess(store: Store): { lines: number; chars: number } {
   const { lines, chars } = load(textOf(store, INDEX))
   return { lines: lines - MAX_LINES + 1, chars: chars - MAX_CHARS + 1 }
 }
 
-export const isOver = (store: Store): boolean => Object.values(excess(store)).some((over) => over > 0)
+export function isOver(store: Store): boolean {
+  const { lines, chars } = excess(store)
+  return lines > 0 || chars > 0
+}
 
-/** Returns what it moved, for the report. */
+/** Takes each step in turn until the index fits. Returns what it moved, for the report. */
 export function fit(store: Store): Phrase[] {
+  const steps = [extractContent, shortenHooks, moveDeadLinks, dropEmptyLines, movePointers, moveRest]
+  const done: Phrase[] = []
+  for (const step of steps) {
+    if (!isOver(store)) return done
+    done.push(...step(store))
+  }
+  if (isOver(store)) throw misfit`${INDEX} cannot be brought under the load limit. Shorten it by hand.`
+  return done
+}
+
+function extractContent(store: Store): Phrase[] {
   const done: Phrase[] = []
   while (isOver(store)) {
     const [largest] = inlineParts(store).sort((a, b) => b.text.length - a.text.length)
     if (!largest) break
     done.push(extract(store, largest))
   }
-  const steps = [shortenHooks, dropDeadLinks, dropEmptyLines, movePointers, moveRest]
-  for (const step of steps) if (isOver(store)) done.push(...step(store))
-  if (isOver(store)) throw misfit`${INDEX} cannot be brought under the load limit. Shorten it by hand.`
   return done
 }
 
-export function inlineParts(store: Store): Inline[] {
-  const text = textOf(store, INDEX)
-  const raw = linesOf(text)
-  const lines = indexLines(store)
-  const quick = quickReference(store).slice(0, QUICK_ITEMS)
-  const points = (line: Line): boolean =>
-    linksIn(line.text).length > 0 || (/^[-*+|] ?\W*\S+\.md/.test(line.text) && pointsAt(store, line.text).length > 0)
-  const tails = new Set(lines.flatMap((line, at) => (points(line) ? wrapped(lines, at) : [])))
-  const stays = (line: Line): boolean =>
-    points(line) ||
-    tails.has(line) ||
-    quick.some(({ n }) => n === line.n) ||
-    store.pinned.has(line.raw) ||
-    /^\W*Last consolidated/i.test(line.text)
-  const starts = [
-    { n: linesOf(frontmatter(text).head).length - 1, text: 'Notes' },
-    ...lines.filter((line) => /^##?\s/.test(line.text)),
-  ]
-  return starts.flatMap((start, at) => {
-    const end = starts[at + 1]?.n ?? raw.length
-    const inside = lines.filter(({ n }) => n > start.n && n < end)
-    const hasTable = inside.some((line) => line.text.startsWith('|') && points(line))
-    const isFrame = ({ text }: Line): boolean => HEADING.test(text) || (hasTable && text.startsWith('|'))
-    const kept = new Set(
-      inside.some(stays) ? inside.filter((line) => stays(line) || isFrame(line)).map(({ n }) => n) : [],
-    )
-    const range = Array.from({ length: end - start.n - 1 }, (_, n) => start.n + 1 + n).filter((n) => !kept.has(n))
-    const hasText = (n: number): boolean => Boolean(raw[n].trim())
-    const numbers = range.slice(range.findIndex(hasText), range.findLastIndex(hasText) + 1)
-    const content = numbers.map((n) => raw[n]).join('')
-    const { loaded, chars } = load(`x\n${content}`)
-    const isLarge =
-      loaded.split('\n').filter((line) => line.trim()).length > MIN_INLINE_LINES || chars > MIN_INLINE_CHARS
-    // A subheading that stays for its pointers still labels the text that moves.
-    const labels = inside
-      .filter(({ n, text }) => kept.has(n) && n < numbers[numbers.length - 1] && HEADING.test(text))
-      .map(({ n }) => n)
-    const moved = [...numbers, ...labels].sort((a, b) => a - b).map((n) => raw[n])
-    return isLarge ? { title: start.text.replace(/^#+\s*/, ''), numbers, text: moved.join('') } : []
-  })
-}
-
-export function extract(store: Store, { title, numbers, text }: Inline): Phrase {
-  const file = freeName(store, `notes_${slugOf(title)}`)
-  // An excerpt from under a subheading could mislead without it.
-  const labels = prose(text).filter((line) => HEADING.test(line.text))
-  const parts = (labels.length ? labels : factsIn(text).slice(0, 3)).map((line) =>
-    bare(line.text).replace(/^#+ |\*\*/g, ''),
-  )
-  const line = pointer(file, title, parts.join('; '))
-  put(store, file, `${header(file, title)}# ${title}\n\n${text}`)
-  put(store, INDEX, splice(without(textOf(store, INDEX), new Set(numbers)), numbers[0], 0, line))
-  store.pinned.add(line)
-  return phrase`Moved ${many(numbers.length, 'line')} of "${clip(title, 50)}" from the index to ${file}`
-}
-
-/** Only characters are saved this way, so it is skipped when lines are the trouble. */
+/** This saves characters and no lines, so it is skipped when the index only has too many lines. */
 function shortenHooks(store: Store): Phrase[] {
-  const long = indexLines(store).filter(
-    ({ raw, text }) => raw.length > LONG_POINTER && raw.trim() === text && isPointer(raw) && !text.startsWith('|'),
-  )
+  const { chars } = excess(store)
+  if (chars <= 0) return []
+  // Saving one long pointer's worth more leaves room for the pointer to the archive.
+  let charsToSave = chars + LONG_POINTER_CHARS
+  const longPointers = indexLines(store).filter(isLongPointer)
   const originals: string[] = []
-  let over = excess(store).chars + LONG_POINTER
-  for (const { n, raw } of over > LONG_POINTER ? long.sort((a, b) => b.raw.length - a.raw.length) : []) {
-    const [{ source }] = linksIn(raw)
-    const short = clip(raw, Math.max(raw.indexOf(source) + source.length + 30, 120))
+  for (const { n, raw } of longPointers.sort((a, b) => b.raw.length - a.raw.length)) {
+    if (charsToSave <= 0) break
+    const short = shortened(raw)
+    // Only the index loads, so the pointer to one of dream's lessons must hold the whole lesson.
     const isLesson = pointsAt(store, raw).some((file) => isOurNote(store, file))
-    if (over <= 0 || short === raw || isLesson || store.pinned.has(raw)) continue
+    if (short === raw || isLesson || store.pinned.has(raw)) continue
     put(store, INDEX, splice(textOf(store, INDEX), n, 1, short))
     originals.push(raw)
-    over -= raw.length - short.length
+    charsToSave -= raw.length - short.length
   }
-  if (originals.length) shelve(store, 'pointers before they were shortened', originals)
-  return originals.length
-    ? [phrase`Shortened ${many(originals.length, 'pointer')}; the full wording is in the archive`]
-    : []
+  if (!originals.length) return []
+  shelve(store, 'pointers before they were shortened', originals)
+  return [phrase`Shortened ${many(originals.length, 'pointer')}; the full wording is in the archive`]
 }
 
-function move(
-  store: Store,
-  chosen: Pick<Line, 'n' | 'raw'>[],
-  reason: string,
-  shown = (raw: string): string => raw,
-): Phrase[] {
-  if (!chosen.length) return []
-  const numbers = new Set(chosen.map(({ n }) => n))
-  const tails = indexLines(store).flatMap(({ n }, at, all) => (numbers.has(n) ? wrapped(all, at) : []))
-  const lines = [...chosen, ...new Set(tails.filter(({ n }) => !numbers.has(n)))]
-  put(store, INDEX, without(textOf(store, INDEX), lines))
-  const moved = lines.toSorted((a, b) => a.n - b.n).map(({ raw }) => shown(raw))
-  shelve(store, reason, moved)
-  return chosen
-    .filter(({ raw }) => raw.trim())
-    .map(({ raw }) => phrase`Moved to the archive (${part(reason)}): ${clip(oneLine(redact(raw)), 100)}`)
+/** Cutting or moving a line that holds part of a comment could leave the comment open. */
+const hasComment = ({ raw, text }: Line): boolean => raw.trim() !== text
+
+function isLongPointer(line: Line): boolean {
+  const isTableRow = line.text.startsWith('|')
+  return line.raw.length > LONG_POINTER_CHARS && !hasComment(line) && isPointer(line.raw) && !isTableRow
 }
 
-function dropDeadLinks(store: Store): Phrase[] {
-  const isDead = ({ text }: Line): boolean =>
-    isPointer(text) && targets(store, text).every(({ alive, file }) => !alive && !file.startsWith('../'))
-  return move(store, indexLines(store).filter(isDead), 'dead link', unlinked)
+function shortened(pointer: string): string {
+  const [link] = linksIn(pointer)
+  const linkEnd = pointer.indexOf(link.source) + link.source.length
+  return clip(pointer, Math.max(linkEnd + MIN_HOOK_CHARS, SHORT_POINTER_CHARS))
 }
 
+function moveDeadLinks(store: Store): Phrase[] {
+  const dead = indexLines(store).filter(({ text }) => {
+    if (!isPointer(text)) return false
+    // A link that leads out of the store is left alone, even if its file cannot be found.
+    return targets(store, text).every(({ alive, file }) => !alive && !file.startsWith('../'))
+  })
+  return moveToArchive(store, dead, 'dead link', unlinked)
+}
+
+/** Shrinks each run of empty lines to one. No text leaves, so there is nothing to report. */
 function dropEmptyLines(store: Store): Phrase[] {
-  put(store, INDEX, textOf(store, INDEX).replace(/(?<=\n[ \t\r]*\n)(?:[ \t\r]*\n)+/g, ''))
+  put(store, INDEX, textOf(store, INDEX).replace(EXTRA_EMPTY_LINES, ''))
   return []
 }
 
-/** The first of `lines` that together make room, also for the archive's own pointer and heading. */
-function enough<T extends { raw: string }>(store: Store, lines: T[]): T[] {
-  const over = excess(store)
-  const spare = indexLines(store).some(({ text }) => pointsAt(store, text).some(isArchive)) ? 0 : 3
-  let chars = over.chars + spare * 40
-  return lines.filter(({ raw }, n) => {
-    chars -= raw.length + 1
-    return n < over.lines + spare || chars + raw.length + 1 > 0
-  })
-}
-
+/** Among pointers of the same rank, the one to the oldest note leaves first, and then the one lowest in the index. */
 function movePointers(store: Store): Phrase[] {
-  const ranked = indexLines(store).flatMap((line) => {
-    const [file] = pointsAt(store, line.text)
-    if (!linksIn(line.text).length || line.raw.trim() !== line.text || (file && isArchive(file))) return []
-    const tier = store.pinned.has(line.raw)
-      ? 2
-      : !file || LEAVES_FIRST.includes(typeOf(store, file) ?? 'project')
-        ? 0
-        : 1
-    return { ...line, rank: `${tier} ${file ? (dateOf(store, file).day ?? '9') : ''}` }
-  })
-  const oldest = ranked.sort((a, b) => a.rank.localeCompare(b.rank) || b.n - a.n)
-  const unpinned = oldest.filter(({ raw }) => !store.pinned.has(raw))
-  return move(store, enough(store, store.pinned.size > MAX_LINES / 4 ? oldest : unpinned), 'the index was full')
+  const mayMovePinned = store.pinned.size > MAX_PINNED
+  const candidates: (Line & { rank: number; day: string })[] = []
+  for (const line of indexLines(store)) {
+    if (!linksIn(line.text).length || hasComment(line)) continue
+    if (store.pinned.has(line.raw) && !mayMovePinned) continue
+    const file = pointsAt(store, line.text).at(0)
+    if (file && isArchive(file)) continue
+    const day = file ? (dateOf(store, file).day ?? UNDATED) : ''
+    candidates.push({ ...line, rank: rankOf(store, line, file), day })
+  }
+  candidates.sort((a, b) => a.rank - b.rank || a.day.localeCompare(b.day) || b.n - a.n)
+  return moveToArchive(store, enoughToFit(store, candidates), 'the index was full')
 }
 
-/** What is left is headings and scraps of text: the last of them go. */
+/** `file` is the note that the line points at. It is undefined for a link to anything else. */
+function rankOf(store: Store, line: Line, file?: string): number {
+  if (store.pinned.has(line.raw)) return LEAVES.last
+  if (!file) return LEAVES.first
+  const type = typeOf(store, file) ?? 'project'
+  return SHORT_LIVED_TYPES.includes(type) ? LEAVES.first : LEAVES.later
+}
+
+/** By now only headings and scraps of text are left. They leave from the bottom up, for as long as that helps. */
 function moveRest(store: Store): Phrase[] {
-  const text = textOf(store, INDEX)
-  const lines = linesOf(text)
-    .map((line, n) => ({ n, raw: line.replace(/\r?\n$/, '') }))
-    .slice(linesOf(frontmatter(text).head).length)
-  const loose = lines.filter(
-    ({ raw }) => !store.pinned.has(raw) && !/^## (Dreams Promoted|Archive)|<!--|-->|\(archive/.test(raw),
-  )
-  const done = move(store, enough(store, loose.reverse()), 'the index was full')
-  return isOver(store) && textOf(store, INDEX).length < text.length ? [...done, ...moveRest(store)] : done
-}
-
-const ARCHIVE_CHARS = 300_000
-const ABOUT_ARCHIVE = 'older pointers and retired text; not current unless checked'
-
-const archives = (store: Store): string[] =>
-  [...store.files.keys()].filter((name) => isArchive(name) && !name.includes('/') && !store.readOnly.has(name))
-
-/** Adds lines to archive.md, under today's date and a reason, and keeps it linked from the index. */
-export function shelve(store: Store, reason: string, lines: string[]): void {
-  const file = archives(store).find((name) => textOf(store, name).length < ARCHIVE_CHARS) ?? freeName(store, 'archive')
-  const text = store.files.get(file) ?? header(file, ABOUT_ARCHIVE)
-  const heading = `## ${store.today}: ${reason}`
-  const isOpen = text.match(/^## .*/gm)?.at(-1) === heading
-  put(store, file, isOpen ? append(text, lines.join('\n')) : appendBlock(text, heading, lines.join('\n')))
-  if (indexLines(store).some(({ text }) => pointsAt(store, text).includes(file))) index(store, file)
-  else addLine(store, pointer(file, 'Archive', ABOUT_ARCHIVE), 'Archive')
-}
-
-const asText = ({ raw }: Line): string => unlinked(raw)
-
-/** Archives dead lines of the index, and lists notes that it has no room for. */
-export function shelveMany(store: Store, lines: string[], files: string[]): void {
-  const wanted = new Set(lines)
-  const dead = indexLines(store).flatMap((line, at, all) => (wanted.has(line.raw) ? [line, ...wrapped(all, at)] : []))
-  if (dead.length) {
-    put(store, INDEX, without(textOf(store, INDEX), dead))
-    shelve(store, 'dead links', dead.map(asText))
+  const done: Phrase[] = []
+  while (isOver(store)) {
+    const before = textOf(store, INDEX)
+    const movable = bodyLines(before).filter(({ raw }) => !mustStay(store, raw))
+    const chosen = enoughToFit(store, movable.toReversed())
+    done.push(...moveToArchive(store, chosen, 'the index was full'))
+    if (textOf(store, INDEX).length >= before.length) break
   }
-  const pointers = files
-    .filter((file) => store.files.has(file))
-    .map((file) => pointer(file, file, summaryOf(store, file)))
-  if (pointers.length) shelve(store, 'the index was full', pointers)
+  return done
 }
 
-/** Moves one line to the archive. A note that says nothing else goes whole. */
-export function retire(store: Store, file: string, line: string): void {
-  const text = textOf(store, file)
-  const lines = prose(text)
-  const at = lines.findLastIndex(({ raw }) => raw === line)
-  if (at < 0) throw misfit`${file} no longer has the line "${clip(line, 60)}"`
-  if (file !== INDEX && !TOPICS.includes(file) && factsIn(text).length === 1) return void archiveNote(store, file)
-  // In a `topics` store the index may repeat the line.
-  const echoes = TOPICS.includes(file) && factsIn(text).filter(({ raw }) => gist(raw) === gist(line)).length === 1
-  const copies = indexLines(store).filter(({ raw }) => echoes && gist(raw) === gist(line))
-  const found = [lines[at], ...wrapped(lines, at)]
-  put(store, file, splice(text, lines[at].n, found.length))
-  if (copies.length) put(store, INDEX, without(textOf(store, INDEX), copies))
-  shelve(store, `retired from ${file}`, found.map(asText))
+/** Every line after the frontmatter, including empty lines and code. */
+function bodyLines(text: string): RawLine[] {
+  const lines = linesOf(text).map((line, n) => ({ n, raw: line.replace(/\r?\n$/, '') }))
+  return lines.slice(linesOf(frontmatter(text).head).length)
 }
 
-/** Moves a note to archive/. Links to it follow it, or lead to `heir`. */
-export function archiveNote(store: Store, file: string, heir?: string): string {
-  if (!notes(store).includes(file)) throw misfit`${file} is no longer a note of this store`
-  const moved = freeName(store, `archive/${path.parse(file).name}`)
-  put(store, moved, textOf(store, file))
-  const own = indexLines(store).filter(
-    ({ text }) => /^([-*+|]|\d+\.)/.test(text) && pointsAt(store, text).join() === file,
-  )
-  const pointers = own.map(({ raw }) => relinked(store, raw, INDEX, file, moved))
-  if (own.length) put(store, INDEX, without(textOf(store, INDEX), own))
-  for (const [name, text] of store.files) {
-    if (name === file || name.startsWith('archive/') || store.readOnly.has(name)) continue
-    for (const { n, raw } of prose(text)) {
-      const line = relinked(store, raw, name, file, heir ?? moved)
-      if (line !== raw) put(store, name, splice(textOf(store, name), n, 1, line))
-    }
+function mustStay(store: Store, raw: string): boolean {
+  const linksToArchive = raw.includes('(archive')
+  return store.pinned.has(raw) || OWN_HEADING.test(raw) || COMMENT_MARK.test(raw) || linksToArchive
+}
+
+/** Takes lines from the front of `candidates` until the index would fit without them. */
+function enoughToFit(store: Store, candidates: RawLine[]): RawLine[] {
+  let { lines, chars } = excess(store)
+  const linksToArchive = indexLines(store).some(({ text }) => pointsAt(store, text).some(isArchive))
+  if (!linksToArchive) {
+    lines += ARCHIVE_POINTER_SIZE.lines
+    chars += ARCHIVE_POINTER_SIZE.chars
   }
-  const linked = pointers.some((line) => line.includes(linkTo(moved)))
-  if (!linked) pointers.push(pointer(moved, file, summaryOf(store, file)))
-  shelve(store, heir ? `merged into ${heir}` : 'archived', pointers)
-  put(store, file, null)
-  return moved
-}
-
-function relinked(store: Store, line: string, from: string, file: string, to: string): string {
-  return targets(store, line, from).reduce((text, link) => {
-    if (link.file !== file || (link.wiki && isArchive(to))) return text
-    const name = frontmatter(textOf(store, to)).fields.name ?? ''
-    const wiki = /^[\w-]+$/.test(name) ? name : path.parse(to).name
-    const at = link.wiki ? link.source.indexOf(link.written) : link.source.lastIndexOf(link.written)
-    const target = link.wiki ? wiki : linkTo(path.relative(path.dirname(from), to))
-    return text.replace(
-      link.source,
-      () => link.source.slice(0, at) + target + link.source.slice(at + link.written.length),
-    )
-  }, line)
-}
-
-/** Adds the other notes' lines to the first, less repeats and those in `drop`. The others go to archive/ whole. */
-export function merge(store: Store, [heir, ...others]: string[], drop: string[]): void {
-  if (!notes(store).includes(heir)) throw misfit`${heir} is no longer a note of this store`
-  for (const file of others) {
-    const { body } = frontmatter(textOf(store, file))
-    const said = new Set(factsIn(textOf(store, heir)).map(({ text }) => gist(text)))
-    // Under a heading, a label or another item, the same words may be about something else.
-    const scoped = prose(body).find(({ raw }) => /^##+ |:\**$|^\s|^\|/.test(raw))?.n ?? Infinity
-    const repeats = factsIn(body).filter(
-      ({ n, text }) => drop.includes(text) || (n < scoped - 1 && said.has(gist(text))),
-    )
-    const rest = without(body, repeats).trim()
-    if (rest)
-      put(store, heir, appendBlock(textOf(store, heir), ...linesOf(rest).map((line) => line.replace(/\r?\n$/, ''))))
-    archiveNote(store, file, heir)
+  const chosen: RawLine[] = []
+  for (const line of candidates) {
+    if (lines <= 0 && chars <= 0) break
+    chosen.push(line)
+    lines -= 1
+    chars -= line.raw.length + 1
   }
-  index(store, heir)
+  return chosen
+}
+
+/** Moves lines of the index, each with the lines that it wraps onto. `rewrite` gives a line's text in the archive. */
+function moveToArchive(
+  store: Store,
+  chosen: RawLine[],
+  reason: string,
+  rewrite = (raw: string): string => raw,
+): Phrase[] {
+  if (!chosen.length) return []
+  const numbers = new Set(chosen.map(({ n }) => n))
+  const lines = indexLines(store)
+  const continuations = new Set(lines.flatMap(({ n }, at) => (numbers.has(n) ? wrapped(lines, at) : [])))
+  const alsoLeaving = [...continuations].filter(({ n }) => !numbers.has(n))
+  const leaving = [...chosen, ...alsoLeaving].sort((a, b) => a.n - b.n)
+  put(store, INDEX, without(textOf(store, INDEX), leaving))
+  const archived = leaving.map(({ raw }) => rewrite(raw))
+  shelve(store, reason, archived)
+
+  const withText = chosen.filter(({ raw }) => raw.trim())
+  return withText.map(({ raw }) => phrase`Moved to the archive (${part(reason)}): ${clip(oneLine(redact(raw)), 100)}`)
 }

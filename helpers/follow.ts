@@ -1,115 +1,122 @@
-// Offers to follow a project that has moved, and does it: memory, lessons, consent and guards.
+// Offers to follow a project that has moved, and does it: memory, lessons, guards and review items.
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { chore } from './changes.ts'
 import { commit, commitGuards } from './commit.ts'
+import { isExcluded } from './exclusions.ts'
 import { readGuards } from './guards.ts'
+import { successorOf, updateIdentities } from './identity.ts'
 import { ledger, saveLessons } from './ledger.ts'
 import { isForGood } from './lessons.ts'
 import { type Move, statePath, tilde } from './locations.ts'
-import { type Identity, marksOf, moveOf, moveSteps } from './moves.ts'
+import { MOVES, moves, relocated } from './move-log.ts'
+import { moveOf, moveSteps } from './moves.ts'
 import { notice } from './other-writers.ts'
 import { within } from './paths.js'
 import { type Phrase, phrase } from './phrases.ts'
-import { isExcluded, knownProjects, MOVES, moves, relocated, rememberProjects } from './projects.ts'
+import { knownProjects, rememberProjects } from './projects.ts'
 import { enqueue, idOf, settle } from './queue.ts'
-import { readQueue } from './review-items.ts'
+import { type Item, readQueue } from './review-items.ts'
 import type { Run } from './run.ts'
 import { backUp } from './snapshots.ts'
 import { readStore } from './store.ts'
 import { hash } from './text.ts'
 import { forReview } from './waiting.ts'
 
-/** Notes each project that is new. One that is gone, and whose like has appeared since, is offered for a move. */
+// This is the key of the chore that offers to archive the notes of a project whose folder is gone.
+const ARCHIVE_OFFER = 'vanished'
+
+/** Puts a move up for review for each project whose folder is gone, if the same project has appeared elsewhere. */
 export function offerMoves(run: Run): void {
-  const { known } = run.readState('identities.json', { known: {} as Record<string, Identity> })
-  const roots = knownProjects(run).filter((root) => !isExcluded(run, root))
-  // A repository gets its first commit some time after dream first sees it.
-  const isDue = (root: string): boolean => !known[root] || (known[root].marks.length < 3 && Boolean(run.isActive))
-  const fresh = roots.filter((root) => isDue(root) && fs.existsSync(root))
-  const alike = (root: string): string[] =>
-    Object.keys(known).filter(
-      (other) => other !== root && known[other].marks.some((mark) => known[root].marks.includes(mark)),
-    )
-  for (const root of fresh) known[root] = { twins: known[root]?.twins ?? [], marks: marksOf(root) }
-  for (const root of fresh)
-    known[root].twins = [...new Set([...known[root].twins, ...alike(root).filter((other) => fs.existsSync(other))])]
-  if (fresh.length) run.saveState('identities.json', { known })
-  settle(
-    run,
-    readQueue(run).items.flatMap(({ id, op }) => (op.op === 'move' && !stillStands(op) ? id : [])),
-  )
-  const done = moves(run).map(({ from }) => from.project)
-  for (const old of Object.keys(known).filter(
-    (root) => !fs.existsSync(root) && !done.includes(root) && !isExcluded(run, root),
-  )) {
-    const isClone = (other: string): boolean => known[other].twins.includes(old) || known[old].twins.includes(other)
-    const heir = alike(old).find((other) => roots.includes(other) && fs.existsSync(other) && !isClone(other))
-    const found = heir && moveOf(run, old, heir)
+  const projects = knownProjects(run).filter((project) => !isExcluded(run, project))
+  const identities = updateIdentities(run, projects)
+  withdraw(run, ({ op }) => op.op === 'move' && !stillStands(op))
+
+  const alreadyMoved = movedProjects(run)
+  for (const project of Object.keys(identities)) {
+    if (fs.existsSync(project) || alreadyMoved.includes(project) || isExcluded(run, project)) continue
+    const successor = successorOf(identities, project, projects)
+    const found = successor && moveOf(run, project, successor)
     if (found) offer(run, found)
   }
 }
 
-/** The folder may have been moved back, or on, since the offer. */
+/** Whether a move still makes sense. Since the offer, the folder may have been moved back, or moved again. */
 export const stillStands = ({ from, to }: Move): boolean => !fs.existsSync(from.project) && fs.existsSync(to.project)
 
+const movedProjects = (run: Run): string[] => moves(run).map(({ from }) => from.project)
+
+/** Takes the matching items out of review. */
+function withdraw(run: Run, matches: (item: Item) => boolean): void {
+  const items = readQueue(run).items.filter(matches)
+  const ids = items.map(({ id }) => id)
+  settle(run, ids)
+}
+
 function offer(run: Run, { from, to }: Move): void {
-  const own = ledger(run).filter(({ dir }) => dir === from.dir)
-  if (!own.length && !fs.existsSync(from.dir)) return
+  const lessons = ledger(run).filter(({ dir }) => dir === from.dir)
+  if (!lessons.length && !fs.existsSync(from.dir)) return
   const label = phrase`Move the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
-  const [item] = enqueue(run, to, [
-    chore({ op: 'move', from, to }, label, phrase`the folder is gone, and the same project has appeared there`),
-  ])
+  const reason = phrase`the folder is gone, and the same project has appeared there`
+  const [item] = enqueue(run, to, [chore({ op: 'move', from, to }, label, reason)])
   if (!item) return
   run.say(forReview(item))
-  // What was forgotten stays out while the offer waits, and the offer to archive the old notes makes way for it.
-  const barred = from.dir === to.dir ? [] : own.filter(isForGood)
-  saveLessons(
-    run,
-    barred.map((one) => ({ ...relocated(one, { from, to }), id: hash(one.id, to.dir).slice(0, 8) })),
-  )
-  settle(
-    run,
-    readQueue(run).items.flatMap(({ id, dir, key }) => (dir === from.dir && key === 'vanished' ? id : [])),
-  )
-}
 
-/** The projects of an older home folder that are in the same place in this one. */
-export function homeMoves(run: Run, home: string): Move[] {
-  const done = moves(run).map(({ from }) => from.project)
-  const roots = knownProjects(run).filter((root) => within(home, root) && !done.includes(root))
-  return roots.flatMap((root) => {
-    const here = path.join(os.homedir(), path.relative(home, root))
-    return (fs.existsSync(here) && !isExcluded(run, here) && moveOf(run, root, here)) || []
+  // What the person rejected or had forgotten must not be learned in the new place while the offer waits.
+  const refused = from.dir === to.dir ? [] : lessons.filter(isForGood)
+  const copies = refused.map((lesson) => {
+    const id = hash(lesson.id, to.dir).slice(0, 8)
+    return { ...relocated(lesson, { from, to }), id }
   })
+  saveLessons(run, copies)
+  withdraw(run, ({ dir, key }) => dir === from.dir && key === ARCHIVE_OFFER)
 }
 
-/** Returns what was done. */
+/** The moves for projects that were in an older home folder, and are at the same place within this one. */
+export function homeMoves(run: Run, oldHome: string): Move[] {
+  const alreadyMoved = movedProjects(run)
+  const found: Move[] = []
+  for (const project of knownProjects(run)) {
+    if (!within(oldHome, project) || alreadyMoved.includes(project)) continue
+    const here = path.join(os.homedir(), path.relative(oldHome, project))
+    if (!fs.existsSync(here) || isExcluded(run, here)) continue
+    const possible = moveOf(run, project, here)
+    if (possible) found.push(possible)
+  }
+  return found
+}
+
+/** Carries out a move. Returns what it did, for the report. */
 export function move(run: Run, { from, to }: Move): Phrase[] {
-  // Undo takes lines out of a file, but a file that its run made only whole.
+  // Undo can take one line out of a file that existed before the run, but a file that the run made only goes whole.
   if (run.read(statePath(MOVES)) === null) run.save(statePath(MOVES), '')
   const target = readStore(run, to)
   notice(run, target)
   backUp(run, target)
   const steps = moveSteps(run, { from, to })
   for (const step of steps) commit(run, step)
+
   const guards = readGuards(run).filter(({ project }) => project === from.project)
   if (guards.length) commitGuards(run, relocated(guards, { from, to }))
-  const queue = readQueue(run)
-  const items = queue.items.map((item) =>
-    item.dir === from.dir && item.op.op !== 'move' ? relocated(item, { from, to }) : item,
-  )
-  run.saveState('queue.json', { ...queue, items })
+  moveReviewItems(run, { from, to })
   rememberProjects(run, { [to.project]: to.project })
-  settle(
-    run,
-    items.flatMap(({ id, op, key }) =>
-      (op.op === 'move' && op.from.dir === from.dir) ||
-      (key === 'vanished' && id === idOf(from.dir, { op, key, text: '', evidence: [] }))
-        ? id
-        : [],
-    ),
-  )
+  withdraw(run, (item) => isOfferAbout(from.dir, item))
   return steps.flatMap(({ notes }) => notes)
+}
+
+function moveReviewItems(run: Run, { from, to }: Move): void {
+  const queue = readQueue(run)
+  const items = queue.items.map((item) => {
+    const follows = item.dir === from.dir && item.op.op !== 'move'
+    return follows ? relocated(item, { from, to }) : item
+  })
+  run.saveState('queue.json', { ...queue, items })
+}
+
+/** Whether an item offers to move or to archive the memory in `oldDir`. */
+function isOfferAbout(oldDir: string, { id, op, key }: Item): boolean {
+  if (op.op === 'move' && op.from.dir === oldDir) return true
+  // The item's own `dir` has been moved by now, so only its id still tells which folder it was made for.
+  return key === ARCHIVE_OFFER && id === idOf(oldDir, { op, key, text: '', evidence: [] })
 }

@@ -7,7 +7,8 @@ import { stands } from './find-line.ts'
 import { joined, type Lesson, newest, newLesson, saysSame, sharesEvidence } from './lessons.ts'
 import { claudePath, type Place } from './locations.ts'
 import { FROM_LOG } from './logs.ts'
-import { memoryDir, slug } from './projects.ts'
+import { memoryDir } from './memory-dir.ts'
+import { slug } from './projects.ts'
 import { type Run, unlessUnreadable } from './run.ts'
 
 export const RETIRED_FILES = ['observations.json', 'learned.json', 'verdicts.json']

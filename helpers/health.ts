@@ -7,63 +7,93 @@ import { factsIn } from './statements.ts'
 import { INDEX, indexLines, isArchive, load, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
 import { bare, gist, terms } from './text.ts'
 
-// Shorter lines repeat for good reasons: "Status: done".
+// Shorter lines, such as "Status: done", repeat for good reasons.
 const MIN_DUPLICATE_TERMS = 4
+const LABEL = /:\**$/
+
+type Duplicate = { text: string; files: string[] }
+type RelativeDate = { file: string; line: string; phrase: string }
 
 export type Health = Place & {
   lines: number
   chars: number
+  /** The lines of the index that are past Claude Code's load limit. */
   unloaded: string[]
   deadLinks: string[]
   orphans: string[]
-  duplicates: { text: string; files: string[] }[]
-  relativeDates: { file: string; line: string; phrase: string }[]
+  duplicates: Duplicate[]
+  relativeDates: RelativeDate[]
   staleReferences: Stale[]
 }
 
 export function health(store: Store): Health {
-  const { project, dir } = store
   const { lines, chars, unloaded } = load(textOf(store, INDEX))
-  const links = indexLines(store).flatMap(({ text }) => targets(store, text))
-  const own = [INDEX, ...notes(store)].filter((file) => !store.readOnly.has(file))
+  const writable = [INDEX, ...notes(store)].filter((file) => !store.readOnly.has(file))
   return {
-    ...{ project, dir, lines, chars, unloaded },
-    deadLinks: [...new Set(links.filter(({ alive }) => !alive).map(({ target }) => target))],
+    project: store.project,
+    dir: store.dir,
+    lines,
+    chars,
+    unloaded,
+    deadLinks: deadLinks(store),
     orphans: orphans(store),
-    duplicates: duplicates(store, own),
-    relativeDates: own.flatMap((file) =>
-      factsIn(textOf(store, file)).flatMap(({ raw }) =>
-        relativeDates(raw, store.today).map(({ phrase }) => ({ file, line: raw, phrase })),
-      ),
-    ),
+    duplicates: duplicates(store, writable),
+    relativeDates: writable.flatMap((file) => relativeDatesIn(store, file)),
     staleReferences: staleReferences(store),
   }
 }
 
-/** Notes that no chain of links leads to from the index. A [[link]] in a note is a cross-reference, not a way in. */
+function deadLinks(store: Store): string[] {
+  const links = indexLines(store).flatMap(({ text }) => targets(store, text))
+  const dead = links.filter(({ alive }) => !alive)
+  return [...new Set(dead.map(({ target }) => target))]
+}
+
+/** The notes that no chain of links leads to from the index. */
 function orphans(store: Store): string[] {
   const reached = new Set([INDEX])
-  for (const from of reached)
-    for (const { text } of prose(textOf(store, from))) {
-      const isList = from === INDEX || isArchive(from)
-      const linked = isList
-        ? pointsAt(store, text, from)
-        : targets(store, text, from).flatMap(({ wiki, file }) => (wiki ? [] : file))
-      for (const file of linked) if (!file.startsWith('archive/')) reached.add(file)
-    }
+  // A loop over a Set also visits the files that are added on the way.
+  for (const file of reached) {
+    const linked = prose(textOf(store, file)).flatMap(({ text }) => filesReachedBy(store, text, file))
+    for (const next of linked) if (!next.startsWith('archive/')) reached.add(next)
+  }
   return notes(store).filter((file) => !reached.has(file))
 }
 
-/** A statement in two notes, or twice in a list of facts. The index may repeat a note. */
-function duplicates(store: Store, files: string[]): Health['duplicates'] {
-  const groups = new Map<string, Health['duplicates'][number]>()
-  for (const file of files)
+/** Any mention in the index or the archive leads to a note. In another note, a [[link]] is only a cross-reference. */
+function filesReachedBy(store: Store, line: string, holder: string): string[] {
+  if (holder === INDEX || isArchive(holder)) return pointsAt(store, line, holder)
+  const links = targets(store, line, holder).filter(({ wiki }) => !wiki)
+  return links.map(({ file }) => file)
+}
+
+/** The statements that are in two notes, or twice in the index or a topic file. */
+function duplicates(store: Store, files: string[]): Duplicate[] {
+  const groups = new Map<string, Duplicate>()
+  for (const file of files) {
+    const isListOfFacts = file === INDEX || TOPICS.includes(file)
+    // The index may repeat a note, so its lines are compared only with each other.
+    const pool = file === INDEX ? 'index' : 'notes'
     for (const { text } of factsIn(textOf(store, file))) {
-      if (/^\||:\**$|\[\[/.test(text) || terms(bare(text)).size < MIN_DUPLICATE_TERMS) continue
-      const key = `${file === INDEX} ${gist(text)}`
+      if (mayRepeat(text)) continue
+      const key = `${pool} ${gist(text)}`
       const group = groups.get(key) ?? { text: bare(text), files: [] }
-      if (group.files.at(-1) !== file || file === INDEX || TOPICS.includes(file)) group.files.push(file)
+      if (isListOfFacts || group.files.at(-1) !== file) group.files.push(file)
       groups.set(key, group)
     }
+  }
   return [...groups.values()].filter((group) => group.files.length > 1)
+}
+
+/** Table rows, labels, cross-references and short lines are never reported as duplicates. */
+function mayRepeat(line: string): boolean {
+  if (line.startsWith('|') || LABEL.test(line) || line.includes('[[')) return true
+  return terms(bare(line)).size < MIN_DUPLICATE_TERMS
+}
+
+function relativeDatesIn(store: Store, file: string): RelativeDate[] {
+  const found: RelativeDate[] = []
+  for (const { raw } of factsIn(textOf(store, file)))
+    for (const { phrase } of relativeDates(raw, store.today)) found.push({ file, line: raw, phrase })
+  return found
 }

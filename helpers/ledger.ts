@@ -1,11 +1,12 @@
 // The ledger: every lesson, with its quotes, in lessons.json. The quotes outlive the transcripts that they came from.
 // A command reads it once. Each change is written at once, so that no reading position is ever ahead of it.
 import * as z from 'zod/v3'
+import { excluded, isExcluded } from './exclusions.ts'
 import { lessonsOfFormat1 } from './format-1.ts'
 import { isForGood, isLive, isOpen, Lesson, newest, quotesAlone } from './lessons.ts'
 import type { Place } from './locations.ts'
+import { oneName, whyBarred } from './memory-dir.ts'
 import { within } from './paths.js'
-import { excluded, isExcluded, oneName, whyBarred } from './projects.ts'
 import { cached, type Run } from './run.ts'
 import { addDays, byTime } from './text.ts'
 

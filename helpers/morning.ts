@@ -1,166 +1,172 @@
 // What there is to tell in the morning, as data: what was learned, what waits, and what changed.
 import path from 'node:path'
 import { latest, readDiary } from './dreams-md.ts'
-import { history, transitionsOf } from './journal.ts'
-import { ledger } from './ledger.ts'
-import type { Lesson } from './lessons.ts'
+import { history } from './journal.ts'
+import { dayOfRun, dreamsSince, type Learned, learnedIn } from './learned.ts'
 import type { Place } from './locations.ts'
 import { allNights, type NightRecord } from './nights.ts'
 import { type Phrase, phrase } from './phrases.ts'
-import { allPlaces, memoryDir, nameOf, projectOf } from './projects.ts'
+import { allPlaces, scopeOf } from './places.ts'
+import { projectOf } from './projects.ts'
 import { outcomes } from './queue.ts'
 import { type Failing, failing, type Week, weeks } from './repeats.ts'
 import { type Item, readQueue } from './review-items.ts'
-import { openItems, reviewLines } from './review-lines.ts'
+import { openItems, type ReviewLine, reviewLines } from './review-lines.ts'
 import type { Run } from './run.ts'
-import { commandLine } from './shell.ts'
 import type { JournalEntry } from './steps.ts'
 import { fullness, INDEX, load } from './store.ts'
-import { addDays, bullet, clip, dayOf, inline } from './text.ts'
+import { dayOf } from './text.ts'
 
-// Runs of other days, and the person's own, that the page lists.
-const OTHER_RUNS = 8
-const DECIDED = 50
-const NIGHTS = 14
-const WEEKS = 8
+const MAX_OTHER_RUNS = 8
+const MAX_DECIDED = 50
+const MAX_NIGHTS = 14
+const MAX_WEEKS = 8
 
-/** `takeBack` is the command for this lesson alone. It is null once memory no longer has it. */
-export type Learned = Pick<Lesson, 'id' | 'text' | 'project' | 'dir' | 'evidence' | 'replaced'> & {
-  takeBack: string | null
-}
+const BEFORE_HEADING = /^(?=#{1,3} )/m
+const DATED_HEADING = /^### .*?(\d{4}-\d\d-\d\d)/
+
+/** A review line that has no checkbox on the page. Only a line that has been decided has an `id`. */
+export type StatusLine = { id?: string; words: string; state: Phrase }
+/** `cut` is the number of lines that Claude Code does not load. */
+export type IndexSize = Place & { lines: number; chars: number; cut: number }
+type InScope = (place: Place) => boolean
 
 export type Morning = {
   day: string
   /** The one project that is shown. */
   only?: string
-  /** The last night, or for a past day that day's. */
+  /** The last night. For a past day, it is the last night of that day. */
   night?: NightRecord
   learned: Learned[]
-  /** The runs that dreamed since `day` began, and all others. Newest first. */
+  /** The runs that consolidated memory since `day` began, newest first. */
   dreams: JournalEntry[]
+  /** The runs of other days and the person's own commands, newest first. */
   runs: JournalEntry[]
   items: Item[]
-  /** Review lines with no box on the page: decided since `day` began, ticked, or written by the person. */
-  lines: { id?: string; words: string; state: Phrase }[]
-  /** Empty for one project, since the diary names them all. */
+  /** The review lines that were decided since `day` began, are ticked, or were written by the person. */
+  lines: StatusLine[]
+  /** All of DREAMS.md. It is empty when one project is shown, since the diary names them all. */
   diary: string
+  /** The latest diary entry. */
   entry: { day?: string; body: string }
   failing: Failing[]
-  /** Fullest first. */
-  indexes: (Place & { lines: number; chars: number; cut: number })[]
+  /** The fullest index comes first. */
+  indexes: IndexSize[]
   nights: NightRecord[]
   weeks: Week[]
 }
 
 export const dayOfNight = ({ day, date, time }: NightRecord): string => day ?? date ?? dayOf(time)
-const dayOfRun = ({ day, time }: JournalEntry): string => day ?? dayOf(time)
-export const isDream = ({ label }: JournalEntry): boolean => label === 'night' || label === 'consolidate'
 
-/** Whether a step or a lesson is within --project. */
-export function scopeOf(run: Run, project?: string): (one: Place) => boolean {
-  const only = project && projectOf(run, project)
-  const dir = only && memoryDir(run, only)
-  return (one) => !only || one.project === only || one.dir === dir
-}
-
-/** The lessons that these runs saved with nobody watching. */
-export function learnedIn(run: Run, entries: JournalEntry[]): Learned[] {
-  const saved = entries
-    .toReversed()
-    .flatMap(({ id, steps }) => steps.flatMap((step) => (step.ticked ? [] : transitionsOf(run, id, step))))
-    .filter(
-      ({ before, after }) =>
-        after.status === 'saved' && (before?.status !== 'saved' || after.replaced !== before.replaced),
-    )
-  const now = new Map(saved.length ? ledger(run).map((one) => [one.id, one]) : [])
-  return [...new Map(saved.map(({ after }) => [after.id, after])).values()].map(
-    ({ id, text, project, dir, evidence, replaced }) => {
-      const stands = now.get(id)?.status === 'saved' && now.get(id)?.text === text
-      return { id, text, project, dir, evidence, replaced, takeBack: stands ? commandLine('undo', id) : null }
-    },
-  )
-}
-
-/** The runs that dreamed from `day` on, or with `isPast` on that day. */
-export function dreamsOf(run: Run, day: string, isPast = false): JournalEntry[] {
-  const isThen = (entry: JournalEntry): boolean => (isPast ? dayOfRun(entry) === day : dayOfRun(entry) >= day)
-  return history(run, Infinity, addDays(day, -1)).filter((entry) => isDream(entry) && isThen(entry))
-}
-
-export function learnedLine(run: Run, { text, evidence, replaced, takeBack, ...place }: Learned): string {
-  const last = evidence.at(-1)
-  const parts = [
-    nameOf(place),
-    last && `${dayOf(last.time)} “${clip(last.quote, 120)}”`,
-    replaced && run.t`instead of "${clip(replaced, 80)}"`,
-  ]
-  const end = takeBack ? `${run.t`To take it back:`} \`${takeBack}\`` : run.t`Taken back`
-  return `${bullet(text)} (${parts.flatMap((one) => (one ? inline(one) : [])).join('; ')}). ${end}`
+/** How things stand now. `tonight` is a night that is not on record yet. */
+export function morning(run: Run, day: string, project?: string, tonight: NightRecord[] = []): Morning {
+  const inScope = scopeOf(run, project)
+  const nights = [...allNights(run), ...tonight]
+  const night = nights.at(-1)
+  // Last night stays on the page until there is another.
+  const firstDay = night && dayOfNight(night) < day ? dayOfNight(night) : day
+  const dreams = narrowed(dreamsSince(run, firstDay), inScope)
+  const diary = readDiary(run)
+  return {
+    day,
+    only: project && projectOf(run, project),
+    night,
+    learned: learnedIn(run, dreams),
+    dreams,
+    runs: narrowed(otherRuns(run, dreams), inScope),
+    items: openItems(run).filter(inScope),
+    lines: [...pendingLines(run, inScope), ...decidedLines(run, day, inScope)],
+    diary: project ? '' : diary,
+    entry: project ? { body: '' } : latestEntry(diary, day),
+    failing: failing(run, project),
+    indexes: indexSizes(run, project),
+    nights: nights.slice(-MAX_NIGHTS),
+    weeks: weeks(run, project).slice(-MAX_WEEKS),
+  }
 }
 
 /** A past day has its own night, lessons and diary entry, and nothing of how things stand now. */
-export function morning(
-  run: Run,
-  day: string,
-  isPast: boolean,
-  project?: string,
-  tonight: NightRecord[] = [],
-): Morning {
+export function pastMorning(run: Run, day: string, project?: string): Morning {
   const inScope = scopeOf(run, project)
-  const scoped = (entries: JournalEntry[]): JournalEntry[] =>
-    entries.map((entry) => ({ ...entry, steps: entry.steps.filter(inScope) })).filter(({ steps }) => steps.length)
-  const nights = [...allNights(run), ...tonight].filter((night) => !isPast || dayOfNight(night) <= day)
-  // Last night stays on the page until there is another.
-  const since = isPast ? day : [day, ...nights.slice(-1).map(dayOfNight)].sort()[0]
-  const dreams = scoped(dreamsOf(run, since, isPast))
+  const nights = allNights(run).filter((night) => dayOfNight(night) <= day)
+  const dreamsOfDay = dreamsSince(run, day).filter((entry) => dayOfRun(entry) === day)
+  const dreams = narrowed(dreamsOfDay, inScope)
   const diary = readDiary(run)
-  const blocks = diary.split(/^(?=#{1,3} )/m)
-  const untilDay = blocks.filter((block) => (block.match(/^### .*?(\d{4}-\d\d-\d\d)/)?.[1] ?? '') <= day).join('')
-  const entry = latest(untilDay, 'diary')
-  const past = {
-    ...{ day, only: project && projectOf(run, project), dreams, learned: learnedIn(run, dreams) },
-    night: nights.findLast((night) => !isPast || dayOfNight(night) === day),
-    entry: project ? { body: '' } : entry.body ? entry : latest(untilDay, 'light'),
-    nights: nights.slice(-NIGHTS),
-    ...{ runs: [], items: [], lines: [], diary: '', failing: [], indexes: [], weeks: [] },
-  }
-  if (isPast) return past
-  const others = history(run, OTHER_RUNS + dreams.length).filter(({ id }) => !dreams.some((one) => one.id === id))
   return {
-    ...past,
-    runs: scoped(others.slice(0, OTHER_RUNS)),
-    items: openItems(run).filter(inScope),
-    lines: boxless(run, day, inScope),
-    diary: project ? '' : diary,
-    failing: failing(run, project),
-    indexes: allPlaces(run, project)
-      .flatMap((place) => indexOf(run, place))
-      .sort((a, b) => fullness(b) - fullness(a)),
-    weeks: weeks(run, project).slice(-WEEKS),
+    day,
+    only: project && projectOf(run, project),
+    night: nights.findLast((night) => dayOfNight(night) === day),
+    learned: learnedIn(run, dreams),
+    dreams,
+    runs: [],
+    items: [],
+    lines: [],
+    diary: '',
+    entry: project ? { body: '' } : latestEntry(diary, day),
+    failing: [],
+    indexes: [],
+    nights: nights.slice(-MAX_NIGHTS),
+    weeks: [],
   }
 }
 
-function boxless(run: Run, day: string, inScope: (one: Place) => boolean): Morning['lines'] {
-  const pending = reviewLines(run).flatMap(({ id, item, mark, words }) => {
-    if (!words || (item ? mark === 'open' || !inScope(item) : id)) return []
-    if (mark === 'accept') return { words, state: phrase`Ticked: the next night saves it` }
-    if (item) return { words, state: phrase`rejected` }
-    return mark === 'open' ? { words, state: phrase`Tick it in DREAMS.md` } : []
+/** Keeps the steps that are in scope, and the runs that have such a step. */
+function narrowed(entries: JournalEntry[], inScope: InScope): JournalEntry[] {
+  const trimmed = entries.map((entry) => ({ ...entry, steps: entry.steps.filter(inScope) }))
+  return trimmed.filter(({ steps }) => steps.length > 0)
+}
+
+function otherRuns(run: Run, dreams: JournalEntry[]): JournalEntry[] {
+  const dreamIds = new Set(dreams.map(({ id }) => id))
+  const recent = history(run, MAX_OTHER_RUNS + dreams.length)
+  return recent.filter(({ id }) => !dreamIds.has(id)).slice(0, MAX_OTHER_RUNS)
+}
+
+/** The last diary entry up to `day`. If there is none yet, light sleep's notes stand in for it. */
+function latestEntry(diary: string, day: string): Morning['entry'] {
+  const blocks = diary.split(BEFORE_HEADING).filter((block) => {
+    const blockDay = block.match(DATED_HEADING)?.[1]
+    return !blockDay || blockDay <= day
   })
-  const outcome = outcomes(run)
-  const decided = Object.entries(readQueue(run).decided).filter(([, one]) => dayOf(one.time) >= day && inScope(one))
-  return [
-    ...pending,
-    ...decided.slice(-DECIDED).map(([id, { text }]) => ({ id, words: text, state: outcome(id) ?? '' })),
-  ]
+  const untilDay = blocks.join('')
+  const entry = latest(untilDay, 'diary')
+  return entry.body ? entry : latest(untilDay, 'light')
 }
 
-function indexOf(run: Run, place: Place): Morning['indexes'] {
-  try {
-    const { lines, chars, unloaded } = load(run.read(path.join(place.dir, INDEX)) ?? '')
-    return lines ? [{ ...place, lines, chars, cut: unloaded.length }] : []
-  } catch (error) {
-    run.warn(`Left off the page: ${(error as Error).message}`)
-    return []
+/** The lines of DREAMS.md that the person has marked or written, and that no run has acted on yet. */
+function pendingLines(run: Run, inScope: InScope): StatusLine[] {
+  return reviewLines(run).flatMap((line) => {
+    const state = pendingState(line, inScope)
+    return line.words && state ? [{ words: line.words, state }] : []
+  })
+}
+
+function pendingState({ id, item, mark }: ReviewLine, inScope: InScope): Phrase | undefined {
+  // An open item has a card of its own, with checkboxes.
+  if (item && (mark === 'open' || !inScope(item))) return undefined
+  // The line has an id, so dream wrote it, but its item has left the queue.
+  if (!item && id) return undefined
+  if (mark === 'accept') return phrase`Ticked: the next night saves it`
+  if (item) return phrase`rejected`
+  return mark === 'open' ? phrase`Tick it in DREAMS.md` : undefined
+}
+
+function decidedLines(run: Run, day: string, inScope: InScope): StatusLine[] {
+  const outcomeOf = outcomes(run)
+  const decisions = Object.entries(readQueue(run).decided)
+  const recent = decisions.filter(([, decision]) => dayOf(decision.time) >= day && inScope(decision))
+  return recent.slice(-MAX_DECIDED).map(([id, { text }]) => ({ id, words: text, state: outcomeOf(id) ?? '' }))
+}
+
+function indexSizes(run: Run, project?: string): IndexSize[] {
+  const sizes: IndexSize[] = []
+  for (const place of allPlaces(run, project)) {
+    try {
+      const { lines, chars, unloaded } = load(run.read(path.join(place.dir, INDEX)) ?? '')
+      if (lines > 0) sizes.push({ ...place, lines, chars, cut: unloaded.length })
+    } catch (error) {
+      run.warn(`Left off the page: ${(error as Error).message}`)
+    }
   }
+  return sizes.sort((a, b) => fullness(b) - fullness(a))
 }

@@ -1,93 +1,119 @@
-// Knows a project by more than its path, and works out what it takes for memory to follow a folder that has moved.
+// Works out the edits that let memory and lessons follow a project whose folder has moved. It writes nothing.
 import fs from 'node:fs'
 import path from 'node:path'
 import { conclude, replaced } from './edit.ts'
 import { ledger } from './ledger.ts'
-import { joined, moved, saysSame } from './lessons.ts'
+import { joined, moved, saysSame, type Transition } from './lessons.ts'
 import { type Move, statePath, tilde } from './locations.ts'
 import { append } from './markdown.ts'
+import { memoryDir } from './memory-dir.ts'
+import { MOVES, relocated } from './move-log.ts'
 import { freeName } from './notes.ts'
 import { phrase } from './phrases.ts'
-import { MOVES, memoryDir, relocated } from './projects.ts'
 import type { Run } from './run.ts'
-import { gitIn } from './shell.ts'
-import type { Step } from './steps.ts'
-import { INDEX, readStore, TOPICS, textOf } from './store.ts'
+import type { Edit, Step } from './steps.ts'
+import { INDEX, readStore, type Store, TOPICS, textOf } from './store.ts'
 import { linesOf } from './text.ts'
 
-/**
- * `marks` are what stays the same in a move: its first commit, its folder's inode, and its place in the home folder.
- * `twins` had one of those marks while both were there, so they are clones.
- */
-export type Identity = { marks: string[]; twins: string[] }
+// When both places have one of these files, the two are joined. Any other file is renamed.
+const LISTS = [INDEX, 'archive.md', ...TOPICS]
 
-export function marksOf(project: string): string[] {
-  const { ino, birthtimeMs } = fs.statSync(project)
-  const commit = gitIn(project)(['rev-list', '--max-parents=0', '--first-parent', 'HEAD'])?.[0]
-  return [commit, birthtimeMs && `${ino}-${birthtimeMs}`, tilde(project)].flatMap((mark) => mark || [])
+/** Texts by file name. */
+type Files = Map<string, string>
+/** New file names by old ones. */
+type Renames = Map<string, string>
+
+/** Returns undefined if either project has no memory folder, as when memory is turned off. */
+export function moveOf(run: Run, oldProject: string, newProject: string): Move | undefined {
+  // The project's settings have moved with it, so only the ledger knows where they used to put its memory.
+  const lastLesson = ledger(run).findLast(({ project }) => project === oldProject)
+  const oldDir = lastLesson?.dir ?? memoryDir(run, oldProject)
+  const newDir = memoryDir(run, newProject)
+  if (!oldDir || !newDir) return undefined
+  return { from: { project: oldProject, dir: oldDir }, to: { project: newProject, dir: newDir } }
 }
 
-export function moveOf(run: Run, from: string, to: string): Move | undefined {
-  // Its settings went with it, so only the ledger knows where its memory was.
-  const old = ledger(run).findLast(({ project }) => project === from)?.dir ?? memoryDir(run, from)
-  const dir = memoryDir(run, to)
-  return old && dir ? { from: { project: from, dir: old }, to: { project: to, dir } } : undefined
-}
-
-/** The steps of a move: memory arrives, then leaves, and last the ledger follows. Notes that are there already stay. */
+/** Memory is written to the new place before it leaves the old one, so a move that is cut short loses nothing. */
 export function moveSteps(run: Run, { from, to }: Move): Step[] {
   const target = readStore(run, to)
-  const source = from.dir !== to.dir && fs.existsSync(from.dir) ? readStore(run, { ...from, project: null }) : undefined
-  const names = [...(source?.files.keys() ?? [])].filter((name) => !source?.readOnly.has(name))
-  const isList = (name: string): boolean => [INDEX, 'archive.md', ...TOPICS].includes(name)
-  const clashes = names.filter(
-    (name) => !isList(name) && target.files.has(name) && textOf(target, name) !== source?.files.get(name),
-  )
-  const renamed = clashes.map((name): [string, string] => [
-    name,
-    freeName(target, `${name.replace(/\.md$/i, '')}_moved`),
-  ])
-  const nameOf = (name: string): string => new Map(renamed).get(name) ?? name
-  for (const name of names) {
-    const [text, own] = [replaced(source?.files.get(name) ?? '', renamed), target.files.get(nameOf(name))]
-    const lacking = linesOf(text)
-      .map((line) => line.trimEnd())
-      .filter((line) => line && !linesOf(own ?? '').some((one) => one.trimEnd() === line))
-    target.files.set(nameOf(name), own === undefined ? text : isList(name) ? append(own, ...lacking) : own)
-  }
-  const { edits, moved: fitted } = conclude(target)
-  const left = names.map((file) => ({ file, before: source?.files.get(file) ?? null, after: null }))
+  const files = filesToMove(run, { from, to })
+  const renames = renamesFor(files, target)
+  copyInto(target, files, renames)
+  const { edits, moved: fitNotes } = conclude(target)
+  const arrive: Step = { ...to, notes: fitNotes, edits }
 
+  const deletions = [...files].map(([file, text]) => ({ file, before: text, after: null }))
+  const leave: Step = { ...from, notes: [], edits: deletions }
+
+  const lessons = lessonTransitions(run, { from, to }, renames)
+  const record: Step = {
+    dir: statePath(),
+    project: to.project,
+    outside: true,
+    notes: [phrase`Moved the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`],
+    edits: [logEdit(run, { from, to })],
+    lessons,
+  }
+  return [arrive, leave, record]
+}
+
+function filesToMove(run: Run, { from, to }: Move): Files {
+  if (from.dir === to.dir || !fs.existsSync(from.dir)) return new Map()
+  const source = readStore(run, { dir: from.dir, project: null })
+  return new Map([...source.files].filter(([name]) => !source.readOnly.has(name)))
+}
+
+/** A note gets a new name if the new place has a different note under its old one. */
+function renamesFor(files: Files, target: Store): Renames {
+  const renames: Renames = new Map()
+  for (const [name, text] of files) {
+    const clashes = target.files.has(name) && textOf(target, name) !== text
+    if (!clashes || LISTS.includes(name)) continue
+    const stem = name.replace(/\.md$/i, '')
+    renames.set(name, freeName(target, `${stem}_moved`))
+  }
+  return renames
+}
+
+/** What the new place holds already is never overwritten. */
+function copyInto(target: Store, files: Files, renames: Renames): void {
+  for (const [oldName, oldText] of files) {
+    const name = renames.get(oldName) ?? oldName
+    const text = replaced(oldText, [...renames])
+    const existing = target.files.get(name)
+    if (existing === undefined) target.files.set(name, text)
+    else if (LISTS.includes(oldName)) target.files.set(name, append(existing, ...missingLines(text, existing)))
+  }
+}
+
+function missingLines(incoming: string, existing: string): string[] {
+  const trimmedLines = (text: string): string[] => linesOf(text).map((line) => line.trimEnd())
+  const present = new Set(trimmedLines(existing))
+  return trimmedLines(incoming).filter((line) => line && !present.has(line))
+}
+
+function lessonTransitions(run: Run, move: Move, renames: Renames): Transition[] {
+  const { from, to } = move
   const all = ledger(run)
-  const own = all.filter(({ dir, project }) => dir === from.dir && (from.dir !== to.dir || project === from.project))
-  const lessons = own.flatMap((before) => {
-    const after = {
-      ...relocated(before, { from, to }),
-      ...(before.file && !path.isAbsolute(before.file) && { file: nameOf(before.file) }),
-    }
-    // While the offer waited, the new place may have got a record of the same lesson.
-    const twins = all.filter(
-      (one) => one.dir === to.dir && !own.includes(one) && one.status === before.status && saysSame(one, before),
-    )
-    const evidence = joined(after.evidence, ...twins.map((one) => one.evidence))
-    return [
-      { before, after: { ...after, evidence } },
-      ...twins.map((one) => ({ before: one, after: moved(one, 'superseded', run.time()) })),
-    ]
-  })
+  // If the memory folder stays the same, other projects may share it, and their lessons do not move.
+  const moving = all.filter(({ dir, project }) => dir === from.dir && (from.dir !== to.dir || project === from.project))
+  const alreadyThere = all.filter((lesson) => lesson.dir === to.dir && !moving.includes(lesson))
+
+  const transitions: Transition[] = []
+  for (const before of moving) {
+    const after = relocated(before, move)
+    if (before.file && !path.isAbsolute(before.file)) after.file = renames.get(before.file) ?? before.file
+    // While the offer waited, the same lesson may have been learned in the new place. Its quotes join this one's.
+    const twins = alreadyThere.filter((lesson) => lesson.status === before.status && saysSame(lesson, before))
+    after.evidence = joined(after.evidence, ...twins.map((twin) => twin.evidence))
+    transitions.push({ before, after })
+    for (const twin of twins) transitions.push({ before: twin, after: moved(twin, 'superseded', run.time()) })
+  }
+  return transitions
+}
+
+function logEdit(run: Run, { from, to }: Move): Edit {
   const before = run.read(statePath(MOVES))
   const line = JSON.stringify({ from, to, run: run.entry.id, time: run.time() })
-  const note = phrase`Moved the memory and lessons of ${tilde(from.project)} to ${tilde(to.project)}`
-  return [
-    { ...to, notes: fitted, edits },
-    { ...from, notes: [], edits: left },
-    {
-      dir: statePath(),
-      project: to.project,
-      outside: true,
-      notes: [note],
-      edits: [{ file: MOVES, before, after: append(before ?? '', line) }],
-      lessons,
-    },
-  ]
+  return { file: MOVES, before, after: append(before ?? '', line) }
 }

@@ -4,10 +4,10 @@ import path from 'node:path'
 import { listDir, modified } from './disk.ts'
 import { claudePath, statePath, tilde } from './locations.ts'
 import { errorIn, many } from './phrases.ts'
-import { sessionFiles } from './projects.ts'
 import type { Run, Tally } from './run.ts'
 import { quote } from './shell.ts'
 import { clip, oneLine } from './text.ts'
+import { sessionFiles } from './transcript-files.ts'
 
 export const HOUR = 3_600_000
 // The wait after one failed night, after two in a row, and so on.

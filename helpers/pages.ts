@@ -1,100 +1,99 @@
-// The files in DREAM_VIEWER_DIR: dreams.html is how things stand, each dreams-DATE.html a night's record, and index.html lists them.
+// Writes the files in DREAM_VIEWER_DIR. dreams.html shows how things stand, each dreams-DATE.html is the record of
+// one night, and index.html lists the records.
 
 import { listDir } from './disk.ts'
-import { dayOfNight, morning } from './morning.ts'
+import { dayOfNight, morning, pastMorning } from './morning.ts'
 import { allNights, type NightRecord } from './nights.ts'
-import { pastLinks, render } from './page.ts'
+import { render } from './page.ts'
+import { EMPTY_LIST, withDay } from './page-list.ts'
+import { pageNameOf } from './page-parts.ts'
+import { asPastPage } from './page-past.ts'
 import { type Run, unlessUnreadable, viewerPath } from './run.ts'
 import { EPOCH } from './text.ts'
 
-const CURRENT = 'dreams.html'
-const ENTRY = /<li><a href="dreams-([\d-]{10})\.html">.*?<\/li>/g
-// All that acts or says "now", also in a page of release 0.1.0. A person's text is escaped, so it cannot match.
-const LIVE =
-  /<div class="choice">.*?<\/div>|<p class="run">.*?<\/p>|<span class="keys">.*?<\/span>|<(span|nav) class="now">.*?<\/\1>|<footer class="now">[\s\S]*?<\/footer>|<aside id="bar"[\s\S]*<\/script>|<nav class="past".*?<\/nav>|(?<=<span>)(?:Last night|昨夜): /g
-const NEW_INDEX = `<!doctype html>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<title>Dreams</title>
-<body style="font: 1.1rem/2 system-ui, sans-serif; max-width: 40rem; margin: 3rem auto">
-</body>
-`
+const CURRENT_PAGE = 'dreams.html'
+const LIST_PAGE = 'index.html'
+const RECORD_NAME = /^dreams-([\d-]{10})\.html$/
+// The pages quote the person, so nobody else may read them.
+const PRIVATE_MODE = 0o600
 
+/** `file` is the page to open, and `files` are all that were written. */
 export type Written = { day: string; file: string; files: string[]; awaiting: number }
 /** `day` asks for that day's record. `tonight` is a night that is not on record yet. */
-type Wanted = { day?: string; project?: string; tonight?: NightRecord[] }
+type Request = { day?: string; project?: string; tonight?: NightRecord[] }
+/** The texts that are about to be saved, by file name. */
+type Drafts = Map<string, string>
 
-const nameOfDay = (day: string): string => `dreams-${day}.html`
+export function writePages(run: Run, { day, project, tonight = [] }: Request): Written {
+  const today = run.today()
+  const askedDay = day && day > today ? today : day
+  const savedDays = listDir(viewerPath(run)).flatMap((name) => name.match(RECORD_NAME)?.[1] ?? [])
+  const recordDays = askedDay ? [...new Set([...savedDays, askedDay])] : savedDays
+  const nightDays = [...allNights(run), ...tonight].map(dayOfNight)
+  const currentDay = latestDay([...recordDays, ...nightDays, askedDay || EPOCH], today)
+  const pastDays = recordDays.filter((recordDay) => recordDay < currentDay).sort()
+  const asksForPast = askedDay && askedDay < currentDay
+  const asksForNewRecord = askedDay && !savedDays.includes(askedDay)
 
-export function writePages(run: Run, { day: asked, project, tonight = [] }: Wanted): Written {
-  const texts = new Map<string, string>()
-  const read = (name: string): string => texts.get(name) ?? unlessUnreadable(run, viewerPath(run, name)) ?? ''
-  const known = listDir(viewerPath(run)).flatMap((name) => name.match(/^dreams-([\d-]{10})\.html$/)?.[1] ?? [])
-  const wanted = asked && [asked, run.today()].sort()[0]
-  const dreamt = [...allNights(run), ...tonight].map(dayOfNight)
-  const current =
-    [...known, ...dreamt, wanted || EPOCH]
-      .filter((day) => day <= run.today())
-      .sort()
-      .at(-1) ?? run.today()
-  const days = [...new Set([...known, ...(wanted ? [wanted] : [])])].filter((day) => day <= current).sort()
+  // With a past day, --project narrows that day's record and leaves the current page whole.
+  const data = morning(run, currentDay, asksForPast ? undefined : project, tonight)
+  const currentPage = render(run, data, pastDays.at(-1))
+  const hasCurrentRecord = recordDays.includes(currentDay)
+  // The page of one project never replaces a record that is already saved.
+  const keepsSavedRecord = savedDays.includes(currentDay) && Boolean(data.only)
 
-  const data = morning(run, current, false, wanted && wanted < current ? undefined : project, tonight)
-  const now = render(
-    run,
-    data,
-    days.findLast((day) => day < current),
-  )
-  // One project's page never takes the place of a whole record.
-  const isKept = known.includes(current) && Boolean(data.only)
-  if (days.includes(current) && !isKept) texts.set(nameOfDay(current), now)
-  texts.set(CURRENT, now)
-  if (wanted && wanted < current && !known.includes(wanted))
-    texts.set(nameOfDay(wanted), render(run, morning(run, wanted, true, project)))
-  // Only a new day changes the links of the others, or makes another one past.
-  const isNew = wanted && !known.includes(wanted)
-  const pastDays = days.filter((day) => day < current)
-  for (const day of isNew ? pastDays : pastDays.slice(-1)) {
-    const at = days.indexOf(day)
-    const text = frozen(run, read(nameOfDay(day)), days[at - 1], days[at + 1])
-    if (text !== read(nameOfDay(day))) texts.set(nameOfDay(day), text)
-  }
-  try {
-    const index = run.read(viewerPath(run, 'index.html')) || NEW_INDEX
-    if (wanted && !index.includes(nameOfDay(wanted))) texts.set('index.html', withEntry(index, wanted))
-    else if (index === NEW_INDEX) texts.set('index.html', index)
-  } catch (error) {
-    run.warn(`The page is not listed. ${(error as Error).message}`)
-  }
-  try {
-    // Private, since the page quotes the person.
-    for (const [name, text] of texts) run.save(viewerPath(run, name), text, 0o600)
-  } catch (error) {
-    throw new Error(`${(error as Error).message} Or set DREAM_VIEWER_DIR to a writable folder.`)
-  }
-  const file = viewerPath(run, !wanted || (isKept && wanted === current) ? CURRENT : nameOfDay(wanted))
+  const drafts: Drafts = new Map()
+  if (hasCurrentRecord && !keepsSavedRecord) drafts.set(pageNameOf(currentDay), currentPage)
+  drafts.set(CURRENT_PAGE, currentPage)
+  if (asksForPast && asksForNewRecord)
+    drafts.set(pageNameOf(askedDay), render(run, pastMorning(run, askedDay, project)))
+
+  // A new record changes the links of its neighbours. Otherwise only the latest past page can be out of date.
+  const daysToUpdate = asksForNewRecord ? pastDays : pastDays.slice(-1)
+  const linkedDays = hasCurrentRecord ? [...pastDays, currentDay] : pastDays
+  for (const pastDay of daysToUpdate) draftPastPage(run, drafts, pastDay, linkedDays)
+  draftList(run, drafts, askedDay)
+  saveDrafts(run, drafts)
+
+  const opensRecord = askedDay && (asksForPast || !keepsSavedRecord)
   return {
-    day: wanted || current,
-    file,
-    files: [...texts.keys()].map((name) => viewerPath(run, name)),
+    day: askedDay || currentDay,
+    file: viewerPath(run, opensRecord ? pageNameOf(askedDay) : CURRENT_PAGE),
+    files: [...drafts.keys()].map((name) => viewerPath(run, name)),
     awaiting: data.items.length,
   }
 }
 
-/** A page as the record of a past night: its controls go, and links to its neighbours come. */
-const frozen = (run: Run, page: string, before?: string, after?: string): string =>
-  page.replace(LIVE, '').replace('<header>', () => `<header>${pastLinks(run, before, after)}`)
+/** A day in the future comes from a wrong clock, and must not keep today's page from being the current one. */
+function latestDay(days: string[], today: string): string {
+  const reached = days.filter((day) => day <= today)
+  return reached.sort().at(-1) ?? today
+}
 
-/** Adds a day among the other days, newest first, and changes no other byte. */
-function withEntry(index: string, day: string): string {
-  const eol = index.includes('\r\n') ? '\r\n' : '\n'
-  const entry = `<li><a href="dreams-${day}.html">🌙 ${day}</a></li>`
-  const insert = (at: number, text: string): string => index.slice(0, at) + text + index.slice(at)
-  const days = [...index.matchAll(ENTRY)]
-  const [older, last] = [days.find(([, other]) => other < day), days.at(-1)]
-  if (older) return insert(older.index, entry + eol)
-  if (last) return insert(last.index + last[0].length, eol + entry)
-  const end = [...index.matchAll(/<\/body\s*>/gi)].at(-1)?.index ?? index.length
-  return insert(end, ['<ul class="dreams">', entry, '</ul>', ''].join(eol))
+/** `linkedDays` are all the days that have a record, oldest first. */
+function draftPastPage(run: Run, drafts: Drafts, day: string, linkedDays: string[]): void {
+  const name = pageNameOf(day)
+  const before = drafts.get(name) ?? unlessUnreadable(run, viewerPath(run, name)) ?? ''
+  const position = linkedDays.indexOf(day)
+  const after = asPastPage(run, before, linkedDays[position - 1], linkedDays[position + 1])
+  if (after !== before) drafts.set(name, after)
+}
+
+/** A list that cannot be read is left as it is, and does not stop the pages. */
+function draftList(run: Run, drafts: Drafts, day?: string): void {
+  try {
+    const list = run.read(viewerPath(run, LIST_PAGE)) || EMPTY_LIST
+    if (day && !list.includes(pageNameOf(day))) drafts.set(LIST_PAGE, withDay(list, day))
+    else if (list === EMPTY_LIST) drafts.set(LIST_PAGE, list)
+  } catch (error) {
+    run.warn(`The page is not listed. ${(error as Error).message}`)
+  }
+}
+
+function saveDrafts(run: Run, drafts: Drafts): void {
+  try {
+    for (const [name, text] of drafts) run.save(viewerPath(run, name), text, PRIVATE_MODE)
+  } catch (error) {
+    throw new Error(`${(error as Error).message} Or set DREAM_VIEWER_DIR to a writable folder.`)
+  }
 }

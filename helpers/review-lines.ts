@@ -3,8 +3,9 @@
 
 import { type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { saidSoOften } from './lessons.ts'
+import { memoryDir } from './memory-dir.ts'
 import { japanese, partsIn } from './phrases.ts'
-import { memoryDir, nameOf, projectOf } from './projects.ts'
+import { nameOf, projectOf } from './projects.ts'
 import type { Item } from './review-items.ts'
 import type { Run } from './run.ts'
 import { clip, groupBy, inline, oneLine } from './text.ts'

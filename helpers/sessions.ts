@@ -2,14 +2,18 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
+import { isExcluded } from './exclusions.ts'
 import { claudePath } from './locations.ts'
 import { findLogs, readHistory, readLog } from './logs.ts'
-import { isExcluded, moves, projectOf, transcriptFolders, transcriptsIn, whyBarred } from './projects.ts'
+import { whyBarred } from './memory-dir.ts'
+import { moves } from './move-log.ts'
+import { projectOf } from './projects.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import { addDays, byTime, clip, copy, count, dayOf, groupBy, hash, keepEnds } from './text.ts'
 import { ECHO_MS, newChunk, readTranscript, type Typed } from './transcript.ts'
+import { transcriptFolders, transcriptsIn } from './transcript-files.ts'
 
 export const WEEK = 7
 const TEXT_BYTES = 2000

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { allPlaces } from '../../helpers/projects.ts'
+import { allPlaces } from '../../helpers/places.ts'
 import { newRun } from '../../helpers/run.ts'
 import { readSettings } from '../../helpers/settings.ts'
 import { addHooks, currentSetup, parseSettings, removeHooks } from '../../helpers/system.ts'
