@@ -19,9 +19,9 @@ import {
   stderrPath,
 } from './nights.ts'
 import { updateNotice } from './notice.ts'
-import { sessionFiles } from './projects.ts'
 import { newRun, type Run } from './run.ts'
 import { count } from './text.ts'
+import { sessionFiles } from './transcript-files.ts'
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.
 const RECHECK = HOUR / 6

@@ -4,9 +4,9 @@ import fs from 'node:fs'
 import { statePath } from './locations.ts'
 import { failuresInARow, isPending, type NightRecord, readNights } from './nights.ts'
 import { errorIn, many } from './phrases.ts'
-import { sessionFiles } from './projects.ts'
 import type { Run } from './run.ts'
 import { clip, oneLine } from './text.ts'
+import { sessionFiles } from './transcript-files.ts'
 
 // How many new lessons the notice names.
 const NAMED = 2
