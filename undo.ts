@@ -1,6 +1,7 @@
 // Takes back one run, in every store that it changed, or one lesson. Later edits by others stay.
 // Run: tsx undo.ts [RUN | LESSON]
 
+import { carriedBack } from './helpers/carry.ts'
 import { chore } from './helpers/changes.ts'
 import { script } from './helpers/command.ts'
 import { commit, commitUndoably } from './helpers/commit.ts'
@@ -63,7 +64,8 @@ function undoStep(run: Run, entry: JournalEntry, step: Step): string[] {
   const { dir, project, outside } = step
   if (!outside) readNoticed(run, step)
   const { edits, lessons, collisions, left } = reversal(run, entry, step)
-  const back = { dir, project, outside, notes: [phrase`Took back run ${entry.id}`], edits, lessons }
+  const carried = step.carried?.map(carriedBack)
+  const back = { dir, project, outside, notes: [phrase`Took back run ${entry.id}`], edits, carried, lessons }
   if (step.edits.length) commit(run, back)
   else commitUndoably(run, back)
   run.say(`${nameOf(step)}\n${colored(patch(edits))}`)

@@ -2,6 +2,7 @@
 // kill, and undone.
 import fs from 'node:fs'
 import path from 'node:path'
+import { carry } from './carry.ts'
 import type { Guard } from './changes.ts'
 import { BOM, hasBom, listDir } from './disk.ts'
 import { guardStep, guardsPath } from './guards.ts'
@@ -50,7 +51,7 @@ export function removeDrafts(run: Run, file: string, since: number): void {
 
 /** Applies a step as part of this run. One that edits no file only updates the ledger, and leaves nothing to undo. */
 export function commit(run: Run, step: Step): void {
-  if (step.edits.length) commitUndoably(run, step)
+  if (step.edits.length || step.carried?.length) commitUndoably(run, step)
   else record(run, step.lessons?.map(({ after }) => after) ?? [])
 }
 
@@ -96,7 +97,10 @@ function apply(run: Run, entry: JournalEntry, step: Step): void {
     saveEntry(run, entry)
     throw error
   }
-  if (!step.outside) snapshotEdits(run, step.dir, step.edits)
+  const carried = run.dry ? [] : (step.carried ?? [])
+  for (const file of carried) carry(file)
+  const gone = carried.map(({ from }) => ({ file: path.relative(step.dir, from), before: null, after: null }))
+  if (!step.outside) snapshotEdits(run, step.dir, [...step.edits, ...gone])
   saveLessons(run, step.lessons?.map(({ after }) => ({ ...after, run: entry.id })) ?? [])
   step.done = true
   saveEntry(run, entry)

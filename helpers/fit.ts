@@ -212,3 +212,6 @@ function moveToArchive(
   const withText = chosen.filter(({ raw }) => raw.trim())
   return withText.map(({ raw }) => phrase`Moved to the archive (${part(reason)}): ${clip(oneLine(redact(raw)), 100)}`)
 }
+
+/** Whether a note from `fit` tells of a line that went to the archive. */
+export const isArchiving = (note: Phrase): boolean => part(note).key === phrase`Moved to the archive (${0}): ${1}`.key

@@ -2,17 +2,19 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { conclude, replaced } from './edit.ts'
+import { isThere } from './instructions.ts'
 import { ledger } from './ledger.ts'
 import { joined, moved, saysSame, type Transition } from './lessons.ts'
 import { type Move, statePath, tilde } from './locations.ts'
 import { append } from './markdown.ts'
-import { memoryDir } from './memory-dir.ts'
+import { isLink, memoryDir } from './memory-dir.ts'
 import { MOVES, relocated } from './move-log.ts'
 import { freeName } from './notes.ts'
+import { within } from './paths.js'
 import { phrase } from './phrases.ts'
 import type { Run } from './run.ts'
-import type { Edit, Step } from './steps.ts'
-import { INDEX, readStore, type Store, TOPICS, textOf } from './store.ts'
+import type { Carried, Edit, Step } from './steps.ts'
+import { INDEX, readStore, type Store, TOPICS, textOf, walk } from './store.ts'
 import { linesOf } from './text.ts'
 
 // When both places have one of these files, the two are joined. Any other file is renamed.
@@ -38,12 +40,13 @@ export function moveSteps(run: Run, { from, to }: Move): Step[] {
   const target = readStore(run, to)
   const files = filesToMove(run, { from, to })
   const renames = renamesFor(files, target)
+  const carried = othersToCarry({ from, to }, files, target, renames)
   copyInto(target, files, renames)
   const { edits, moved: fitNotes } = conclude(target)
   const arrive: Step = { ...to, notes: fitNotes, edits }
 
   const deletions = [...files].map(([file, text]) => ({ file, before: text, after: null }))
-  const leave: Step = { ...from, notes: [], edits: deletions }
+  const leave: Step = { ...from, notes: [], edits: deletions, carried }
 
   const lessons = lessonTransitions(run, { from, to }, renames)
   const record: Step = {
@@ -73,6 +76,25 @@ function renamesFor(files: Files, target: Store): Renames {
     renames.set(name, freeName(target, `${stem}_moved`))
   }
   return renames
+}
+
+/** The store's files that dream does not edit. One whose name is taken gets a new one, which is added to `renames`. */
+function othersToCarry({ from, to }: Move, notes: Files, target: Store, renames: Renames): Carried[] {
+  // A folder that is not called "memory" may be a project's own, and hold anything.
+  if (from.dir === to.dir || path.basename(from.dir) !== 'memory') return []
+  return walk(from.dir)
+    .filter((name) => !notes.has(name))
+    .map((name) => {
+      const isTaken = isThere(path.join(to.dir, name))
+      if (isTaken && name.endsWith('.md')) renames.set(name, freeName(target, `${name.slice(0, -3)}_moved`))
+      const file = { from: path.join(from.dir, name), to: path.join(to.dir, renames.get(name) ?? name) }
+      if (!isLink(file.from)) return file
+      const written = fs.readlinkSync(file.from)
+      const linked = path.resolve(path.dirname(file.from), written)
+      // A file in the project's folder has moved with that folder.
+      const linkedNow = within(from.project, linked) ? to.project + linked.slice(from.project.length) : linked
+      return { ...file, link: { from: written, to: linkedNow } }
+    })
 }
 
 /** What the new place holds already is never overwritten. */

@@ -15,10 +15,14 @@ export type Edit = {
   bom?: boolean
 }
 
+/** A file that is moved as it is, by full paths. A `link` has what the symlink points at, in each place. */
+export type Carried = { from: string; to: string; link?: { from: string; to: string } }
+
 export type Step = Place & {
   /** What was done, a line each. */
   notes: Phrase[]
   edits: Edit[]
+  carried?: Carried[]
   lessons?: Transition[]
   /** The review items that the person accepted, so that undoing a night can put them back in review. */
   ticked?: Offered[]

@@ -1,5 +1,5 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
-// Run: npm run bench [-- hook guard start gather night scale]. Exits 1 if a target is missed.
+// Run: npm run bench [-- hook guard start gather night scale ledger]. Exits 1 if a target is missed.
 // BASELINE may name an installed checkout of an earlier dream, to compare start-up and a quiet night with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
@@ -7,7 +7,9 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { benchHook } from './bench-hook.ts'
+import { inProcess } from './call.ts'
 import { lived, oldProjects, transcripts } from './generate.ts'
+import { waiting } from './given.ts'
 import { OUTER_ENV, ROOT, scratch, TSX } from './home.ts'
 import { hookCommand } from './installed.ts'
 
@@ -178,6 +180,45 @@ async function scale() {
   }
 }
 
+/** Costs that must not grow with the ledger. The fastest of three tries counts. */
+async function ledger() {
+  function timed(name, make, words) {
+    const tries = [1, 2, 3].map(() => {
+      const home = make()
+      const args = words(home)
+      const start = performance.now()
+      run(home, [process.execPath, LAUNCHER, ...args])
+      return (performance.now() - start) / 1000
+    })
+    row(name, `${Math.min(...tries).toFixed(2)} s`)
+    return Math.min(...tries)
+  }
+  function inReview() {
+    const home = inProcess()
+    home.session(['Carry on.'])
+    home.ids = waiting(
+      home,
+      Array.from({ length: 200 }, (_, n) => `Follow rule ${n} in every build.`),
+    )
+    return home
+  }
+  const [one, all] = [1, 200].map((n) =>
+    timed(`accept ${n} of 200 items`, inReview, (home) => ['promote', '--accept', ...home.ids.slice(0, n)]),
+  )
+  target('accepting 200 against one', all / one, 'x', { max: 5 })
+
+  const nights = []
+  for (const lessons of [100, 4000]) {
+    const home = await lived({ projects: 1, notes: 0, lessons, nights: 20 })
+    const withMessage = () => {
+      home.session([`Always do new thing ${Math.random()}.`])
+      return home
+    }
+    nights.push(timed(`a night with one message, at ${lessons} lessons`, withMessage, () => []))
+  }
+  target('4,000 lessons against 100', nights[1] / nights[0], 'x', { max: 5 })
+}
+
 async function hook() {
   const medians = Object.entries(await benchHook())
   for (const [name, ms] of medians) row(name, `${ms.toFixed(2)} ms`, '(median)')
@@ -201,7 +242,7 @@ async function guard() {
 }
 
 // The hooks go first: the larger this process has grown, the more each fork costs, on both sides of the ratio.
-const PARTS = { hook, guard, start, gather, night, scale }
+const PARTS = { hook, guard, start, gather, night, scale, ledger }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 // A signal would otherwise end the process without removing the scratch folder.
 process.on('SIGINT', () => process.exit(130))

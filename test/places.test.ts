@@ -75,6 +75,28 @@ test('a move keeps the notes of both places, and can be undone', async () => {
   assert.match((await home.must('why tabs')).stdout, /“Always use tabs.”/)
 })
 
+test('a linked note and a picture move with their store, and go back with it', async () => {
+  const home = await lived()
+  const linked = write(home.path('shared/team.md'), note('team', 'The platform team reviews.'))
+  const oldStore = home.memory()
+  fs.symlinkSync(path.relative(oldStore, linked), `${oldStore}/team.md`)
+  write(`${oldStore}/plan.png`, 'picture')
+  fs.appendFileSync(`${oldStore}/MEMORY.md`, '- [Team](team.md) — who reviews\n')
+  rename(home, home.path('code/renamed'))
+  home.session(['Go on'])
+  await home.must('')
+  home.tick(/Move the memory/)
+  await home.must('promote')
+  assert.doesNotMatch((await home.must('')).all, /Another writer|does not exist/)
+  assert.match(home.index(), /team\.md/)
+  assert.deepEqual(
+    [fs.realpathSync(`${home.memory()}/team.md`), home.read(`${home.memory()}/plan.png`)],
+    [linked, 'picture'],
+  )
+  await home.must('undo')
+  assert.equal(fs.readlinkSync(`${oldStore}/team.md`), path.relative(oldStore, linked))
+})
+
 const EARLIER_MOVE = JSON.stringify({
   from: { project: '/gone/a', dir: '/gone/a/memory' },
   to: { project: '/gone/b', dir: '/gone/b/memory' },
