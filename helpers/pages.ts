@@ -30,7 +30,7 @@ export function writePages(run: Run, { day, project, tonight = [] }: Request): W
   const savedDays = listDir(viewerPath(run)).flatMap((name) => name.match(RECORD_NAME)?.[1] ?? [])
   const recordDays = askedDay ? [...new Set([...savedDays, askedDay])] : savedDays
   const nightDays = [...allNights(run), ...tonight].map(dayOfNight)
-  const currentDay = latestDay([...recordDays, ...nightDays, askedDay || EPOCH], today)
+  const currentDay = latestDay([...recordDays, ...nightDays, ...(askedDay ? [askedDay] : [])], today)
   const pastDays = recordDays.filter((recordDay) => recordDay < currentDay).sort()
   const asksForPast = askedDay && askedDay < currentDay
   const asksForNewRecord = askedDay && !savedDays.includes(askedDay)
