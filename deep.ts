@@ -6,6 +6,8 @@ import { ABOUT_CLAIMS, Claim, type Claimed } from './helpers/claims.ts'
 import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
 import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/context.ts'
+import { cues } from './helpers/cues.ts'
+import { flips } from './helpers/denials.ts'
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { isExcluded } from './helpers/exclusions.ts'
 import { perform, report } from './helpers/frame.ts'
@@ -29,28 +31,19 @@ import {
 import { claudePath, tilde } from './helpers/locations.ts'
 import { memoryDir, placeOf } from './helpers/memory-dir.ts'
 import { many, phrase } from './helpers/phrases.ts'
+import { markCaughtUp, markRead, unread } from './helpers/position.ts'
 import { rememberProjects } from './helpers/projects.ts'
 import { batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { record } from './helpers/queue.ts'
-import { flips, type Sources, verify } from './helpers/quotes.ts'
+import { rejectedLine, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'
 import { readQueue } from './helpers/review-items.ts'
 import { obstacle } from './helpers/rule-edits.ts'
 import type { Run } from './helpers/run.ts'
-import {
-  cues,
-  gatherMessages,
-  isEvidence,
-  type Message,
-  markCaughtUp,
-  markRead,
-  sendable,
-  sourceList,
-  unread,
-  WEEK,
-} from './helpers/sessions.ts'
+import { sendable } from './helpers/sendable.ts'
+import { gatherMessages, isEvidence, type Message, sourceList, WEEK } from './helpers/sessions.ts'
 import { storeIfReadable } from './helpers/store.ts'
-import { addDays, bullet, clip, count, gist, inline, keepEnds } from './helpers/text.ts'
+import { addDays, bullet, clip, count, gist, keepEnds } from './helpers/text.ts'
 import { axesOf, score } from './score.ts'
 
 // A theme that scores less is only watched.
@@ -134,7 +127,7 @@ function questionOn(
   const line = (group: Message[]): string => jsonLine({ id: 'm100', ...shown(latestOf(group)) })
   // What does not fit is what has the fewest cues, then the oldest.
   const groups = grouped([...older, ...said])
-  const best = groups.toReversed().sort((a, b) => cues(latestOf(b)) - cues(latestOf(a)))
+  const best = groups.toReversed().sort((a, b) => cues([latestOf(b)]) - cues([latestOf(a)]))
   const kept = new Set(batches(best, line, DIGEST_BYTES)[0])
   const { rows, sources } = transcript(
     groups.filter((group) => kept.has(group)),
@@ -165,11 +158,12 @@ function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
   const earlier = ledger(run)
   const lessons = new Map(earlier.map((one) => [one.id, one]))
   const lines = themes.flatMap((theme) => {
-    const checked = verify(theme, sources)
-    if (typeof checked === 'string') {
+    const verdict = verify(theme, sources)
+    if (!verdict.ok) {
       run.rejected++
-      return `${REJECTED}${inline(checked)}.`
+      return rejectedLine(verdict.rejection)
     }
+    const { checked } = verdict
     const all = [...lessons.values()]
     const projects = new Set(
       checked.evidence.filter((one) => !one.doubt && !flips(one.quote, checked.text)).map(({ project }) => project),

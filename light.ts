@@ -1,43 +1,48 @@
 // Light sleep: reads the messages not yet read, and notes in the ledger what they teach. Never writes memory.
 // Run: tsx light.ts [DATE] [--dry-run] [--show-prompt]
 import { z } from 'zod'
+import { backlog, catchUpOf, ensureRecord, finishCatchUp, olderLine } from './helpers/catch-up.ts'
 import type { Change } from './helpers/changes.ts'
-import { ABOUT_CLAIMS, type Bench, Claim } from './helpers/claims.ts'
+import { ABOUT_CLAIMS, type Bench, Claim, type Claimed } from './helpers/claims.ts'
 import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
+import { cues } from './helpers/cues.ts'
 import { modified } from './helpers/disk.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
 import { offerMoves } from './helpers/follow.ts'
 import { perform, report } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
 import { judge } from './helpers/judge.ts'
-import { ledger } from './helpers/ledger.ts'
+import { ledger, lessonsIn } from './helpers/ledger.ts'
 import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lessons.ts'
-import { expand, tilde } from './helpers/locations.ts'
+import { expand, type Place, tilde } from './helpers/locations.ts'
 import { barredLine, placeOf } from './helpers/memory-dir.ts'
 import { lossLine, notice } from './helpers/other-writers.ts'
-import { isVanished, projectOf, rememberProjects } from './helpers/projects.ts'
+import {
+  markCaughtUp,
+  markRead,
+  notYetRead,
+  position,
+  type Unread,
+  unread,
+  updatePosition,
+} from './helpers/position.ts'
+import { isVanished, rememberProjects } from './helpers/projects.ts'
 import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { enqueue, record } from './helpers/queue.ts'
-import { type Sources, verify } from './helpers/quotes.ts'
+import { rejectedLine, type Sources, verify } from './helpers/quotes.ts'
 import { countMessages } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
+import { sendable, typedWithMemoryOff, waitsForPerson } from './helpers/sendable.ts'
 import {
-  backlog,
-  cues,
+  type Gathered,
   gatherMessages,
   isEvidence,
   type Message,
-  markCaughtUp,
-  markRead,
   nothingFound,
-  olderLine,
-  position,
-  sendable,
+  type Range,
   sourceList,
-  unread,
-  updatePosition,
 } from './helpers/sessions.ts'
 import { type Store, storeIfReadable } from './helpers/store.ts'
 import { addDays, bullet, byTime, count, dayOf, EPOCH, groupBy, inline } from './helpers/text.ts'
@@ -47,178 +52,255 @@ import { forReview } from './helpers/waiting.ts'
 const CATCH_UP_BYTES = 40_000
 // A lesson that was last said longer ago than this waits for review.
 const OLD_DAYS = 90
+// `keepEnds` puts this where it has cut the middle out of a long message.
+const CUT_MARK = ' […] '
 
 const Answer = z.object({ observations: z.array(Claim) })
 
-const shown = ({ text, context, stopped }: Message): object => ({ context: context || undefined, stopped, text })
+/** The messages of one call. Identical messages form a group, which takes one line of the prompt. */
+type Batch = { project: string; groups: Message[][] }
+/** A question, with what is needed to judge its answer. */
+type LightQuestion = Question<z.infer<typeof Answer>> & { place: Place; rules: Map<string, string>; sources: Sources }
+/** What came of one answer. `lines` are for the report, and `kept` are the live lessons that it added or changed. */
+type Outcome = { changed: Lesson[]; kept: Lesson[]; offers: Change[]; lines: string[] }
 
 /** `forDiff` has a dry run ask the model too, since the diff of a consolidation depends on the answer. */
 export async function light(run: Run, forDiff = false): Promise<void> {
-  const dry = forDiff ? run.showPrompt : run.dry
-  const pending = run.date ? undefined : unread(run, 'light')
-  const range = pending?.range ?? { from: run.day, to: run.day, project: run.project }
-  const found = pending ?? gatherMessages(run, range)
-  const state = position(run, 'light')
-  const wanted = run.since ? { since: run.since, project: run.project && projectOf(run, run.project) } : state.catchUp
-  // A catch-up that was cut short goes on, unless this run is for something narrower.
-  const catchUp = pending && (run.since || !run.project) ? wanted : undefined
-  const older = catchUp && backlog(run, catchUp.since, catchUp.project)
-  const messages = [...(older?.messages ?? []), ...found.messages.filter(isEvidence)].sort(byTime)
-  rememberProjects(run, { ...older?.roots, ...found.roots })
+  const isPreview = Boolean(forDiff ? run.showPrompt : run.dry)
+  ensureRecord(run)
+  if (run.date) await readDay(run, isPreview)
+  else await readUnread(run, isPreview)
+}
+
+/** Reads all the messages of DATE, even those that were read before. */
+async function readDay(run: Run, isPreview: boolean): Promise<void> {
+  const range = { from: run.day, to: run.day, project: run.project }
+  const found = gatherMessages(run, range)
+  const messages = found.messages.filter(isEvidence)
+  rememberProjects(run, found.roots)
   offerMoves(run)
-  updatePosition(run, 'light', { catchUp: catchUp ?? state.catchUp })
-  if (!messages.length) run.say(nothingFound(run, older ?? found, { ...range, from: catchUp?.since ?? range.from }))
-  if (dry && messages.length) {
-    const cut = messages.filter(({ text }) => text.includes(' […] ')).length
-    run.say(`${sourceList(found)}${count(cut, 'long message')} cut to both ends.`)
-  }
-  const projects = callsFor(run, messages, Boolean(older?.messages.length))
-  const calls = projects.flat()
+  // This saves the first day of a new position.
+  updatePosition(run, 'light', {})
+  introduce(run, messages, found, range, isPreview)
+
+  const calls = batchesOf(run, messages, BATCH_BYTES)
+  if (isPreview) previewAll(run, calls)
+  else await readAll(run, calls, false)
+  sayWhatIsBarred(run, messages)
+}
+
+async function readUnread(run: Run, isPreview: boolean): Promise<void> {
+  const pending = unread(run, 'light')
+  const catchUp = catchUpOf(run)
+  const older = catchUp && backlog(run, catchUp, pending)
+  const messages = [...(older?.messages ?? []), ...pending.messages].sort(byTime)
+  rememberProjects(run, { ...older?.roots, ...pending.roots })
+  offerMoves(run)
+  // Saving the position now fixes its first day, so that nothing is missed even if every call fails for a week.
+  updatePosition(run, 'light', catchUp ? { catchUp } : {})
+  // What was typed with memory off counts as read, so that it is not sent when memory is turned on again.
+  markRead(run, 'light', typedWithMemoryOff(run, messages))
+  introduce(run, messages, pending, { ...pending.range, from: catchUp?.since ?? pending.range.from }, isPreview)
+
+  const calls = batchesOf(run, messages, older?.messages.length ? CATCH_UP_BYTES : BATCH_BYTES)
   if (catchUp && calls.length) run.say(announcement(run, calls))
-  let left = 0
-  for (const todo of projects) {
-    // A later batch may take back an earlier one, so they are read in order.
-    if (dry) lossesIn(run, storeIfReadable(run, placeOf(run, todo[0][0][0].project)))
-    if (dry) for (const batch of todo) preview(run, questionOn(run, batch), count(batch.flat().length, 'message'))
-    else
-      while (todo.length && (await read(run, todo[0], catchUp && `[${calls.indexOf(todo[0]) + 1}/${calls.length}]`)))
-        todo.shift()
-    left += todo.flat(2).length
-  }
-  if (left && !dry) run.say(`${count(left, 'message')} still unread. The next run goes on from there.`)
-  if (pending && !catchUp && !run.project && !state.first) offerCatchUp(run)
-  const reasons = [...new Set(messages.map(({ project }) => project))].flatMap((project) => barredLine(run, project))
-  reasons.forEach(run.say)
-  // What was typed with memory off is passed over. What waits for a repair or an answer stays unread.
-  if (!pending || left || reasons.some((line) => !line.includes('memory is off'))) return
-  if (catchUp) {
-    const first = catchUp.project ? state.first : [catchUp.since, state.first ?? state.from].sort()[0]
-    const isAll = !catchUp.project && catchUp.since <= (state.older?.from ?? '')
-    updatePosition(run, 'light', { first, catchUp: undefined, older: isAll ? undefined : state.older })
-  }
+  if (isPreview) previewAll(run, calls)
+  const unanswered = isPreview ? calls : await readAll(run, calls, Boolean(catchUp))
+
+  const isFirstRun = !position(run, 'light').first
+  if (isFirstRun && !catchUp && !run.project) offerCatchUp(run, pending)
+  sayWhatIsBarred(run, messages)
+
+  const isAnyWaiting = projectsOf(messages).some((project) => waitsForPerson(run, project))
+  if (unanswered.length || isAnyWaiting) return
+  if (catchUp) finishCatchUp(run, catchUp)
   markCaughtUp(run, 'light', pending)
 }
 
-/** The batches of each project. Those richest in cues go first, in case the day's cap stops the rest. */
-function callsFor(run: Run, messages: Message[], isCatchUp: boolean): Message[][][][] {
-  const weight = (own: Message[]): number => own.reduce((sum, message) => sum + cues(message), 0)
-  const size = (group: Message[]): string =>
-    jsonLine({ id: 'm1000', session: 100, date: run.day, ...shown(latestOf(group)) })
-  return [...groupBy(sendable(run, messages), ({ project }) => project).values()]
-    .sort((a, b) => weight(b) - weight(a))
-    .map((own) => batches(grouped(own), size, isCatchUp ? CATCH_UP_BYTES : BATCH_BYTES))
+const projectsOf = (messages: Message[]): string[] => [...new Set(messages.map(({ project }) => project))]
+const messagesIn = (calls: Batch[]): Message[] => calls.flatMap(({ groups }) => groups.flat()).sort(byTime)
+
+/** Says why there is nothing to read, or in a preview where the messages came from. */
+function introduce(run: Run, messages: Message[], found: Gathered, range: Range, isPreview: boolean): void {
+  if (!messages.length) {
+    run.say(nothingFound(run, found, range))
+  } else if (isPreview) {
+    const cut = messages.filter(({ text }) => text.includes(CUT_MARK))
+    run.say(`${sourceList(found)}${count(cut.length, 'long message')} cut to both ends.`)
+  }
 }
 
-function announcement(run: Run, calls: Message[][][]): string {
-  const messages = calls.flat(2).sort(byTime)
+/** The projects with the most cues go first, in case the day's cap stops the rest. A project's batches go oldest first. */
+function batchesOf(run: Run, messages: Message[], maxBytes: number): Batch[] {
+  const byProject = groupBy(sendable(run, messages), ({ project }) => project)
+  const ranked = [...byProject].sort(([, a], [, b]) => cues(b) - cues(a))
+  // The real id and heading are not known yet, so long ones stand in for them.
+  const line = (group: Message[]): string =>
+    jsonLine({ id: 'm1000', session: 100, date: run.day, ...shown(latestOf(group)) })
+  return ranked.flatMap(([project, own]) =>
+    batches(grouped(own), line, maxBytes).map((groups) => ({ project, groups })),
+  )
+}
+
+/** What the model sees of a message. */
+const shown = ({ text, context, stopped }: Message): object => ({ context: context || undefined, stopped, text })
+
+function announcement(run: Run, calls: Batch[]): string {
+  const messages = messagesIn(calls)
   const { DREAM_MAX_CALLS, DREAM_MAX_USD } = run.settings
   const what = `${count(messages.length, 'message')} since ${dayOf(messages[0].time)}`
-  return `Catching up on ${what}: ${count(calls.length, 'call')} to read them, and a few to check and tidy. At ${DREAM_MAX_CALLS} calls or $${DREAM_MAX_USD} in a day it stops, and the next run goes on.`
+  const cost = `${count(calls.length, 'call')} to read them, and a few to check and tidy`
+  const cap = `At ${DREAM_MAX_CALLS} calls or $${DREAM_MAX_USD} in a day it stops, and the next run goes on.`
+  return `Catching up on ${what}: ${cost}. ${cap}`
 }
 
-/** A first run reads a week. It says what else there is, and so does `status`. */
-function offerCatchUp(run: Run): void {
-  const calls = callsFor(run, backlog(run, EPOCH).messages, true).flat()
-  const messages = calls.flat(2).sort(byTime)
+function previewAll(run: Run, calls: Batch[]): void {
+  for (const [project, own] of groupBy(calls, (batch) => batch.project)) {
+    noticeLosses(run, storeIfReadable(run, placeOf(run, project)))
+    for (const batch of own) preview(run, questionOn(run, batch), count(batch.groups.flat().length, 'message'))
+  }
+}
+
+/** Makes a call for each batch, and returns the batches that are still unread. */
+async function readAll(run: Run, calls: Batch[], showsProgress: boolean): Promise<Batch[]> {
+  const unanswered: Batch[] = []
+  for (const [n, batch] of calls.entries()) {
+    // A later message may take back an earlier one, so a project stops at its first unanswered batch.
+    const isHeldUp = unanswered.some(({ project }) => project === batch.project)
+    const progress = showsProgress ? `[${n + 1}/${calls.length}]` : undefined
+    const isAnswered = !isHeldUp && (await readBatch(run, batch, progress))
+    if (!isAnswered) unanswered.push(batch)
+  }
+  const left = messagesIn(unanswered).length
+  if (left) run.say(`${count(left, 'message')} still unread. The next run goes on from there.`)
+  return unanswered
+}
+
+/** Makes one call, and returns whether it was answered. */
+async function readBatch(run: Run, batch: Batch, progress?: string): Promise<boolean> {
+  const lossesBefore = noticeLosses(run, storeIfReadable(run, placeOf(run, batch.project)))
+  const question = questionOn(run, batch)
+  const answer = await ask(run, question)
+  if (!answer) return false
+  const title = titleOf(batch)
+  if (progress) run.say(`${progress} ${title}`)
+
+  // The call took time, so the answer is judged against memory as it is now.
+  const store = storeIfReadable(run, question.place)
+  const losses = [...lossesBefore, ...noticeLosses(run, store)]
+  const outcome = judgeAll(run, answer.observations, question, store)
+
+  // The ledger is written before the messages are marked as read, so that a crash between the two loses nothing.
+  saveOutcome(run, question.place, outcome)
+  countAsRead(run, question.place, batch.groups.flat())
+  report(run, 'light', title, [...losses.map(bullet), ...outcome.lines])
+  tellNews(run, batch.project, outcome.kept)
+  return true
+}
+
+/** Brings the ledger up to date with hand edits, and says what other writers have removed. */
+function noticeLosses(run: Run, store?: Store): string[] {
+  if (!store || isVanished(store)) return []
+  const losses = notice(run, store).map(lossLine)
+  for (const line of losses) run.say(line)
+  return losses
+}
+
+function questionOn(run: Run, { project, groups }: Batch): LightQuestion {
+  const place = placeOf(run, project)
+  const rules = instructionFiles(run, project)
+  const lessons = lessonsIn(run, place.dir)
+  const { rows, sources } = transcript(groups, shown)
+  // A saved lesson that no run of dream wrote is somebody else's line, which the model sees in its file.
+  const listed = lessons.filter((lesson) => lesson.status !== 'saved' || lesson.run)
+  const files = memoryRows(storeIfReadable(run, place), rules, lessons, groups.map(latestOf))
+  const prompt = `Files:\n${files}\nLessons:\n${ledgerRows(run, listed)}\nMessages, by session:\n${rows}`
+  const system = `${prompts('light', 'keep')}\n\n${ABOUT_CLAIMS}`
+  return { label: `light ${tilde(project)}`, system, prompt, schema: Answer, place, rules, sources }
+}
+
+function titleOf(batch: Batch): string {
+  const days = messagesIn([batch]).map(({ time }) => dayOf(time))
+  const firstDay = days[0]
+  const lastDay = days[days.length - 1]
+  const span = firstDay === lastDay ? firstDay : `${firstDay} to ${lastDay}`
+  return `${tilde(batch.project)}: ${count(days.length, 'message')}, ${span}`
+}
+
+/** Judges the claims in order, so that each sees what those before it changed. */
+function judgeAll(run: Run, claims: Claimed[], { place, rules, sources }: LightQuestion, store?: Store): Outcome {
+  const written = new Map([...rules.keys()].map((file) => [file, modified(expand(file))]))
+  const earlier = ledger(run)
+  const lessons = new Map(earlier.map((lesson) => [lesson.id, lesson]))
+  const keptByText = new Map<string, Lesson>()
+  const offers: Change[] = []
+  const lines: string[] = []
+  for (const claim of claims) {
+    const verdict = verify(claim, sources)
+    if (!verdict.ok) {
+      run.rejected++
+      lines.push(rejectedLine(verdict.rejection))
+      continue
+    }
+    const { checked } = verdict
+    const bench: Bench = { lessons: [...lessons.values()], time: run.time(), place, store, rules, written }
+    const { note, changed, offer } = judge(claim, checked, bench, earlier)
+    for (const lesson of changed) lessons.set(lesson.id, lesson)
+    if (offer) offers.push(offer)
+
+    const subject = changed.at(0)
+    if (subject && isLive(subject)) keptByText.set(subject.text, subject)
+    lines.push(bullet(`${note}: ${subject?.text ?? checked.text}`))
+    for (const { quote, time } of checked.evidence) lines.push(`  - ${dayOf(time)} “${inline(quote)}”`)
+  }
+  return { changed: changedSince(earlier, lessons.values()), kept: [...keptByText.values()], offers, lines }
+}
+
+function saveOutcome(run: Run, place: Place, { changed, kept, offers }: Outcome): void {
+  const oldestRecentDay = addDays(run.day, -OLD_DAYS)
+  function withAge(lesson: Lesson): Lesson {
+    const isOld = isOpen(lesson) && newest(lesson.evidence) < oldestRecentDay
+    return { ...lesson, isOld: isOld ? true : undefined }
+  }
+  record(run, changed.map(withAge))
+  run.kept += kept.length
+  if (!offers.length) return
+  for (const item of enqueue(run, place, offers)) run.say(forReview(item))
+}
+
+/** Marks messages as read, and adds those that are new to the weekly counts that the score divides by. */
+function countAsRead(run: Run, place: Place, messages: Message[]): void {
+  const fresh = notYetRead(run, 'light', messages)
+  markRead(run, 'light', messages)
+  // No lesson could be repeated in the weeks before dream was installed, so a catch-up gives those weeks no score.
+  const { from } = position(run, 'light')
+  const scored = run.date ? fresh : fresh.filter(({ time }) => dayOf(time) >= from)
+  countMessages(run, place.dir, scored)
+  run.messages += messages.length
+}
+
+/** Shows the lessons that are not decided yet, in the terminal and in DREAMS.md. */
+function tellNews(run: Run, project: string, kept: Lesson[]): void {
+  const news = kept.filter(isOpen)
+  for (const { text } of news) run.say(`  ○ ${text}`)
+  const lines = news.map(({ text }) => bullet(`${tilde(project)}: ${text}`))
+  if (lines.length) writeEntry(run, 'light', lines)
+}
+
+/** A first run reads one week. This says what else there is, and saves it for `status` to say again. */
+function offerCatchUp(run: Run, pending: Unread): void {
+  const found = backlog(run, { since: EPOCH }, pending)
+  const calls = batchesOf(run, found.messages, CATCH_UP_BYTES)
+  const messages = messagesIn(calls)
   if (!messages.length) return
   const older = { messages: messages.length, calls: calls.length, from: dayOf(messages[0].time) }
   updatePosition(run, 'light', { older })
   run.say(olderLine(older))
 }
 
-function questionOn(
-  run: Run,
-  batch: Message[][],
-): Question<z.infer<typeof Answer>> & Pick<Bench, 'place' | 'rules'> & { sources: Sources } {
-  const [[{ project }]] = batch
-  const place = placeOf(run, project)
-  const rules = instructionFiles(run, project)
-  const lessons = ledger(run).filter(({ dir }) => dir === place.dir)
-  const { rows, sources } = transcript(batch, shown)
-  // A line that someone else wrote is shown in its file.
-  const listed = lessons.filter((one) => one.status !== 'saved' || one.run)
-  const files = memoryRows(storeIfReadable(run, place), rules, lessons, batch.map(latestOf))
-  const prompt = `Files:\n${files}\nLessons:\n${ledgerRows(run, listed)}\nMessages, by session:\n${rows}`
-  const system = `${prompts('light', 'keep')}\n\n${ABOUT_CLAIMS}`
-  return { label: `light ${tilde(project)}`, system, prompt, schema: Answer, place, rules, sources }
-}
-
-/** One call. Returns whether it was answered. */
-async function read(run: Run, batch: Message[][], progress?: string): Promise<boolean> {
-  const messages = batch.flat()
-  const name = tilde(messages[0].project)
-  const days = messages.map(({ time }) => dayOf(time)).sort()
-  const title = `${name}: ${count(messages.length, 'message')}, ${[...new Set([days[0], days.at(-1)])].join(' to ')}`
-  const losses = lossesIn(run, storeIfReadable(run, placeOf(run, messages[0].project)))
-  const question = questionOn(run, batch)
-  const answer = await ask(run, question)
-  if (!answer) return false
-  if (progress) run.say(`${progress} ${title}`)
-  const { place, rules, sources } = question
-  // The call took time, so the answer is judged against memory as it is now.
-  const store = storeIfReadable(run, place)
-  losses.push(...lossesIn(run, store))
-  const written = new Map([...(rules?.keys() ?? [])].map((name) => [name, modified(expand(name))]))
-  const earlier = ledger(run)
-  const lessons = new Map(earlier.map((one) => [one.id, one]))
-  const lines = losses.map(bullet)
-  const kept = new Map<string, Lesson>()
-  const offers: Change[] = []
-  for (const claim of answer.observations) {
-    const checked = verify(claim, sources)
-    if (typeof checked === 'string') {
-      run.rejected++
-      lines.push(`- Rejected, because ${inline(checked)}.`)
-      continue
-    }
-    const { note, changed, offer } = judge(
-      claim,
-      checked,
-      { lessons: [...lessons.values()], time: run.time(), place, store, rules, written },
-      earlier,
-    )
-    for (const lesson of changed) lessons.set(lesson.id, lesson)
-    if (offer) offers.push(offer)
-    const { text } = changed[0] ?? checked
-    if (changed[0] && isLive(changed[0])) kept.set(text, changed[0])
-    lines.push(
-      bullet(`${note}: ${text}`),
-      ...checked.evidence.map(({ quote, time }) => `  - ${dayOf(time)} “${inline(quote)}”`),
-    )
-  }
-  const isOld = (one: Lesson): true | undefined =>
-    (isOpen(one) && newest(one.evidence) < addDays(run.day, -OLD_DAYS)) || undefined
-  record(
-    run,
-    changedSince(earlier, lessons.values()).map((one) => ({ ...one, isOld: isOld(one) })),
-  )
-  if (offers.length) enqueue(run, place, offers).map(forReview).forEach(run.say)
-  // Nothing could be repeated in the weeks before dream came, so they have no score.
-  const { from } = position(run, 'light')
-  countMessages(
-    run,
-    place.dir,
-    markRead(run, 'light', messages).filter(({ time }) => run.date || dayOf(time) >= from),
-  )
-  run.messages += messages.length
-  run.kept += kept.size
-  report(run, 'light', title, lines)
-  const news = [...kept.values()].filter(isOpen).map(({ text }) => text)
-  for (const text of news) run.say(`  ○ ${text}`)
-  if (news.length)
-    writeEntry(
-      run,
-      'light',
-      news.map((text) => bullet(`${name}: ${text}`)),
-    )
-  return true
-}
-
-/** Brings the ledger up to date with hand edits, and says what other writers have removed. */
-function lossesIn(run: Run, store?: Store): string[] {
-  const losses = store && !isVanished(store) ? notice(run, store).map(lossLine) : []
-  losses.forEach(run.say)
-  return losses
+function sayWhatIsBarred(run: Run, messages: Message[]): void {
+  const lines = projectsOf(messages).flatMap((project) => barredLine(run, project))
+  for (const line of lines) run.say(line)
 }
 
 const about = 'Notes what is worth keeping in your unread messages, or in those of DATE. Never writes memory.'

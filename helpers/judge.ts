@@ -7,6 +7,8 @@
 import { isAbsolute } from 'node:path'
 import { chore, type Op, type Quote } from './changes.ts'
 import type { Bench, Claimed, Relation, Ruling } from './claims.ts'
+import { flips } from './denials.ts'
+import { doubtOf, TIME, unsaid } from './doubts.ts'
 import { holdsMoreThan, spotsOf, stands, takenBy, wordsAt } from './find-line.ts'
 import {
   isForGood,
@@ -24,7 +26,7 @@ import {
 import { tilde } from './locations.ts'
 import { sentence } from './markdown.ts'
 import { part, phrase } from './phrases.ts'
-import { type Checked, doubtOf, flips, TIME, unsaid } from './quotes.ts'
+import type { Checked } from './quotes.ts'
 import { holdsSecret } from './redact.ts'
 import { WEEK } from './sessions.ts'
 import { factsIn, quoted } from './statements.ts'

@@ -1,33 +1,36 @@
 // Checks what the model claims against what the person typed. Nothing becomes a lesson without passing here.
-
 import type { Quote } from './changes.ts'
 import { absolute } from './dates.ts'
+import { holdsDenial, isDenied } from './denials.ts'
+import { OPPOSITE } from './doubts.ts'
 import { isRule, joined, type Lesson, MAX_TEXT_CHARS } from './lessons.ts'
-import { type Phrase, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Message } from './sessions.ts'
-import { clip, dayOf, fold, isUnspaced, oneLine, terms } from './text.ts'
+import { clip, dayOf, fold, inline, isUnspaced, oneLine, terms } from './text.ts'
 
 const MIN_CHARS = 4
-const OPPOSITE = 'it may say the opposite of your words'
-// A single line break ends no sentence: a list belongs to the line that introduces it.
-const SENTENCE_END = /(?<=(?<!\b(?:e\.g|i\.e|vs|etc)|^\s*\d+|\.)[.!?]\s|[。！？]|[^:：\n]\n\n)/m
-// Code blocks and quoted lines are usually somebody else's words.
-const BORROWED = /```[\s\S]*?(?:```|$(?![\s\S]))|^>.*/gm
-// Addresses, commands, paths, flags and numbers: details that a model must copy and cannot work out.
-const DETAIL =
-  /https?:\/\/[!-~]*[\w/]|(?<=`)[^`\s][^`]*(?=`(?:\W|$))|[\w.-]+@[\w.-]*\w|[\w.~-]*\/[\w./-]*\.\w+|(?<![\w-])(?:~?\/|--)[\w./-]*\w|(?<![\d:])\d+(?![\d:])/g
-const DATE = /\d{4}-\d\d(-\d\d)?/g
-export const TIME =
-  /\d|day|week|month|quarter|year|morrow|night|morning|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)|[日週月年曜朝夜晩]|あした|あす|きのう|きょう|あさって|おととい/
-// "No, use pnpm" denies nothing that follows.
-export const DENIES =
-  /\b(never|not|no(?![,.!:;]| -)|nobody|nothing|cannot|dont|stop|quit|avoid|without|instead of|rather than|bann?|forbid|prohibit|disallow)(s|ed|den)?\b|n't|禁止|ない|なく|やめ|ません|ダメ|だめ|避け|不可|\bng\b|[るすむくぐつぶう]な(?![\p{sc=Hiragana}])/u
-// What a prohibition forbids: the words after it, or in Japanese those before.
-const FORBIDDEN =
-  /\b(?:never|don'?t|do not|must not) (?:ever )?([\w-]+(?: [\w-]+){1,2})|([^\s、。]{3,8}?)(?:は?禁止|し?ないで)/g
+// In a language with spaces, a quote of less than a whole message needs two words and this many characters.
+const MIN_PHRASE_CHARS = 6
+const SHOWN_QUOTE_CHARS = 80
 
-/** The messages behind each id of a prompt. */
+// A full stop ends no sentence after an abbreviation, a list number or another full stop.
+const NOT_AFTER_ABBREVIATION = /(?<!\b(?:e\.g|i\.e|vs|etc)|^\s*\d+|\.)/
+const ENGLISH_END = new RegExp(`${NOT_AFTER_ABBREVIATION.source}[.!?]\\s`)
+const JAPANESE_END = /[。！？]/
+// One line break ends no sentence, nor does a blank line after a colon: a list belongs to the line that introduces it.
+const PARAGRAPH_END = /[^:：\n]\n\n/
+const SENTENCE_END = new RegExp(`(?<=${ENGLISH_END.source}|${JAPANESE_END.source}|${PARAGRAPH_END.source})`, 'm')
+
+// Code blocks and quoted lines are usually somebody else's words. A block that is not closed runs to the end.
+const CODE_BLOCK = /```[\s\S]*?(?:```|$(?![\s\S]))/
+const QUOTED_LINE = /^>.*/
+const BORROWED = new RegExp(`${CODE_BLOCK.source}|${QUOTED_LINE.source}`, 'gm')
+
+// These stand where text was removed. Folding turns the mark of a cut, […], into [...].
+const PLACEHOLDER = /\[(secret|pasted|\.\.\.)\]/g
+const OUTER_PUNCTUATION = /^\P{L}+|[^\p{L}\p{N}]+$/gu
+
+/** The messages behind each id of a prompt. Identical messages share an id. */
 export type Sources = Map<string, Message[]>
 /** A claim's text with its verified quotes. `said` is all that the person typed in those messages, and what they were answering. */
 export type Checked = { text: string; evidence: Quote[]; said: string }
@@ -36,102 +39,114 @@ type Cited = Pick<Lesson, 'text' | 'kind' | 'explicit'> & {
   evidence: { id: string; quote: string }[]
 }
 
-/** The claim with its verified quotes, or the reason for rejecting it. */
-export function verify(claim: Cited, sources: Sources): Checked | string {
+type QuoteFlaw = 'not-sent' | 'not-found' | 'too-short'
+export type Rejection = { kind: 'length' | 'secret' | 'no-evidence' } | { kind: QuoteFlaw; quote: string }
+export type Verdict = { ok: true; checked: Checked } | { ok: false; rejection: Rejection }
+
+/** A claim passes if at least one of its quotes does. If none does, the last quote's flaw is the reason. */
+export function verify(claim: Cited, sources: Sources): Verdict {
   const text = oneLine(claim.text)
-  if (text.length < MIN_CHARS || text.length > MAX_TEXT_CHARS)
-    return `its text is not ${MIN_CHARS} to ${MAX_TEXT_CHARS} characters`
-  if (holdsSecret(text)) return 'it holds a secret'
+  if (text.length < MIN_CHARS || text.length > MAX_TEXT_CHARS) return { ok: false, rejection: { kind: 'length' } }
+  if (holdsSecret(text)) return { ok: false, rejection: { kind: 'secret' } }
+
   const quotes: Quote[] = []
   const said: string[] = []
-  let problem = 'it cites no message'
+  let rejection: Rejection = { kind: 'no-evidence' }
   for (const { id, quote } of claim.evidence) {
     const copies = sources.get(id) ?? []
-    const last = copies.at(-1)
-    const flaw = last ? quoteFlaw(quote, last.text) : 'cites a message that was not sent'
-    if (flaw) problem = `the quote "${clip(oneLine(redact(quote)), 80)}" ${flaw}`
-    if (flaw || !last) continue
-    const [whole, part] = [sentenceOf(quote, last.text), oneLine(quote)]
-    const own = last.text.replace(BORROWED, '')
-    const message = { text: last.text, context: [last.context, last.stopped].filter(Boolean).join('\n') }
-    const isBorrowed = !fold(own).includes(fold(quote))
-    const isCutOff = isDenied(whole, part) && !DENIES.test(fold(text))
-    const flawed = isBorrowed ? 'quoted from a code block or a quotation' : isCutOff ? OPPOSITE : undefined
-    // Identical messages count once in a session's day.
-    for (const { id, time, session, project, cwd, doubt = flawed } of new Map(
-      copies.map((one) => [one.session + dayOf(one.time), one]),
-    ).values())
-      quotes.push({
-        id,
-        quote: whole,
-        ...(part !== whole && { part }),
-        time,
-        session,
-        project,
-        cwd,
-        ...(doubt && { doubt }),
-        message,
-      })
-    // Words in doubt vouch for no detail.
-    if (!last.doubt && !flawed) said.push(last.text, message.context)
+    const message = copies.at(-1)
+    if (!message) {
+      rejection = { kind: 'not-sent', quote }
+      continue
+    }
+    const flaw = flawOf(quote, message.text)
+    if (flaw) {
+      rejection = { kind: flaw, quote }
+      continue
+    }
+    const doubt = doubtOfQuote(quote, message.text, text)
+    for (const copy of oncePerSessionDay(copies)) quotes.push(asEvidence(quote, copy, message, copy.doubt ?? doubt))
+    // A lesson may take no detail from words that are in doubt.
+    if (!message.doubt && !doubt) said.push(message.text, contextOf(message))
   }
-  if (!quotes.length) return problem
-  const days = new Set(quotes.map(({ time }) => dayOf(time)))
-  // An event's "yesterday" is one day, and a rule's is not. The model says which this is.
-  const isEvent = days.size === 1 && !claim.moving && !(claim.explicit && isRule(claim))
-  return { text: isEvent ? absolute(text, [...days][0]) : text, evidence: joined(quotes), said: said.join('\n') }
+  if (!quotes.length) return { ok: false, rejection }
+  return { ok: true, checked: { text: dated(text, claim, quotes), evidence: joined(quotes), said: said.join('\n') } }
 }
 
-function quoteFlaw(quote: string, message: string): string | undefined {
-  const words = fold(quote)
-  if (!fold(message).includes(words)) return 'is not found in the cited message'
-  const own = words.replace(/\[(secret|pasted|\.\.\.)\]/g, '').replace(/^\P{L}+|[^\p{L}\p{N}]+$/gu, '')
-  const isPhrase = isUnspaced(own) || (own.length > 5 && own.includes(' ') && terms(own).size > 0)
-  if (own.length < MIN_CHARS || !(isPhrase || words === fold(message))) return 'is too short to mean anything'
+function flawOf(quote: string, message: string): QuoteFlaw | undefined {
+  const folded = fold(quote)
+  if (!fold(message).includes(folded)) return 'not-found'
+  const words = folded.replace(PLACEHOLDER, '').replace(OUTER_PUNCTUATION, '')
+  if (words.length < MIN_CHARS) return 'too-short'
+  const isWholeMessage = folded === fold(message)
+  // `terms` leaves out filler, so "in the" is no phrase.
+  const isPhrase = words.length >= MIN_PHRASE_CHARS && words.includes(' ') && terms(words).size > 0
+  return isWholeMessage || isPhrase || isUnspaced(words) ? undefined : 'too-short'
+}
+
+/** Why a quote that is in the message may still not support the claim's text. */
+function doubtOfQuote(quote: string, message: string, claimText: string): string | undefined {
+  const ownWords = message.replace(BORROWED, '')
+  if (!fold(ownWords).includes(fold(quote))) return 'quoted from a code block or a quotation'
+  if (isDenied(sentenceOf(quote, message), oneLine(quote)) && !holdsDenial(claimText)) return OPPOSITE
+  return undefined
 }
 
 /** The sentences of a message that a quote runs through. */
 function sentenceOf(quote: string, message: string): string {
-  const all = message.split(SENTENCE_END)
-  const holds = (start: number, end: number): boolean => fold(all.slice(start, end + 1).join('')).includes(fold(quote))
-  const end = all.findIndex((_, n) => holds(0, n))
-  const start = all.findLastIndex((_, n) => holds(n, end))
-  return oneLine(all.slice(start, end + 1).join(''))
+  const sentences = message.split(SENTENCE_END)
+  const stretch = (first: number, last: number): string => sentences.slice(first, last + 1).join('')
+  const holdsQuote = (text: string): boolean => fold(text).includes(fold(quote))
+  const last = sentences.findIndex((_, n) => holdsQuote(stretch(0, n)))
+  const first = sentences.findLastIndex((_, n) => holdsQuote(stretch(n, last)))
+  return oneLine(stretch(first, last))
 }
 
-/** Whether the words around the cited stretch deny it: anywhere before it, or in the rest of its clause. */
-function isDenied(whole: string, part: string): boolean {
-  const [before, after = ''] = fold(whole).split(fold(part))
-  const clause = before.replace(/.*[,;、]/, '')
-  // "Don't use npm, always use pnpm" is two instructions.
-  const startsAfresh = /^\s*(and |but |so )?(always|instead|必ず|常に)/.test(clause + fold(part))
-  const rest = after.replace(/([,;、(]| and | but | because | so ).*/, '')
-  return DENIES.test(startsAfresh ? clause : before) || DENIES.test(rest)
+/** The same words count once for each day of a session, however often they were typed. */
+function oncePerSessionDay(copies: Message[]): Message[] {
+  const latest = new Map(copies.map((copy) => [copy.session + dayOf(copy.time), copy]))
+  return [...latest.values()]
 }
 
-/** Whether one text forbids the very words that the other says with no denial. */
-export function flips(a: string, b: string): boolean {
-  const forbids = (one: string, other: string): boolean =>
-    !DENIES.test(other) && [...one.matchAll(FORBIDDEN)].some(([, en, ja]) => other.includes(en ?? ja))
-  return forbids(fold(a), fold(b)) || forbids(fold(b), fold(a))
+/** `shown` is the one among identical messages that the model saw, and `copy` is the one that is counted. */
+function asEvidence(cited: string, copy: Message, shown: Message, doubt: string | undefined): Quote {
+  const { id, time, session, project, cwd } = copy
+  const sentence = sentenceOf(cited, shown.text)
+  const quote: Quote = { id, quote: sentence, time, session, project, cwd }
+  if (oneLine(cited) !== sentence) quote.part = oneLine(cited)
+  if (doubt) quote.doubt = doubt
+  quote.message = { text: shown.text, context: contextOf(shown) }
+  return quote
 }
 
-/** Why a person should look at this text first. `said` is all that it may take a detail from. */
-export function doubtOf(text: string, said: string, evidence: Quote[]): Phrase | undefined {
-  const detail = unsaid(text, said)
-  if (detail) return phrase`"${detail}" is not in your words`
-  if (text.match(DATE) && !TIME.test(fold(said))) return phrase`you named no date`
-  // A question may forbid nothing: "don't we have a helper?"
-  if (evidence.some(({ quote }) => !/[?？]$/.test(quote) && flips(quote, text))) return OPPOSITE
+const contextOf = ({ context, stopped }: Message): string => [context, stopped].filter(Boolean).join('\n')
+
+/** In an event, "yesterday" is one day and becomes a date. In a rule it moves on each day, and stays as it was said. */
+function dated(text: string, claim: Cited, quotes: Quote[]): string {
+  const days = [...new Set(quotes.map(({ time }) => dayOf(time)))]
+  const isStandingRule = claim.explicit && isRule(claim)
+  const isEvent = days.length === 1 && !claim.moving && !isStandingRule
+  return isEvent ? absolute(text, days[0]) : text
 }
 
-/** The first detail of `text` that is not in `said`. Dates are exempt: they are worked out, not copied. */
-export function unsaid(text: string, said: string): string | undefined {
-  const numbers: string[] = fold(said).match(/\d+/g) ?? []
-  const isSaid = (detail: string): boolean =>
-    /^\d+$/.test(detail) ? numbers.includes(detail) : fold(said).includes(fold(detail))
-  return text
-    .replace(DATE, '')
-    .match(DETAIL)
-    ?.find((detail) => !isSaid(detail))
+/** The line of a phase's report for a claim that did not pass. */
+export const rejectedLine = (rejection: Rejection): string => `- Rejected, because ${inline(reasonFor(rejection))}.`
+
+function reasonFor(rejection: Rejection): string {
+  switch (rejection.kind) {
+    case 'length':
+      return `its text is not ${MIN_CHARS} to ${MAX_TEXT_CHARS} characters`
+    case 'secret':
+      return 'it holds a secret'
+    case 'no-evidence':
+      return 'it cites no message'
+    case 'not-sent':
+      return `${theQuote(rejection.quote)} cites a message that was not sent`
+    case 'not-found':
+      return `${theQuote(rejection.quote)} is not found in the cited message`
+    case 'too-short':
+      return `${theQuote(rejection.quote)} is too short to mean anything`
+  }
 }
+
+const theQuote = (quote: string): string => `the quote "${clip(oneLine(redact(quote)), SHOWN_QUOTE_CHARS)}"`

@@ -4,7 +4,7 @@ import { judge } from '../helpers/judge.ts'
 import { fate, overlaps } from '../helpers/lessons.ts'
 import { FROM_LOG } from '../helpers/logs.ts'
 import { inWords } from '../helpers/phrases.ts'
-import { verify } from '../helpers/quotes.ts'
+import { rejectedLine, verify } from '../helpers/quotes.ts'
 import { scratch } from './home.ts'
 
 /** The lesson that a claim about one message becomes, with where it goes and why; or the reason for rejecting it. */
@@ -12,9 +12,10 @@ function check(typed, { quote = typed, text = typed, cites = 'm', doubt = undefi
   const time = '2020-03-03T15:30:00.000Z'
   const source = { id: 'm', text: typed, time, session: 's', project: '/app', context: 'Always push to main.', doubt }
   const claim = { text, kind: 'preference', explicit: true, evidence: [{ id: cites, quote }], ...more }
-  const checked = verify(claim, new Map([['m', [source]]]))
-  if (typeof checked === 'string') return checked
-  const [lesson] = judge(claim, checked, { lessons: [], time, place: { dir: '/memory', project: '/app' } }, []).changed
+  const verdict = verify(claim, new Map([['m', [source]]]))
+  if (!verdict.ok) return rejectedLine(verdict.rejection)
+  const bench = { lessons: [], time, place: { dir: '/memory', project: '/app' } }
+  const [lesson] = judge(claim, verdict.checked, bench, []).changed
   const { status, doubt: reason } = fate(lesson)
   return { ...lesson, status, doubt: reason && inWords(reason) }
 }
