@@ -11,39 +11,33 @@ import { flips } from './helpers/denials.ts'
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { isExcluded } from './helpers/exclusions.ts'
 import { perform, report } from './helpers/frame.ts'
-import { globalClaudeMd } from './helpers/instructions.ts'
 import { judge } from './helpers/judge.ts'
 import { isPrivate, ledger } from './helpers/ledger.ts'
 import {
   changedSince,
   fate,
-  isForGood,
   isLive,
   isOpen,
   isRule,
-  joined,
   type Lesson,
-  newLesson,
   saidSoOften,
-  saysSame,
   sharesEvidence,
 } from './helpers/lessons.ts'
-import { claudePath, tilde } from './helpers/locations.ts'
+import { claudePath, type Place, tilde } from './helpers/locations.ts'
 import { memoryDir, placeOf } from './helpers/memory-dir.ts'
-import { many, phrase } from './helpers/phrases.ts'
 import { markCaughtUp, markRead, unread } from './helpers/position.ts'
 import { rememberProjects } from './helpers/projects.ts'
 import { batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { record } from './helpers/queue.ts'
-import { rejectedLine, type Sources, verify } from './helpers/quotes.ts'
+import { type Checked, rejectedLine, type Sources, verify } from './helpers/quotes.ts'
 import { redact } from './helpers/redact.ts'
 import { readQueue } from './helpers/review-items.ts'
-import { obstacle } from './helpers/rule-edits.ts'
 import type { Run } from './helpers/run.ts'
 import { sendable } from './helpers/sendable.ts'
 import { gatherMessages, isEvidence, type Message, sourceList, WEEK } from './helpers/sessions.ts'
+import { allProjectsPlace, canOfferForAll, offerForAll, rulesSavedTwice } from './helpers/shared-rules.ts'
 import { storeIfReadable } from './helpers/store.ts'
-import { addDays, bullet, clip, count, gist, keepEnds } from './helpers/text.ts'
+import { addDays, bullet, clip, count, keepEnds } from './helpers/text.ts'
 import { axesOf, score } from './score.ts'
 
 // A theme that scores less is only watched.
@@ -52,7 +46,6 @@ const MAX_THEMES = 10
 const DIGEST_BYTES = 12_000
 const MESSAGE_BYTES = 240
 const INDEXES_BYTES = 10_000
-const REJECTED = '- Rejected, because '
 const DIARY_CHARS = 2000
 const ABOUT_THEMES = `Your observations are called "themes". "relevance" runs from 0 to 1: how much later sessions will go wrong without it. A message with "noted" is counted for that lesson already. Leave out what a saved, waiting or rejected lesson or an index says, unless they showed it in two or more projects: then cite it from each, and name no lesson.`
 
@@ -61,147 +54,207 @@ const Answer = z.object({
   diary: z.string(),
 })
 
+type DeepQuestion = Question<z.infer<typeof Answer>> & { sources: Sources; cut: number }
+/** A line of the report. One that is news goes into DREAMS.md too. */
+type Finding = { line: string; isNews: boolean }
+
 export async function deep(run: Run): Promise<void> {
-  const pending = run.date ? undefined : unread(run, 'deep')
-  const from = addDays(run.day, 1 - WEEK)
-  const found =
-    pending?.messages.length === 0 ? undefined : gatherMessages(run, { from, to: run.day, project: run.project })
-  const week = sendable(run, found?.messages.filter(isEvidence) ?? [])
-  const projects = [...new Set(week.map(({ project }) => project))]
-  if (!found) run.say('Nothing new since the last deep sleep. Give a DATE to dream again.')
-  else if (!week.length) run.say(`Nothing was typed from ${from} to ${run.day}.`)
-  else {
-    rememberProjects(run, found.roots)
-    const { sources, cut, ...question } = questionOn(run, week, projects)
-    const what = count(week.length - cut, 'message')
-    if (run.dry) {
-      run.say(`${sourceList(found)}${count(cut, 'message')} cut to fit the prompt.`)
-      return preview(run, question, what)
-    }
-    const answer = await ask(run, question)
-    if (!answer) return
-    run.messages ||= week.length - cut
-    const lines = weigh(run, answer.themes.filter(({ known }) => !known).slice(0, MAX_THEMES), sources)
-    report(run, 'deep', `${from} to ${run.day}: ${what}, ${cut} cut`, lines)
-    const news = lines.filter((line) => !line.startsWith(REJECTED))
-    if (news.length) writeEntry(run, 'deep', news)
-    const diary = paragraph(clip(redact(answer.diary), DIARY_CHARS))
-    if (diary) writeEntry(run, 'diary', [diary])
-    run.say(
-      lines.map((line) => `  ◐ ${line.slice(2).replace(/\\(\W)/g, '$1')}`).join('\n') || 'No new themes this week.',
-    )
+  if (run.date) {
+    await dreamOfWeek(run)
+    return
   }
-  if (pending?.messages.length) markRead(run, 'deep', pending.messages)
-  if (pending) markCaughtUp(run, 'deep', pending)
+  // Deep always reads a whole week. Its position only says whether anything is new.
+  const pending = unread(run, 'deep')
+  if (pending.messages.length) {
+    const isDone = await dreamOfWeek(run)
+    if (!isDone) return
+    markRead(run, 'deep', pending.messages)
+  } else {
+    run.say('Nothing new since the last deep sleep. Give a DATE to dream again.')
+  }
+  markCaughtUp(run, 'deep', pending)
 }
 
-function questionOn(
-  run: Run,
-  week: Message[],
-  projects: string[],
-): Question<z.infer<typeof Answer>> & { sources: Sources; cut: number } {
-  const places = projects.map((project) => placeOf(run, project))
-  const isSent = ({ dir, project }: Lesson): boolean =>
-    places.some((place) => place.dir === dir) ||
-    dir === claudePath() ||
-    Boolean(!run.project && project && !isExcluded(run, project) && memoryDir(run, project) === dir)
-  const lessons = ledger(run).filter(isSent)
-  const isMany = new Set([...places, ...lessons].map(({ dir }) => dir)).size > 1
+/** Returns false if the week is still to be read, after a dry run or a call with no answer. */
+async function dreamOfWeek(run: Run): Promise<boolean> {
+  const from = addDays(run.day, 1 - WEEK)
+  const found = gatherMessages(run, { from, to: run.day, project: run.project })
+  const week = sendable(run, found.messages.filter(isEvidence))
+  if (!week.length) {
+    run.say(`Nothing was typed from ${from} to ${run.day}.`)
+    return true
+  }
+  rememberProjects(run, found.roots)
+
+  const { sources, cut, ...question } = questionOn(run, week)
+  const sent = week.length - cut
+  if (run.dry) {
+    run.say(`${sourceList(found)}${count(cut, 'message')} cut to fit the prompt.`)
+    preview(run, question, count(sent, 'message'))
+    return false
+  }
+  const answer = await ask(run, question)
+  if (!answer) return false
+  // In a night, light has counted the new messages already.
+  if (!run.messages) run.messages = sent
+
+  const themes = answer.themes.filter(({ known }) => !known).slice(0, MAX_THEMES)
+  const findings = recordThemes(run, themes, sources)
+  tell(run, `${from} to ${run.day}: ${count(sent, 'message')}, ${cut} cut`, findings, answer.diary)
+  return true
+}
+
+function questionOn(run: Run, week: Message[]): DeepQuestion {
+  const projects = new Set(week.map(({ project }) => project))
+  const places = [...projects].map((project) => placeOf(run, project))
+  const lessons = ledger(run).filter((lesson) => isShown(run, lesson, places))
+  const stores = new Set([...places, ...lessons].map(({ dir }) => dir))
+  const hasManyStores = stores.size > 1
   const label = ({ project }: { project: string | null }): object =>
-    isMany ? { project: path.basename(project ?? 'all') } : {}
-  const backs = new Map(
-    lessons
-      .toSorted((a, b) => Number(isLive(a)) - Number(isLive(b)))
-      .flatMap((one) => one.evidence.map(({ id }) => [id, one])),
-  )
-  // Words that were taken back or turned down count for nothing. A rule's last quote stands in for an older message.
-  const said = week.filter(({ id }) => !backs.has(id) || isLive(backs.get(id) as Lesson))
-  const ids = new Set(week.map(({ id }) => id))
-  const older = lessons
-    .flatMap((one) =>
-      isMany && one.status === 'saved' && isRule(one) && !isPrivate(run, one) ? one.evidence.slice(-1) : [],
-    )
-    .filter(({ id }) => !ids.has(id))
-    .map((quote) => ({ ...quote, text: quote.quote, context: '' }))
-  const shown = ({ id, text }: Message): object => ({ text: keepEnds(text, MESSAGE_BYTES), noted: backs.get(id)?.id })
-  const line = (group: Message[]): string => jsonLine({ id: 'm100', ...shown(latestOf(group)) })
-  // What does not fit is what has the fewest cues, then the oldest.
-  const groups = grouped([...older, ...said])
-  const best = groups.toReversed().sort((a, b) => cues([latestOf(b)]) - cues([latestOf(a)]))
-  const kept = new Set(batches(best, line, DIGEST_BYTES)[0])
-  const { rows, sources } = transcript(
-    groups.filter((group) => kept.has(group)),
-    shown,
-    label,
-  )
-  const indexes = places.flatMap((place) => {
-    const store = storeIfReadable(run, place)
-    const index = store && indexText(store, lessons)
-    return index ? jsonLine({ ...label(place), index: keepEnds(redact(index), INDEXES_BYTES / places.length) }) : []
+    hasManyStores ? { project: path.basename(project ?? 'all') } : {}
+
+  const lessonOf = lessonsByMessage(lessons)
+  const shown = ({ id, text }: Message): object => ({
+    text: keepEnds(text, MESSAGE_BYTES),
+    noted: lessonOf.get(id)?.id,
   })
+  // Words that were taken back or turned down count for nothing.
+  const said = week.filter(({ id }) => {
+    const lesson = lessonOf.get(id)
+    return !lesson || isLive(lesson)
+  })
+  const weekIds = new Set(week.map(({ id }) => id))
+  const older = hasManyStores ? lastWordsOfRules(run, lessons).filter(({ id }) => !weekIds.has(id)) : []
+  const { kept, left } = digest(grouped([...older, ...said]), shown)
+  const { rows, sources } = transcript(kept, shown, label)
+
+  const sections = [
+    `The week ends on ${run.day}.`,
+    `Memory:\n${indexRows(run, places, lessons, label)}`,
+    `Lessons:\n${ledgerRows(run, lessons, label)}`,
+    `Messages, by session:\n${rows}`,
+  ]
   const length = run.settings.DREAM_LANG === 'ja' ? '200 to 450 characters in Japanese' : '80 to 180 words in English'
   return {
     label: 'deep',
     system: `${prompts('deep', 'keep')}\n\n${ABOUT_CLAIMS}\n\n${ABOUT_THEMES} "diary" is ${length}.`,
-    prompt: `The week ends on ${run.day}.\nMemory:\n${indexes.join('')}\nLessons:\n${ledgerRows(run, lessons, label)}\nMessages, by session:\n${rows}`,
+    prompt: sections.join('\n'),
     schema: Answer,
     sources,
-    cut: groups
-      .filter((group) => !kept.has(group))
-      .flat()
-      .filter(({ id }) => ids.has(id)).length,
+    cut: left.flat().filter(({ id }) => weekIds.has(id)).length,
   }
 }
 
-/** Puts the themes to the judge. Returns a line for each that is news. */
-function weigh(run: Run, themes: Claimed[], sources: Sources): string[] {
+/** The model sees the lessons of this week's projects and those for all projects. Without --project, it sees the others too. */
+function isShown(run: Run, { dir, project }: Lesson, places: Place[]): boolean {
+  if (dir === claudePath() || places.some((place) => place.dir === dir)) return true
+  if (run.project || !project) return false
+  return !isExcluded(run, project) && memoryDir(run, project) === dir
+}
+
+/** The lesson that quotes each message, by the message's id. A live lesson wins over one that is over. */
+function lessonsByMessage(lessons: Lesson[]): Map<string, Lesson> {
+  const over = lessons.filter((lesson) => !isLive(lesson))
+  const byMessage = new Map<string, Lesson>()
+  for (const lesson of [...over, ...lessons.filter(isLive)]) {
+    for (const { id } of lesson.evidence) byMessage.set(id, lesson)
+  }
+  return byMessage
+}
+
+/** The last quote of each saved rule, as a message. The model can cite it when the rule comes up in another project. */
+function lastWordsOfRules(run: Run, lessons: Lesson[]): Message[] {
+  const rules = lessons.filter((lesson) => lesson.status === 'saved' && isRule(lesson) && !isPrivate(run, lesson))
+  const quotes = rules.flatMap(({ evidence }) => evidence.slice(-1))
+  return quotes.map((quote) => ({ ...quote, text: quote.quote, context: '' }))
+}
+
+/** Chooses the groups that fit in the prompt: those with the most cues, and among equals the newest. */
+function digest(groups: Message[][], shown: (message: Message) => object): { kept: Message[][]; left: Message[][] } {
+  const cuesOf = (group: Message[]): number => cues([latestOf(group)])
+  const bestFirst = groups.toReversed().sort((a, b) => cuesOf(b) - cuesOf(a))
+  const line = (group: Message[]): string => jsonLine({ id: 'm100', ...shown(latestOf(group)) })
+  const fitting = new Set(batches(bestFirst, line, DIGEST_BYTES)[0])
+  return { kept: groups.filter((group) => fitting.has(group)), left: groups.filter((group) => !fitting.has(group)) }
+}
+
+/** A line for each project's MEMORY.md. They share the room equally. */
+function indexRows(run: Run, places: Place[], lessons: Lesson[], label: (place: Place) => object): string {
+  const rows: string[] = []
+  for (const place of places) {
+    const store = storeIfReadable(run, place)
+    const index = store && indexText(store, lessons)
+    if (index) rows.push(jsonLine({ ...label(place), index: keepEnds(redact(index), INDEXES_BYTES / places.length) }))
+  }
+  return rows.join('')
+}
+
+/** Judges the themes in order, so that each sees what those before it changed, and saves the result in the ledger. */
+function recordThemes(run: Run, themes: Claimed[], sources: Sources): Finding[] {
   const earlier = ledger(run)
-  const lessons = new Map(earlier.map((one) => [one.id, one]))
-  const lines = themes.flatMap((theme) => {
+  const lessons = new Map(earlier.map((lesson) => [lesson.id, lesson]))
+  const findings: Finding[] = []
+  for (const theme of themes) {
     const verdict = verify(theme, sources)
     if (!verdict.ok) {
       run.rejected++
-      return rejectedLine(verdict.rejection)
+      findings.push({ line: rejectedLine(verdict.rejection), isNews: false })
+      continue
     }
-    const { checked } = verdict
-    const all = [...lessons.values()]
-    const projects = new Set(
-      checked.evidence.filter((one) => !one.doubt && !flips(one.quote, checked.text)).map(({ project }) => project),
-    )
-    const isShared = isRule(theme) && new Set([...projects].map((project) => memoryDir(run, project))).size > 1
-    const place = isShared
-      ? { dir: claudePath(), project: null }
-      : placeOf(run, checked.evidence[checked.evidence.length - 1].project)
-    // Words that took a lesson back are in review already.
-    if (readQueue(run).items.some((item) => item.withdraws && sharesEvidence(item.evidence, checked.evidence)))
-      return []
-    // A theme that rests on a lesson's words is that lesson.
-    const kin = all.find((one) => one.dir === place.dir && sharesEvidence(one.evidence, checked.evidence))
-    const claim = kin && !theme.lesson ? { ...theme, lesson: kin.id, relation: 'repeats' as const } : theme
-    const store = isShared ? undefined : storeIfReadable(run, place)
-    // Deep sees messages cut short and without their replies, so only a count saves a theme.
-    const { changed } = judge(
-      { ...claim, explicit: false },
-      checked,
-      { lessons: all, time: run.time(), place, store },
-      earlier,
-    )
-    const isBarred =
-      isShared &&
-      (obstacle(run, globalClaudeMd(), checked.text) || all.some((one) => isForGood(one) && saysSame(one, checked)))
-    if (!changed[0] || !isOpen(changed[0]) || changed[0].extends || kin?.status === 'superseded' || isBarred) return []
-    const [lesson] = changed
-    const points = score(axesOf(theme.relevance ?? 0, lesson.evidence, run.day))
-    if (isShared) Object.assign(lesson, offerForAll(projects.size))
-    if (isShared || theme.explicit || points >= THRESHOLD || fate(lesson).status !== 'watching')
-      lesson.status = 'waiting'
-    for (const one of changed) lessons.set(one.id, one)
-    const where = lesson.project ? tilde(lesson.project) : run.t`several projects`
-    const outcome = outcomeOf(run, lesson)
-    return bullet(`${lesson.text} (${where}; ${run.show(saidSoOften(lesson.evidence))}; ${outcome})`)
-  })
-  record(run, [...changedSince(earlier, lessons.values()), ...savedTwice(run, [...lessons.values()])])
-  return lines
+    const changed = judgeTheme(run, theme, verdict.checked, [...lessons.values()], earlier)
+    for (const lesson of changed) lessons.set(lesson.id, lesson)
+    if (changed.length) findings.push({ line: themeLine(run, changed[0]), isNews: true })
+  }
+  record(run, [...changedSince(earlier, lessons.values()), ...rulesSavedTwice(run, [...lessons.values()])])
+  return findings
+}
+
+/** The lessons that a theme changes, with its own first. There are none if the theme is no news. */
+function judgeTheme(
+  run: Run,
+  theme: Claimed,
+  checked: Checked,
+  lessons: Lesson[],
+  earlier: readonly Lesson[],
+): Lesson[] {
+  const { evidence } = checked
+  const projects = projectsBehind(checked)
+  const stores = new Set(projects.map((project) => memoryDir(run, project)))
+  const isForAll = isRule(theme) && stores.size > 1
+  const place = isForAll ? allProjectsPlace() : placeOf(run, evidence[evidence.length - 1].project)
+  // Words that took a lesson back are in review already.
+  if (readQueue(run).items.some((item) => item.withdraws && sharesEvidence(item.evidence, evidence))) return []
+  if (isForAll && !canOfferForAll(run, checked, lessons)) return []
+
+  // Deep sees messages cut short and without their replies, so a theme is saved only by being said often enough.
+  const claim: Claimed = { ...theme, explicit: false }
+  // A theme that rests on a lesson's words is that lesson.
+  const sameLesson = lessons.find((lesson) => lesson.dir === place.dir && sharesEvidence(lesson.evidence, evidence))
+  if (sameLesson?.status === 'superseded') return []
+  if (sameLesson && !theme.lesson) {
+    claim.lesson = sameLesson.id
+    claim.relation = 'repeats'
+  }
+  const store = isForAll ? undefined : storeIfReadable(run, place)
+  const [lesson, ...others] = judge(claim, checked, { lessons, time: run.time(), place, store }, earlier).changed
+  if (!lesson || !isOpen(lesson) || lesson.extends) return []
+
+  if (isForAll) return [{ ...lesson, ...offerForAll(projects.length) }, ...others]
+  const points = score(axesOf(theme.relevance ?? 0, lesson.evidence, run.day))
+  const isWorthDeciding = theme.explicit || points >= THRESHOLD || fate(lesson).status !== 'watching'
+  return [isWorthDeciding ? { ...lesson, status: 'waiting' } : lesson, ...others]
+}
+
+/** The projects in which the person's own words support the text. */
+function projectsBehind({ text, evidence }: Checked): string[] {
+  const supporting = evidence.filter(({ doubt, quote }) => !doubt && !flips(quote, text))
+  return [...new Set(supporting.map(({ project }) => project))]
+}
+
+function themeLine(run: Run, lesson: Lesson): string {
+  const where = lesson.project ? tilde(lesson.project) : run.t`several projects`
+  const howOften = run.show(saidSoOften(lesson.evidence))
+  return bullet(`${lesson.text} (${where}; ${howOften}; ${outcomeOf(run, lesson)})`)
 }
 
 function outcomeOf(run: Run, lesson: Lesson): string {
@@ -209,32 +262,21 @@ function outcomeOf(run: Run, lesson: Lesson): string {
   return lesson.status === 'waiting' ? run.t`for review` : run.t`watching`
 }
 
-const offerForAll = (projects: number): Partial<Lesson> => ({
-  op: { op: 'claude-md', file: globalClaudeMd() },
-  doubt: phrase`for ${tilde(globalClaudeMd())}, since you said it in ${many(projects, 'project')}`,
-  status: 'waiting',
-  due: undefined,
-})
+/** Writes the report and the sections of DREAMS.md, and shows the findings in the terminal. */
+function tell(run: Run, title: string, findings: Finding[], diaryText: string): void {
+  const lines = findings.map(({ line }) => line)
+  report(run, 'deep', title, lines)
+  const news = findings.filter(({ isNews }) => isNews).map(({ line }) => line)
+  if (news.length) writeEntry(run, 'deep', news)
+  const diary = paragraph(clip(redact(diaryText), DIARY_CHARS))
+  if (diary) writeEntry(run, 'diary', [diary])
+  run.say(lines.map(forTerminal).join('\n') || 'No new themes this week.')
+}
 
-/** A rule that several projects have word for word needs no model. */
-function savedTwice(run: Run, lessons: Lesson[]): Lesson[] {
-  const byText = new Map<string, Lesson[]>()
-  for (const one of lessons.filter((one) => one.dir === claudePath() || (one.status === 'saved' && isRule(one))))
-    byText.set(gist(one.text), [...(byText.get(gist(one.text)) ?? []), one])
-  return [...byText.values()].flatMap((twins) => {
-    const [{ text, kind }] = twins
-    const evidence = joined(...twins.map((one) => one.evidence)).filter(({ project }) => !isExcluded(run, project))
-    const projects = new Set(evidence.map(({ project }) => project)).size
-    const isOffered = lessons.some(
-      (one) => one.dir === claudePath() && (saysSame(one, twins[0]) || sharesEvidence(one.evidence, evidence)),
-    )
-    if (twins.length < 2 || projects < 2 || isOffered || obstacle(run, globalClaudeMd(), text)) return []
-    return newLesson({ dir: claudePath(), project: null }, text, run.time(), {
-      kind,
-      evidence,
-      ...offerForAll(projects),
-    })
-  })
+/** A Markdown list item without its dash and its backslash escapes. */
+function forTerminal(line: string): string {
+  const text = line.slice('- '.length).replace(/\\(\W)/g, '$1')
+  return `  ◐ ${text}`
 }
 
 const about = 'Finds the themes of the seven days that end today or on DATE, and writes the diary. Never writes memory.'

@@ -4,84 +4,138 @@ import type { Argv } from 'yargs'
 import { type Command, isMain, SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
 import type { Run } from './helpers/run.ts'
 
-// Each word's line of help, and its script. The daily ones come first.
-const WORDS: Record<string, [string, () => Promise<{ command: Command }>]> = {
-  lessons: ['What dream has learned, and what it is watching', () => import('./lessons.ts')],
-  review: ['Decide each item with one key', () => import('./review.ts')],
-  page: ['Write the morning page', () => import('./to-html.ts')],
-  status: ['Last and next dream, review, failures, spending', () => import('./status.ts')],
-  why: ['The words behind a lesson', () => import('./why.ts')],
-  forget: ['Take a lesson out and keep it out', () => import('./forget.ts')],
-  undo: ['Take back a run or a lesson', () => import('./undo.ts')],
-  failing: ['Lessons that you had to repeat', () => import('./failing.ts')],
-  stumbles: ['Commands that keep failing, and what worked', () => import('./stumbles.ts')],
-  guard: ['Stop a command or an edit before it happens', () => import('./guard.ts')],
-  memory: ['What Claude loads, and what is wrong', () => import('./memory.ts')],
-  excerpt: ['Print a section for a morning report', () => import('./diary.ts')],
-  history: ['The runs that changed memory', () => import('./journal.ts')],
-  restore: ['Bring back what another writer removed', () => import('./restore.ts')],
-  install: ['Add or remove the hooks and the schedule', () => import('./install.ts')],
-  doctor: ['Check the installation', () => import('./doctor.ts')],
-  light: ['Note what is worth keeping in unread messages', () => import('./light.ts')],
-  consolidate: ['Update and tidy memory', () => import('./consolidate.ts')],
-  deep: ['Find what only the week shows, and write the diary', () => import('./deep.ts')],
-  promote: ['Apply the lines ticked in DREAMS.md', () => import('./promote.ts')],
-  gather: ['Print what you typed', () => import('./gather.ts')],
-  score: ['Score four axes', () => import('./score.ts')],
+/** A word's line of help, and how to load its script. */
+type Word = { about: string; load: () => Promise<{ command: Command }> }
+
+// The help lists the words in this order, with the daily ones first.
+const WORDS: Record<string, Word> = {
+  lessons: { about: 'What dream has learned, and what it is watching', load: () => import('./lessons.ts') },
+  review: { about: 'Decide each item with one key', load: () => import('./review.ts') },
+  page: { about: 'Write the morning page', load: () => import('./to-html.ts') },
+  status: { about: 'Last and next dream, review, failures, spending', load: () => import('./status.ts') },
+  why: { about: 'The words behind a lesson', load: () => import('./why.ts') },
+  forget: { about: 'Take a lesson out and keep it out', load: () => import('./forget.ts') },
+  undo: { about: 'Take back a run or a lesson', load: () => import('./undo.ts') },
+  failing: { about: 'Lessons that you had to repeat', load: () => import('./failing.ts') },
+  stumbles: { about: 'Commands that keep failing, and what worked', load: () => import('./stumbles.ts') },
+  guard: { about: 'Stop a command or an edit before it happens', load: () => import('./guard.ts') },
+  memory: { about: 'What Claude loads, and what is wrong', load: () => import('./memory.ts') },
+  excerpt: { about: 'Print a section for a morning report', load: () => import('./diary.ts') },
+  history: { about: 'The runs that changed memory', load: () => import('./journal.ts') },
+  restore: { about: 'Bring back what another writer removed', load: () => import('./restore.ts') },
+  install: { about: 'Add or remove the hooks and the schedule', load: () => import('./install.ts') },
+  doctor: { about: 'Check the installation', load: () => import('./doctor.ts') },
+  light: { about: 'Note what is worth keeping in unread messages', load: () => import('./light.ts') },
+  consolidate: { about: 'Update and tidy memory', load: () => import('./consolidate.ts') },
+  deep: { about: 'Find what only the week shows, and write the diary', load: () => import('./deep.ts') },
+  promote: { about: 'Apply the lines ticked in DREAMS.md', load: () => import('./promote.ts') },
+  gather: { about: 'Print what you typed', load: () => import('./gather.ts') },
+  score: { about: 'Score four axes', load: () => import('./score.ts') },
+}
+// These words work too, but the help does not list them.
+const ALIASES: Record<string, Word> = { 'to-html': WORDS.page }
+
+// Each script loads when its turn comes, so a mistake in one stops that phase alone. The phases run in this order.
+function phasesOf(run: Run): Record<string, () => Promise<void>> {
+  return {
+    async promote() {
+      const { promote } = await import('./promote.ts')
+      await promote(run)
+    },
+    async light() {
+      const { light } = await import('./light.ts')
+      await light(run, true)
+    },
+    // This comes before consolidate, so that the costliest stumble finds room in review.
+    async stumbles() {
+      if (!(await mayHaveNewCalls(run))) return
+      const { offerStumbles } = await import('./stumbles.ts')
+      await offerStumbles(run)
+    },
+    async consolidate() {
+      const { consolidate } = await import('./consolidate.ts')
+      await consolidate(run)
+    },
+    async deep() {
+      const { deep } = await import('./deep.ts')
+      await deep(run)
+    },
+    // A theme that deep has just counted for the second time is saved now, so that Claude loads it tomorrow.
+    async themes() {
+      const { consolidate } = await import('./consolidate.ts')
+      await consolidate(run, true)
+    },
+    async guards() {
+      if (!(await mayHaveNewCalls(run))) return
+      const { offerGuards } = await import('./guard.ts')
+      await offerGuards(run)
+    },
+    async page() {
+      const { page } = await import('./to-html.ts')
+      await page(run)
+    },
+    async record() {
+      // A night with nothing to ask has not looked for claude, and a new user should hear that it is missing.
+      if (!run.errors.length) {
+        const { warnIfMissing } = await import('./helpers/claude.ts')
+        warnIfMissing(run)
+      }
+      const { recordNight } = await import('./helpers/nights.ts')
+      if (isRealNight(run)) recordNight(run)
+    },
+  }
 }
 
-// Scripts load when their turn comes, so a mistake in one stops that one alone.
+/** Reading Claude's tool calls is slow, so it is done only on the first night and after a transcript has changed. */
+async function mayHaveNewCalls(run: Run): Promise<boolean> {
+  const { allNights } = await import('./helpers/nights.ts')
+  return run.isActive || !allNights(run).length
+}
+
+/** A dry run, or a run for one project, does not go into the record of nights that the schedule and `status` read. */
+const isRealNight = (run: Run): boolean => !run.dry && !run.project
+
 async function night(run: Run): Promise<object> {
-  const { allNights, recordCrash, recordNight } = await import('./helpers/nights.ts')
-  const isRecorded = !run.dry && !run.project
-  const isAwake = (): boolean => run.isActive || !allNights(run).length
+  const { recordCrash } = await import('./helpers/nights.ts')
   try {
     const { perform } = await import('./helpers/frame.ts')
-    return await perform(run, 'night', {
-      promote: async () => (await import('./promote.ts')).promote(run),
-      light: async () => (await import('./light.ts')).light(run, true),
-      // Before consolidate, so that the costliest stumble finds room in review.
-      stumbles: async () => isAwake() && (await import('./stumbles.ts')).offerStumbles(run),
-      consolidate: async () => (await import('./consolidate.ts')).consolidate(run),
-      deep: async () => (await import('./deep.ts')).deep(run),
-      // What deep has counted for the second time is loaded tomorrow too.
-      themes: async () => (await import('./consolidate.ts')).consolidate(run, true),
-      guards: async () => isAwake() && (await import('./guard.ts')).offerGuards(run),
-      page: async () => (await import('./to-html.ts')).page(run),
-      async record() {
-        // A night with nothing to ask has not looked for claude, and a new user should hear that it is missing.
-        if (!run.errors.length) (await import('./helpers/claude.ts')).warnIfMissing(run)
-        if (isRecorded) recordNight(run)
-      },
-    })
+    return await perform(run, 'night', phasesOf(run))
   } catch (error) {
     try {
-      if (isRecorded) recordCrash(run, (error as Error).message)
+      if (isRealNight(run)) recordCrash(run, (error as Error).message)
     } catch {
-      // The first error is the one to report; a full disk fails both.
+      // A full disk fails both the night and its record, and the first error is the one to report.
     }
     throw error
   }
 }
 
-/** For the help. A word's script parses the rest of the line itself. */
+/** Adds the words to the help. A word's script parses the rest of the line itself. */
 function listWords(parser: Argv): void {
-  for (const [word, [about]] of Object.entries(WORDS)) parser.command(word, about)
+  for (const [word, { about }] of Object.entries(WORDS)) parser.command(word, about)
+}
+
+/** Finds the word on a command line, and the arguments for its script. Flags may come first, as in `--json status`. */
+function findWord(argv: string[]): { word: Word; rest: string[] } | undefined {
+  const words = new Map([...Object.entries(WORDS), ...Object.entries(ALIASES)])
+  const candidates = argv[0]?.startsWith('-') ? argv : argv.slice(0, 1)
+  for (const [n, name] of candidates.entries()) {
+    const word = words.get(name)
+    // In `--project memory`, "memory" is a folder.
+    if (word && argv[n - 1] !== '--project') return { word, rest: argv.toSpliced(n, 1) }
+  }
+  return undefined
 }
 
 const about = 'Run a night: promote, light, consolidate, deep, page'
 const flags = { ...YES, ...SHOW_PROMPT, ...SINCE }
-const dream = script('dream.ts', { about, takes: '[date]', flags, more: listWords }, night)
+const nightCommand = script('dream.ts', { about, takes: '[date]', flags, more: listWords }, night)
 
 export const command: Command = async (argv, world) => {
-  // A flag may come before the word, with its value.
-  const isWord = (word: string): boolean => Object.hasOwn(WORDS, word) || word === 'to-html'
-  const at = argv.findIndex(
-    (word, n) => isWord(word) && (n === 0 || (argv[0].startsWith('-') && argv[n - 1] !== '--project')),
-  )
-  if (at < 0) return dream(argv, world)
-  const [, load] = WORDS[argv[at]] ?? WORDS.page
-  return (await load()).command(argv.toSpliced(at, 1), world)
+  const found = findWord(argv)
+  if (!found) return nightCommand(argv, world)
+  const loaded = await found.word.load()
+  return loaded.command(found.rest, world)
 }
 
 if (isMain(import.meta.url)) await command(process.argv.slice(2))
