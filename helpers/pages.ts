@@ -9,7 +9,6 @@ import { EMPTY_LIST, withDay } from './page-list.ts'
 import { pageNameOf } from './page-parts.ts'
 import { asPastPage } from './page-past.ts'
 import { type Run, unlessUnreadable, viewerPath } from './run.ts'
-import { EPOCH } from './text.ts'
 
 const CURRENT_PAGE = 'dreams.html'
 const LIST_PAGE = 'index.html'
