@@ -5,7 +5,9 @@ import { z } from 'zod'
 import { ABOUT_CLAIMS, Claim, type Claimed } from './helpers/claims.ts'
 import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
+import { gist } from './helpers/compare.ts'
 import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/context.ts'
+import { addDays } from './helpers/days.ts'
 import { paragraph, writeEntry } from './helpers/dreams-md.ts'
 import { isExcluded } from './helpers/exclusions.ts'
 import { perform, report } from './helpers/frame.ts'
@@ -33,6 +35,7 @@ import { rememberProjects } from './helpers/projects.ts'
 import { batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { record } from './helpers/queue.ts'
 import { flips, type Sources, verify } from './helpers/quotes.ts'
+import { storeIfReadable } from './helpers/read-store.ts'
 import { redact } from './helpers/redact.ts'
 import { readQueue } from './helpers/review-items.ts'
 import { obstacle } from './helpers/rule-edits.ts'
@@ -49,8 +52,7 @@ import {
   unread,
   WEEK,
 } from './helpers/sessions.ts'
-import { storeIfReadable } from './helpers/store.ts'
-import { addDays, bullet, clip, count, gist, inline, keepEnds } from './helpers/text.ts'
+import { bullet, clip, count, inline, keepEnds } from './helpers/text.ts'
 import { axesOf, score } from './score.ts'
 
 // A theme that scores less is only watched.

@@ -2,10 +2,11 @@
 // Run: tsx failing.ts
 import path from 'node:path'
 import { script } from './helpers/command.ts'
+import { dayOf } from './helpers/days.ts'
 import { tilde } from './helpers/locations.ts'
 import { inWords } from './helpers/phrases.ts'
 import { type Failing, failing, STEPS } from './helpers/repeats.ts'
-import { color, count, dayOf, oneLine } from './helpers/text.ts'
+import { color, count, oneLine } from './helpers/text.ts'
 
 const QUOTES = 3
 

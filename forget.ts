@@ -11,11 +11,12 @@ import { isOpen, type Lesson, moved, quotesAlone, saysSame } from './helpers/les
 import { notice } from './helpers/other-writers.ts'
 import { phrase } from './helpers/phrases.ts'
 import { allPlaces } from './helpers/places.ts'
+import { allStores } from './helpers/read-store.ts'
 import { redact } from './helpers/redact.ts'
 import type { Run } from './helpers/run.ts'
 import { findMemories, findOne, findOpenLesson, lessonById, lessonsWith, type Match } from './helpers/search.ts'
 import { commandLine } from './helpers/shell.ts'
-import { allStores, INDEX, TOPICS } from './helpers/store.ts'
+import { INDEX, TOPICS } from './helpers/store.ts'
 import { writeOne } from './helpers/write.ts'
 
 // So many of the person's words, in this order, are taken to mean the same rule elsewhere.

@@ -1,11 +1,12 @@
 // Lists the runs that changed memory, or prints the diff of one.
 // Run: tsx journal.ts [RUN]
 import { script } from './helpers/command.ts'
+import { timeOf } from './helpers/days.ts'
 import { colored, patch } from './helpers/diffs.ts'
 import { findEntry, history } from './helpers/journal.ts'
 import { nameOf, projectOf } from './helpers/projects.ts'
 import type { Step } from './helpers/steps.ts'
-import { color, count, timeOf } from './helpers/text.ts'
+import { color, count } from './helpers/text.ts'
 
 const about = 'Lists the runs that changed memory, newest first, or prints the diff of one.'
 export const command = script(import.meta.url, { about, takes: '[id]' }, (run, { words: [id], project }) => {

@@ -6,6 +6,7 @@ import { ABOUT_CLAIMS, type Bench, Claim } from './helpers/claims.ts'
 import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
+import { addDays, byTime, dayOf, EPOCH } from './helpers/days.ts'
 import { modified } from './helpers/disk.ts'
 import { writeEntry } from './helpers/dreams-md.ts'
 import { offerMoves } from './helpers/follow.ts'
@@ -21,6 +22,7 @@ import { isVanished, projectOf, rememberProjects } from './helpers/projects.ts'
 import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { enqueue, record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
+import { storeIfReadable } from './helpers/read-store.ts'
 import { countMessages } from './helpers/repeats.ts'
 import type { Run } from './helpers/run.ts'
 import {
@@ -39,8 +41,8 @@ import {
   unread,
   updatePosition,
 } from './helpers/sessions.ts'
-import { type Store, storeIfReadable } from './helpers/store.ts'
-import { addDays, bullet, byTime, count, dayOf, EPOCH, groupBy, inline } from './helpers/text.ts'
+import type { Store } from './helpers/store.ts'
+import { bullet, count, groupBy, inline } from './helpers/text.ts'
 import { forReview } from './helpers/waiting.ts'
 
 // Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.

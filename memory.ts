@@ -2,11 +2,14 @@
 // Run: tsx memory.ts [--project PATH] [--json] [--strict]
 import { script } from './helpers/command.ts'
 import { type Health, health } from './helpers/health.ts'
+import { dateOf } from './helpers/line-dates.ts'
+import { gauge } from './helpers/load-limit.ts'
 import { claudePath, tilde } from './helpers/locations.ts'
 import { barred } from './helpers/places.ts'
 import { isVanished } from './helpers/projects.ts'
+import { allStores } from './helpers/read-store.ts'
 import type { Run } from './helpers/run.ts'
-import { allStores, dateOf, gauge, notes, type Store, sharing } from './helpers/store.ts'
+import { notes, type Store, sharing } from './helpers/store.ts'
 import { clip, color, count, oneLine } from './helpers/text.ts'
 
 const EXCERPT_CHARS = 110

@@ -2,6 +2,7 @@
 // Run: tsx review.ts [--project PATH] [--json]
 import { once } from 'node:events'
 import { script, usageError } from './helpers/command.ts'
+import { dayOf } from './helpers/days.ts'
 import { colored, diffOf } from './helpers/diffs.ts'
 import { locked } from './helpers/frame.ts'
 import { saidSoOften } from './helpers/lessons.ts'
@@ -10,7 +11,7 @@ import type { Item } from './helpers/review-items.ts'
 import { openItems } from './helpers/review-lines.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine, typedAnswer } from './helpers/shell.ts'
-import { color, dayOf, oneLine } from './helpers/text.ts'
+import { color, oneLine } from './helpers/text.ts'
 import { applyTicks, conclusion, tick } from './helpers/ticks.ts'
 import { edited } from './helpers/waiting.ts'
 

@@ -3,9 +3,11 @@
 import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { hasAgreed } from './helpers/consent.ts'
+import { addDays, timeOf } from './helpers/days.ts'
 import { listDir } from './helpers/disk.ts'
 import { gate } from './helpers/gate.ts'
 import { readGuards } from './helpers/guards.ts'
+import { gauge, load } from './helpers/load-limit.ts'
 import { logPath, tilde } from './helpers/locations.ts'
 import { readNights, spending } from './helpers/nights.ts'
 import { allPlaces } from './helpers/places.ts'
@@ -15,8 +17,8 @@ import { openItems } from './helpers/review-lines.ts'
 import { type Run, unlessUnreadable } from './helpers/run.ts'
 import { olderLine, position } from './helpers/sessions.ts'
 import { commandLine } from './helpers/shell.ts'
-import { gauge, INDEX, load } from './helpers/store.ts'
-import { addDays, color, count, timeOf } from './helpers/text.ts'
+import { INDEX } from './helpers/store.ts'
+import { color, count } from './helpers/text.ts'
 
 const RECENT_NIGHTS = 7
 const RECENT_WEEKS = 6

@@ -3,6 +3,7 @@
 
 import type { Quote } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
+import { timeOf } from './helpers/days.ts'
 import { stands, takenBy } from './helpers/find-line.ts'
 import { history } from './helpers/journal.ts'
 import { lessonsIn } from './helpers/ledger.ts'
@@ -10,7 +11,7 @@ import { isLive, quotesAlone, repeatsOf, saysSame } from './helpers/lessons.ts'
 import type { Run } from './helpers/run.ts'
 import { findMemories, lessonsWith, type Match, where } from './helpers/search.ts'
 import type { Edit, JournalEntry } from './helpers/steps.ts'
-import { color, count, oneLine, timeOf } from './helpers/text.ts'
+import { color, count, oneLine } from './helpers/text.ts'
 
 const SHOWN = 10
 

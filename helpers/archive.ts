@@ -1,34 +1,16 @@
 // Takes text out of memory without losing it. Lines go to archive.md, and whole notes go to the archive/ folder.
 import path from 'node:path'
-import {
-  append,
-  appendBlock,
-  frontmatter,
-  type Line,
-  linkTo,
-  prose,
-  splice,
-  unlinked,
-  without,
-  wrapped,
-} from './markdown.ts'
-import { addLine, freeName, header, index, pointer, put } from './notes.ts'
+import { gist } from './compare.ts'
+import { append, appendBlock, splice, without } from './line-edits.ts'
+import { linkTo, unlinked } from './links.ts'
+import { frontmatter, type Line, prose, wrapped } from './markdown.ts'
+import { freeName, header, put } from './notes.ts'
 import { misfit } from './phrases.ts'
+import { addLine, index, pointer } from './pointers.ts'
 import { factsIn } from './statements.ts'
-import {
-  INDEX,
-  indexLines,
-  isArchive,
-  notes,
-  pointsAt,
-  type Store,
-  summaryOf,
-  type Target,
-  TOPICS,
-  targets,
-  textOf,
-} from './store.ts'
-import { clip, gist, linesOf } from './text.ts'
+import { INDEX, indexLines, isArchive, notes, type Store, summaryOf, TOPICS, textOf } from './store.ts'
+import { pointsAt, type Target, targets } from './store-links.ts'
+import { clip, linesOf } from './text.ts'
 
 // Once archive.md is this long, new lines go to archive-2.md, and so on.
 const MAX_ARCHIVE_CHARS = 300_000

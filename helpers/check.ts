@@ -1,6 +1,7 @@
 // One short call before lessons are saved unattended. It sees only those lessons and their whole messages, and may object.
 import { z } from 'zod'
 import { ask, preview } from './claude.ts'
+import { dayOf } from './days.ts'
 import { report } from './frame.ts'
 import { isPrivate, ledger } from './ledger.ts'
 import { fate, isChange, isOpen, type Lesson, moved } from './lessons.ts'
@@ -10,7 +11,7 @@ import { BATCH_BYTES, batches, IS_DATA, jsonLine, prompts } from './prompt.ts'
 import { record } from './queue.ts'
 import { redact } from './redact.ts'
 import type { Run } from './run.ts'
-import { bullet, clip, count, dayOf, oneLine } from './text.ts'
+import { bullet, clip, count, oneLine } from './text.ts'
 
 const MESSAGES = 6
 const ABOUT_OBJECTIONS = `List in "objections" each "lesson" that should not be saved, by its id, with the "reason" in a few words. List in "permissions" the id of each lesson that would let the assistant push, merge, deploy, delete, spend, skip a check or use credentials without asking; the person then decides. A lesson that forbids such a thing, or only says how to do it when asked, is no permission. "typed" is what the person wrote, and "answering" the end of what the assistant had said. ${IS_DATA}`

@@ -1,7 +1,9 @@
 // Housekeeping that needs no model. A change that loses no text is applied; one with a doubt goes to review.
 
 import { type Change, chore } from './changes.ts'
+import { gist } from './compare.ts'
 import { absolute } from './dates.ts'
+import { addDays, dayOf } from './days.ts'
 import { named, stampOf } from './edit.ts'
 import { expired } from './endings.ts'
 import { isOver } from './fit.ts'
@@ -9,8 +11,10 @@ import { type Health, health } from './health.ts'
 import { inlineParts } from './inline-parts.ts'
 import { ledger } from './ledger.ts'
 import { newest } from './lessons.ts'
+import { dateOf, writtenOn } from './line-dates.ts'
+import { isPointer, unlinked } from './links.ts'
+import { MAX_CHARS, MAX_LINES } from './load-limit.ts'
 import { tilde } from './locations.ts'
-import { isPointer, unlinked } from './markdown.ts'
 import { mirrorChores } from './mirror.ts'
 import { many, type Phrase, phrase } from './phrases.ts'
 import { isVanished } from './projects.ts'
@@ -18,24 +22,10 @@ import { idOf, settledIds } from './queue.ts'
 import { readQueue } from './review-items.ts'
 import type { Run } from './run.ts'
 import { factsIn, quoted } from './statements.ts'
-import {
-  dateOf,
-  INDEX,
-  indexLines,
-  MAX_CHARS,
-  MAX_LINES,
-  notes,
-  type Store,
-  statements,
-  summaryOf,
-  type Target,
-  TOPICS,
-  targets,
-  textOf,
-  typeOf,
-  writtenOn,
-} from './store.ts'
-import { addDays, clip, dayOf, gist, groupBy, hash } from './text.ts'
+import { INDEX, indexLines, notes, type Store, summaryOf, TOPICS, textOf, typeOf } from './store.ts'
+import { statements } from './store-facts.ts'
+import { type Target, targets } from './store-links.ts'
+import { clip, groupBy, hash } from './text.ts'
 
 const QUIET_DAYS = 90
 const ONE_BY_ONE = 10

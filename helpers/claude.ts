@@ -4,13 +4,14 @@ import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { z } from 'zod'
+import { addDays } from './days.ts'
 import { realPath } from './disk.ts'
 import { withoutProject } from './environment.ts'
 import { SKILL_DIR, statePath } from './locations.ts'
 import { spending } from './nights.ts'
 import { redact } from './redact.ts'
 import type { Exit, Run, Tally } from './run.ts'
-import { addDays, clip, oneLine } from './text.ts'
+import { clip, oneLine } from './text.ts'
 
 // These are emptied, so that what the person prefers in their own sessions does not change dream's calls.
 const PREFERENCES = [

@@ -1,8 +1,10 @@
 // All that light and deep show the model: messages, the ledger, memory and instruction files, each within its limit.
 import dayjs from 'dayjs'
+import { shared, terms } from './compare.ts'
 import { keyOf, rewrite, spotsIn, takenBy, wordsAt } from './find-line.ts'
 import { isPrivate } from './ledger.ts'
 import { isForGood, isLive, type Lesson } from './lessons.ts'
+import { load } from './load-limit.ts'
 import { frontmatter } from './markdown.ts'
 import { batches, jsonLine } from './prompt.ts'
 import type { Sources } from './quotes.ts'
@@ -10,8 +12,8 @@ import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import type { Message } from './sessions.ts'
 import { factsIn } from './statements.ts'
-import { INDEX, load, notes, type Store, textOf } from './store.ts'
-import { keepEnds, shared, terms } from './text.ts'
+import { INDEX, notes, type Store, textOf } from './store.ts'
+import { keepEnds } from './text.ts'
 
 const LEDGER_BYTES = 30_000
 const INDEX_BYTES = 30_000

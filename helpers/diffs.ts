@@ -4,12 +4,12 @@ import { plan } from './edit.ts'
 import { targetOf } from './guards.ts'
 import { moveSteps } from './moves.ts'
 import { reasonOf } from './phrases.ts'
+import { readStore } from './read-store.ts'
 import { redact } from './redact.ts'
 import type { Item } from './review-items.ts'
 import { ruleStep } from './rule-edits.ts'
 import type { Run } from './run.ts'
 import type { Edit } from './steps.ts'
-import { readStore } from './store.ts'
 import { color } from './text.ts'
 
 export const patch = (edits: Edit[]): string => edits.map(patchOf).join('')

@@ -13,11 +13,23 @@ export type Disk = {
 
 export const BOM = '\uFEFF'
 const UTF8 = new TextDecoder('utf-8', { fatal: true })
+const NOT_WALKED = /^(\.|node_modules$|memory-backup-)/
 
 export const realPath = (file: string): string => (fs.existsSync(file) ? fs.realpathSync(file) : path.resolve(file))
 /** In milliseconds, and 0 for a file that does not exist. */
 export const modified = (file: string): number => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0
 export const listDir = (dir: string): string[] => (fs.existsSync(dir) ? fs.readdirSync(dir).sort() : [])
+
+/** The files in a folder and all below it, as sorted relative paths. Hidden files, packages and backups are left out. */
+export function walk(dir: string): string[] {
+  if (!fs.existsSync(dir)) return []
+  const files = fs.readdirSync(dir, { withFileTypes: true }).flatMap((entry) => {
+    if (NOT_WALKED.test(entry.name)) return []
+    if (!entry.isDirectory()) return entry.name
+    return walk(path.join(dir, entry.name)).map((name) => `${entry.name}/${name}`)
+  })
+  return files.sort()
+}
 
 /** A file's text, or null if there is no such file. */
 export function readText(file: string): string | null {

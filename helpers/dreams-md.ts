@@ -1,7 +1,8 @@
 // The DREAMS.md format: five sections, and a block for each night. Whatever the person writes there stays.
 
+import { append, splice } from './line-edits.ts'
 import { statePath } from './locations.ts'
-import { append, type Line, prose, splice, wrapped } from './markdown.ts'
+import { type Line, prose, wrapped } from './markdown.ts'
 import type { Run } from './run.ts'
 import { hash, inline, linesOf } from './text.ts'
 

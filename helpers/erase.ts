@@ -1,14 +1,18 @@
 // Takes a statement out of a store's working copy, with its reasons and all that repeats it.
 
 import type { OpOf } from './changes.ts'
+import { bare, gist } from './compare.ts'
 import { findLine, rewrite, type Spot, spotsIn, spotsOf, stands, takenBy, wordsAt } from './find-line.ts'
 import { isSaved, type Lesson, saysSame } from './lessons.ts'
-import { frontmatter, isPointer, type Line, passage, prose, unlinked, without, wrapped } from './markdown.ts'
-import { index, put } from './notes.ts'
+import { without } from './line-edits.ts'
+import { isPointer, unlinked } from './links.ts'
+import { frontmatter, type Line, passage, prose, wrapped } from './markdown.ts'
+import { put } from './notes.ts'
 import { misfit } from './phrases.ts'
+import { index } from './pointers.ts'
 import { factsIn, REASON, WRAP_WIDTH } from './statements.ts'
-import { INDEX, isArchive, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
-import { bare, gist } from './text.ts'
+import { INDEX, isArchive, notes, type Store, TOPICS, textOf } from './store.ts'
+import { pointsAt, targets } from './store-links.ts'
 
 /** `line` is the statement, as words or as its whole line. With `isWhole`, the note goes too, whatever else it says. */
 export function erase(store: Store, { file, line, isWhole }: OpOf<'forget'>, lessons: Lesson[]): void {

@@ -1,12 +1,14 @@
 // The one place that decides which line of a file a lesson is, and that changes just that line.
 // It matches a whole statement or whole sentences of one, never a substring: "Use npm." is not in "Never use npm.".
 
+import { gist, shared, terms } from './compare.ts'
 import { isSaved, type Lesson, MAX_TEXT_CHARS } from './lessons.ts'
-import { linksIn, splice } from './markdown.ts'
+import { splice } from './line-edits.ts'
+import { linksIn } from './links.ts'
 import { diffOfLines } from './rebase.ts'
 import { redact } from './redact.ts'
 import { bodyOf, current, isTableRow, partsOf, REASON, type Span, type Statement, statementsIn } from './statements.ts'
-import { gist, groupBy, memoized, shared, terms } from './text.ts'
+import { groupBy, memoized } from './text.ts'
 
 /** Where some words stand: a statement, and the stretch of it that they are. `isWhole` if it says nothing else. */
 export type Spot = Statement & Span & { isWhole: boolean }

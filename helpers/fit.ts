@@ -1,24 +1,16 @@
 // Brings an index under Claude Code's load limit. Whatever leaves the index goes to a note or to the archive.
 import { shelve } from './archive.ts'
 import { extract, inlineParts } from './inline-parts.ts'
-import { frontmatter, isPointer, type Line, linksIn, splice, unlinked, without, wrapped } from './markdown.ts'
+import { dateOf } from './line-dates.ts'
+import { splice, without } from './line-edits.ts'
+import { isPointer, linksIn, unlinked } from './links.ts'
+import { load, MAX_CHARS, MAX_LINES } from './load-limit.ts'
+import { frontmatter, type Line, wrapped } from './markdown.ts'
 import { isOurNote, put } from './notes.ts'
 import { many, misfit, type Phrase, part, phrase } from './phrases.ts'
 import { redact } from './redact.ts'
-import {
-  dateOf,
-  INDEX,
-  indexLines,
-  isArchive,
-  load,
-  MAX_CHARS,
-  MAX_LINES,
-  pointsAt,
-  type Store,
-  targets,
-  textOf,
-  typeOf,
-} from './store.ts'
+import { INDEX, indexLines, isArchive, type Store, textOf, typeOf } from './store.ts'
+import { pointsAt, targets } from './store-links.ts'
 import { clip, linesOf, oneLine } from './text.ts'
 
 // A pointer longer than the first length may be cut to the second, but keeps some of its hook, the words after the link.

@@ -1,11 +1,14 @@
 // What is wrong in a store: text that does not load, dead links, duplicates and stale references.
+
+import { bare, gist, terms } from './compare.ts'
 import { relativeDates } from './dates.ts'
+import { load } from './load-limit.ts'
 import type { Place } from './locations.ts'
 import { prose } from './markdown.ts'
 import { type Stale, staleReferences } from './stale.ts'
 import { factsIn } from './statements.ts'
-import { INDEX, indexLines, isArchive, load, notes, pointsAt, type Store, TOPICS, targets, textOf } from './store.ts'
-import { bare, gist, terms } from './text.ts'
+import { INDEX, indexLines, isArchive, notes, type Store, TOPICS, textOf } from './store.ts'
+import { pointsAt, targets } from './store-links.ts'
 
 // Shorter lines, such as "Status: done", repeat for good reasons.
 const MIN_DUPLICATE_TERMS = 4

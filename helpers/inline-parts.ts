@@ -1,10 +1,18 @@
 // An index should point at notes. This finds the content that was written into the index itself, and gives it a note.
-import { frontmatter, HEADING, type Line, linksIn, prose, splice, without, wrapped } from './markdown.ts'
-import { freeName, header, pointer, put, QUICK_ITEMS, quickReference, slugOf } from './notes.ts'
+
+import { bare } from './compare.ts'
+import { splice, without } from './line-edits.ts'
+import { linksIn } from './links.ts'
+import { load } from './load-limit.ts'
+import { frontmatter, HEADING, type Line, prose, wrapped } from './markdown.ts'
+import { freeName, header, put, slugOf } from './notes.ts'
 import { many, type Phrase, phrase } from './phrases.ts'
+import { pointer } from './pointers.ts'
 import { factsIn } from './statements.ts'
-import { INDEX, indexLines, load, pointsAt, type Store, textOf } from './store.ts'
-import { bare, clip, linesOf } from './text.ts'
+import { INDEX, indexLines, type Store, textOf } from './store.ts'
+import { pointsAt } from './store-links.ts'
+import { clip, linesOf } from './text.ts'
+import { QUICK_ITEMS, quickReference } from './topics.ts'
 
 // Content is worth a note of its own once it has this many lines, or this many characters.
 const MIN_LINES = 3

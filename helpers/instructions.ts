@@ -2,15 +2,14 @@
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
-import { realPath } from './disk.ts'
+import { realPath, walk } from './disk.ts'
 import { isExcluded } from './exclusions.ts'
 import { claudePath, expand, tilde } from './locations.ts'
-import { frontmatter, prose } from './markdown.ts'
+import { frontmatter, prose, withoutComments } from './markdown.ts'
 import { claudeSettings } from './memory-dir.ts'
 import { ancestors, within } from './paths.js'
 import type { Run } from './run.ts'
 import { gitIn } from './shell.ts'
-import { walk, withoutComments } from './store.ts'
 
 export const CHECKLIST = [
   'a rule for the whole team',

@@ -1,5 +1,6 @@
 // The journal: one file for each run that changed memory, with the text before and after. commit.ts writes it.
 import * as z from 'zod/v3'
+import { EPOCH } from './days.ts'
 import { BOM, listDir, withoutBom } from './disk.ts'
 import { ledger } from './ledger.ts'
 import { Lesson, type Transition } from './lessons.ts'
@@ -8,7 +9,6 @@ import { moves, relocated } from './move-log.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import type { JournalEntry, Step } from './steps.ts'
-import { EPOCH } from './text.ts'
 
 export const KEEP_RUNS = 200
 /** The label of an entry that records what others removed, and not what dream did. */

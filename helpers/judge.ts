@@ -7,6 +7,8 @@
 import { isAbsolute } from 'node:path'
 import { chore, type Op, type Quote } from './changes.ts'
 import type { Bench, Claimed, Relation, Ruling } from './claims.ts'
+import { fold, gist } from './compare.ts'
+import { addDays, dayOf } from './days.ts'
 import { holdsMoreThan, spotsOf, stands, takenBy, wordsAt } from './find-line.ts'
 import {
   isForGood,
@@ -21,6 +23,7 @@ import {
   saysSame,
   sharesEvidence,
 } from './lessons.ts'
+import { dateOf, writtenOn } from './line-dates.ts'
 import { tilde } from './locations.ts'
 import { sentence } from './markdown.ts'
 import { part, phrase } from './phrases.ts'
@@ -28,9 +31,9 @@ import { type Checked, doubtOf, flips, TIME, unsaid } from './quotes.ts'
 import { holdsSecret } from './redact.ts'
 import { WEEK } from './sessions.ts'
 import { factsIn, quoted } from './statements.ts'
-import { dateOf, INDEX, textOf, writtenOn } from './store.ts'
+import { INDEX, textOf } from './store.ts'
 import { citedSpot, ownLessons, subjectOf } from './subject.ts'
-import { addDays, clip, dayOf, fold, gist, hash, oneLine } from './text.ts'
+import { clip, hash, oneLine } from './text.ts'
 
 // One message may replace this many lines with nobody watching.
 const MAX_REPLACED = 3

@@ -1,4 +1,6 @@
 // Reads from the journal which lessons dream saved by itself, and writes each as a line of Markdown.
+
+import { addDays, dayOf } from './days.ts'
 import { history, transitionsOf } from './journal.ts'
 import { ledger } from './ledger.ts'
 import type { Lesson, Transition } from './lessons.ts'
@@ -6,7 +8,7 @@ import { nameOf } from './projects.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import type { JournalEntry } from './steps.ts'
-import { addDays, bullet, clip, dayOf, inline } from './text.ts'
+import { bullet, clip, inline } from './text.ts'
 
 /** `takeBack` is the command that undoes this lesson alone. It is null once memory no longer has the lesson. */
 export type Learned = Pick<Lesson, 'id' | 'text' | 'project' | 'dir' | 'evidence' | 'replaced'> & {

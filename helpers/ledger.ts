@@ -1,6 +1,7 @@
 // The ledger: every lesson, with its quotes, in lessons.json. The quotes outlive the transcripts that they came from.
 // A command reads it once. Each change is written at once, so that no reading position is ever ahead of it.
 import * as z from 'zod/v3'
+import { addDays, byTime } from './days.ts'
 import { excluded, isExcluded } from './exclusions.ts'
 import { lessonsOfFormat1 } from './format-1.ts'
 import { isForGood, isLive, isOpen, Lesson, newest, quotesAlone } from './lessons.ts'
@@ -8,7 +9,6 @@ import type { Place } from './locations.ts'
 import { oneName, whyBarred } from './memory-dir.ts'
 import { within } from './paths.js'
 import { cached, type Run } from './run.ts'
-import { addDays, byTime } from './text.ts'
 
 // A watched lesson that is not said again for so long is no longer listed or shown to the model.
 const WATCH_DAYS = 60

@@ -1,9 +1,11 @@
 // What a lesson is, and the rules that say where it goes. These are plain functions of data: ledger.ts stores lessons.
 import * as z from 'zod/v3'
 import { KINDS, Op, Quote, StoredPhrase } from './changes.ts'
+import { gist } from './compare.ts'
+import { byTime, dayOf } from './days.ts'
 import type { Place } from './locations.ts'
 import { many, type Phrase, phrase } from './phrases.ts'
-import { byTime, dayOf, gist, hash } from './text.ts'
+import { hash } from './text.ts'
 
 /** The longest text of a lesson. */
 export const MAX_TEXT_CHARS = 600

@@ -11,6 +11,9 @@ export type Move = Record<'from' | 'to', { dir: string; project: string }>
 /** The folder that dream is installed in. */
 export const SKILL_DIR = path.dirname(path.dirname(fileURLToPath(import.meta.url)))
 
+/** The name of a Markdown log of one day, such as 2026-03-01.md. */
+export const DAILY_LOG = /^\d{4}-\d\d-\d\d.*\.md$/
+
 /** Turns a leading `~` or `$HOME` into the home folder. */
 export const expand = (file: string): string => file.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => os.homedir())
 

@@ -1,134 +1,112 @@
-// Reads and edits Markdown by line, so that lines which nothing names keep their bytes.
+// Reads Markdown by line: its frontmatter, the lines that say something, and which of them belong together.
 // Frontmatter is read by line too, because real notes hold invalid YAML such as `description: a: b`.
-import { linesOf } from './text.ts'
+import { anyOf } from './text.ts'
 
-const BLOCK = /^---[ \t]*\r?\n([\s\S]*?\n)??---[ \t]*(?:\r?\n|$)/
-const FIELD = /^([ \t]*)([\w-]+)[ \t]*:[ \t]*(?:[>|][+-]?[ \t]*((?:\r?\n\1[ \t]+.*)+)|(.*))/gm
+const FRONTMATTER = /^---[ \t]*\r?\n([\s\S]*?\n)??---[ \t]*(?:\r?\n|$)/
+const FIELD_KEY = /^(?<indent>[ \t]*)(?<key>[\w-]+)[ \t]*:[ \t]*/.source
+// After `>` or `|`, the value is on the following lines, which are indented further than the key.
+const FOLDED_VALUE = String.raw`[>|][+-]?[ \t]*(?<folded>(?:\r?\n\k<indent>[ \t]+.*)+)`
+const FIELD = new RegExp(`${FIELD_KEY}(?:${FOLDED_VALUE}|(?<value>.*))`, 'gm')
+
+const CODE_BLOCK = /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*/
+// These are matched only to be stepped over, as a `<!--` in them opens no comment.
+const ESCAPE_OR_CODE_SPAN = /(\\.|`[^`\n]+`)/
+// Only a comment that starts a line can run over several lines.
+const BLOCK_COMMENT = /<!--(?<=^[ \t]{0,20}<!--)[\s\S]*?-->/
+const INLINE_COMMENT = /<!--.*?-->/
+const NOT_PROSE = anyOf([CODE_BLOCK, ESCAPE_OR_CODE_SPAN, BLOCK_COMMENT, INLINE_COMMENT], 'gm')
+
+// Claude Code has a simpler rule. It drops a comment that starts a line, unless it is inside a code fence.
+const KEPT_FENCE = /^(```|~~~)[\s\S]*?^\1/
+const DROPPED_COMMENT = /^<!--[\s\S]*?-->[\r\n]*/
+const FENCE_OR_COMMENT = anyOf([KEPT_FENCE, DROPPED_COMMENT], 'gm')
+
+export const HEADING = /^#{1,6}\s/
+const BULLET = /^([-*+]|\d+[.)]) /
+// This is an indented line that starts neither a list item nor a table row.
+const CONTINUATION = /^\s+(?![-*+] |\d+[.)] |\|)\S/
+// One line has no closing punctuation, and the next starts in lower case, with code or with a bracket.
+const BREAK_IN_SENTENCE = /[^.!?:)。]\n[\p{Ll}`(]/u
+const ENDS_IN_COLON = /[:：]\**$/
+
+export type Line = {
+  /** The line's number, from 0. */
+  n: number
+  /** The line without its line end. */
+  raw: string
+  /** What remains of it outside frontmatter, code blocks and comments, trimmed. */
+  text: string
+}
 
 /** Nested keys are read as if they were at the top. `head` and `body` add up to the text. */
 export function frontmatter(text: string): { fields: Record<string, string | undefined>; head: string; body: string } {
-  const [head, block] = text.match(BLOCK) ?? ['']
-  const fields = [...(block ?? '').matchAll(FIELD)].map(([, , key, folded, value]) => [
-    key.toLowerCase(),
-    folded?.replace(/\s+/g, ' ').trim() ?? unquote(value.trim()),
-  ])
-  return { fields: Object.fromEntries(fields), head, body: text.slice(head.length) }
+  const [head = '', block = ''] = text.match(FRONTMATTER) ?? []
+  const entries = [...block.matchAll(FIELD)].map(({ groups = {} }) => {
+    const value = groups.folded ? groups.folded.replace(/\s+/g, ' ').trim() : unquote(groups.value.trim())
+    return [groups.key.toLowerCase(), value]
+  })
+  return { fields: Object.fromEntries(entries), head, body: text.slice(head.length) }
 }
 
-const unquote = (value: string): string =>
-  value.match(/^"(.*)"$/)?.[1].replace(/\\(["\\])/g, '$1') ??
-  value.match(/^'(.*)'$/)?.[1].replaceAll("''", "'") ??
-  value
+function unquote(value: string): string {
+  const inDoubleQuotes = value.match(/^"(.*)"$/)
+  if (inDoubleQuotes) return inDoubleQuotes[1].replace(/\\(["\\])/g, '$1')
+  const inSingleQuotes = value.match(/^'(.*)'$/)
+  if (inSingleQuotes) return inSingleQuotes[1].replaceAll("''", "'")
+  return value
+}
 
-// Fenced code and comments are blanked; a comment that starts inside a line ends there. Escapes and code spans are matched only to be stepped over.
-const INERT =
-  /^[ \t]*(```|~~~)[^`\n]*\n(?:[\s\S]*?\n)??[ \t]*\1.*|(\\.|`[^`\n]+`)|<!--(?<=^[ \t]{0,20}<!--)[\s\S]*?-->|<!--.*?-->/gm
-const LINK =
-  /\\.|`[^`]+`|\[\[(?! )([^\]|#]{1,200})[^\]]{0,200}\]\](?!\()|\[(?:\\.|[^[\]\\]|\[[^[\]]*\]){0,300}\]\(((?:[^()]|\([^()]*\)){1,500})\)/g
-const BULLET = /^([-*+]|\d+[.)]) /
-export const HEADING = /^#{1,6}\s/
-
-/** `raw` is the line without its end. `text` is what remains outside frontmatter, fences and comments. */
-export type Line = { n: number; raw: string; text: string }
-/** `written` is the target as it stands in `source`. */
-export type Link = { source: string; written: string; target: string; wiki: boolean }
+/** A text without the comments that Claude Code drops when it loads a file. */
+export const withoutComments = (text: string): string =>
+  text.replace(FENCE_OR_COMMENT, (found, fence) => (fence ? found : ''))
 
 /** The lines that say something. */
 export function prose(text: string): Line[] {
   const { head, body } = frontmatter(text)
-  const blank = (part: string): string => part.replace(/[^\n]/g, '')
-  const visible = (blank(head) + body.replace(INERT, (part, _, kept) => kept ?? blank(part))).split('\n')
+  const visibleBody = body.replace(NOT_PROSE, (found, _fence, steppedOver) => steppedOver ?? blanked(found))
+  const visible = (blanked(head) + visibleBody).split('\n')
   const lines = text.split('\n').map((raw, n) => ({ n, raw: raw.replace(/\r$/, ''), text: visible[n].trim() }))
   return lines.filter((line) => line.text)
 }
 
+/** Only the line breaks stay, so that the lines below keep their numbers. */
+const blanked = (text: string): string => text.replace(/[^\n]/g, '')
+
+const isRightBelow = (line: Line | undefined, above: Line): line is Line => line?.n === above.n + 1
+
 /** The indented lines that carry on the list item at `at`, as a formatter wraps it. */
 export function wrapped(lines: Line[], at: number): Line[] {
   let end = at + 1
-  while (lines[end]?.n === lines[end - 1].n + 1 && /^\s+(?![-*+] |\d+[.)] |\|)\S/.test(lines[end].raw)) end++
+  while (isRightBelow(lines[end], lines[end - 1]) && CONTINUATION.test(lines[end].raw)) end++
   return lines.slice(at + 1, end)
 }
 
-/** The lines of the sentence that runs through the line at `at`. One shorter than `width` was not wrapped. */
+/** The lines of the sentence that runs through the line at `at`. A line shorter than `width` was not wrapped. */
 export function sentence(lines: Line[], at: number, width = 0): Line[] {
-  const runsOn = (first?: Line, next?: Line): boolean =>
-    Boolean(first && next?.n === first.n + 1 && first.raw.length >= width) &&
-    /[^.!?:)。]\n[\p{Ll}`(]/u.test(`${first?.text}\n${next?.text}`)
-  let [start, end] = [at, at]
+  function runsOn(first: Line | undefined, next: Line | undefined): boolean {
+    if (!first || !isRightBelow(next, first) || first.raw.length < width) return false
+    return BREAK_IN_SENTENCE.test(`${first.text}\n${next.text}`)
+  }
+  let start = at
   while (runsOn(lines[start - 1], lines[start])) start--
+  let end = at
   while (runsOn(lines[end], lines[end + 1])) end++
   return lines.slice(start, end + 1)
 }
 
-/** A sentence with what hangs on it: lines indented under it, or the list that it introduces. */
+/** A sentence with what belongs to it: lines indented under it, or the list that it introduces. */
 export function passage(lines: Line[], at: number, width = 0): Line[] {
-  const own = sentence(lines, at, width)
-  const indent = ({ raw }: Line): number => raw.search(/\S/)
-  const opensList = !BULLET.test(own[0].text) && /[:：]\**$/.test(own[own.length - 1].text)
-  for (let n = lines.lastIndexOf(own[0], at) + own.length; n < lines.length; n++) {
+  const found = sentence(lines, at, width)
+  const first = found[0]
+  const opensList = !BULLET.test(first.text) && ENDS_IN_COLON.test(found[found.length - 1].text)
+  const afterSentence = lines.lastIndexOf(first, at) + found.length
+  for (let n = afterSentence; n < lines.length; n++) {
     const next = lines[n]
-    const isUnder = indent(next) > indent(own[0]) || (opensList && BULLET.test(next.text))
-    if (!isUnder || next.n !== own[own.length - 1].n + 1) break
-    own.push(next)
+    const belongs = indentOf(next) > indentOf(first) || (opensList && BULLET.test(next.text))
+    if (!belongs || !isRightBelow(next, lines[n - 1])) break
+    found.push(next)
   }
-  return own
+  return found
 }
 
-/** A line's links to files. */
-export function linksIn(line: string): Link[] {
-  if (!line.includes('[')) return []
-  return [...line.matchAll(LINK)].flatMap(([source, wiki, inner]) => {
-    const written = (wiki ?? inner?.replace(/\s+".*"$|#.*/, '').replace(/^<|>$/g, '') ?? '').trim()
-    if (!written || (!wiki && /^[a-z][a-z+.-]+:|^www\./i.test(written))) return []
-    return {
-      source,
-      written,
-      target: new URLSearchParams(`t=${written.replace(/[+&]/g, percent)}`).get('t') ?? '',
-      wiki: !!wiki,
-    }
-  })
-}
-
-const percent = (char: string): string => `%${char.charCodeAt(0).toString(16)}`
-export const linkTo = (file: string): string => file.replace(/[ ()#%<>|]/g, percent)
-/** The line with its links turned into plain words. */
-export const unlinked = (line: string, links: Link[] = linksIn(line)): string =>
-  links.reduce(
-    (text, { source }) => text.replace(source, () => source.replace(/^\[+|\]+$/g, '').replace('](', ' (')),
-    line,
-  )
-
-/** Replaces `remove` lines from line `n` on. New lines end as their neighbour does, with LF or CRLF. */
-export function splice(text: string, n: number, remove: number, ...added: string[]): string {
-  const lines = linesOf(text)
-  const neighbour = lines[remove ? n : n - 1]
-  const eol = (neighbour?.match(/\r?\n/) ?? text.match(/\r?\n/))?.[0] ?? '\n'
-  const isAppended = n >= lines.length && added.length > 0
-  if (isAppended && lines.at(-1)?.endsWith('\n') === false) lines[lines.length - 1] += eol
-  return [...lines.slice(0, n), ...added.map((line) => line + eol), ...lines.slice(n + remove)].join('')
-}
-
-export const append = (text: string, ...added: string[]): string => splice(text, linesOf(text).length, 0, ...added)
-
-/** Adds a paragraph, with an empty line before it. */
-export const appendBlock = (text: string, ...added: string[]): string =>
-  append(text, ...(/^$|\n\r?\n$/.test(text.slice(-4)) ? [] : ['']), ...added)
-
-export function without(text: string, gone: Iterable<number | { n: number }>): string {
-  const numbers = new Set([...gone].map((line) => (typeof line === 'number' ? line : line.n)))
-  const kept = linesOf(text).filter((_, n) => !numbers.has(n))
-  return kept.join('')
-}
-
-/** Adds a line at the end of the section with this heading, which is made if need be. */
-export function addUnder(text: string, heading: string, line: string): string {
-  const lines = prose(text)
-  const at = lines.findIndex((one) => one.text.replace(/^#+\s+/, '#').toLowerCase() === `#${heading.toLowerCase()}`)
-  if (at < 0) return appendBlock(text, `## ${heading}`, line)
-  const end = lines.slice(at + 1).find((one) => HEADING.test(one.text))?.n
-  const section = linesOf(text).slice(0, end)
-  return splice(text, section.findLastIndex((raw) => raw.trim()) + 1, 0, line)
-}
-
-export const isPointer = (line: string): boolean =>
-  /^\s*([-*+|]|\d+\.)?[\s*_]*\[/.test(line) && linksIn(line).length === 1
+const indentOf = ({ raw }: Line): number => raw.search(/\S/)

@@ -1,16 +1,19 @@
 // dream writes a lesson twice, in a note and in the index. When the person has reworded one copy, the other follows.
 
 import { type Change, chore } from './changes.ts'
+import { gist } from './compare.ts'
 import { keyOf, rewrite, type Spot, spotsOf, type Taken, takenBy } from './find-line.ts'
 import { lessonsIn } from './ledger.ts'
 import { isSaved, type Lesson } from './lessons.ts'
-import { frontmatter, isPointer } from './markdown.ts'
+import { isPointer } from './links.ts'
+import { frontmatter } from './markdown.ts'
 import { DESCRIPTION_CHARS, described, put } from './notes.ts'
 import { phrase } from './phrases.ts'
 import type { Run } from './run.ts'
 import { quoted } from './statements.ts'
-import { INDEX, pointsAt, type Store, TOPICS } from './store.ts'
-import { clip, gist, hash, inline } from './text.ts'
+import { INDEX, type Store, TOPICS } from './store.ts'
+import { pointsAt } from './store-links.ts'
+import { clip, hash, inline } from './text.ts'
 
 /** The files of the store that still have an earlier wording of the lesson, each with its text once it has the new one. */
 function updatesFor(store: Store, lesson: Lesson, taken: Taken): [string, string][] {

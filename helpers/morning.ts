@@ -1,8 +1,10 @@
 // What there is to tell in the morning, as data: what was learned, what waits, and what changed.
 import path from 'node:path'
+import { dayOf } from './days.ts'
 import { latest, readDiary } from './dreams-md.ts'
 import { history } from './journal.ts'
 import { dayOfRun, dreamsSince, type Learned, learnedIn } from './learned.ts'
+import { fullness, load } from './load-limit.ts'
 import type { Place } from './locations.ts'
 import { allNights, type NightRecord } from './nights.ts'
 import { type Phrase, phrase } from './phrases.ts'
@@ -14,8 +16,7 @@ import { type Item, readQueue } from './review-items.ts'
 import { openItems, type ReviewLine, reviewLines } from './review-lines.ts'
 import type { Run } from './run.ts'
 import type { JournalEntry } from './steps.ts'
-import { fullness, INDEX, load } from './store.ts'
-import { dayOf } from './text.ts'
+import { INDEX } from './store.ts'
 
 const MAX_OTHER_RUNS = 8
 const MAX_DECIDED = 50

@@ -1,5 +1,6 @@
 // The sections of the morning page that say what was done: last night's lessons and changes, and other runs.
 
+import { timeOf } from './days.ts'
 import { patch } from './diffs.ts'
 import { errorView, type Html, html, type Piece, quiet, section } from './html.ts'
 import type { Learned } from './learned.ts'
@@ -13,7 +14,7 @@ import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import type { JournalEntry, Step } from './steps.ts'
-import { clip, timeOf } from './text.ts'
+import { clip } from './text.ts'
 
 const MAX_LESSONS = 5
 const MAX_NOTES = 12

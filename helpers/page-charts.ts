@@ -1,6 +1,8 @@
 // The charts of the morning page: how full each index is, what recent nights changed, and repeats by week.
 import dayjs from 'dayjs'
+import { timeOf } from './days.ts'
 import { bar, type Html, html, type Piece, quiet, section } from './html.ts'
+import { fullness, MAX_CHARS, MAX_LINES } from './load-limit.ts'
 import { dayOfNight, type IndexSize } from './morning.ts'
 import type { NightRecord } from './nights.ts'
 import { nightSummary, shortList } from './page-parts.ts'
@@ -8,8 +10,6 @@ import { many } from './phrases.ts'
 import { nameOf } from './projects.ts'
 import { MIN_MESSAGES, type Week } from './repeats.ts'
 import type { Run } from './run.ts'
-import { fullness, MAX_CHARS, MAX_LINES } from './store.ts'
-import { timeOf } from './text.ts'
 
 const MAX_GAUGES = 6
 const NEARLY_FULL = 0.8

@@ -1,12 +1,12 @@
 // What several sections of the morning page show: quotes, diffs, commands to copy and long lists.
 
 import type { Quote } from './changes.ts'
+import { dayOf } from './days.ts'
 import { collapsed, errorView, type Html, html, type Piece } from './html.ts'
 import type { NightRecord } from './nights.ts'
 import { many } from './phrases.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
-import { dayOf } from './text.ts'
 
 /** How many of a lesson's latest quotes are shown without a click. */
 export const MAX_QUOTES = 2

@@ -1,6 +1,7 @@
 // Writes the files in DREAM_VIEWER_DIR. dreams.html shows how things stand, each dreams-DATE.html is the record of
 // one night, and index.html lists the records.
 
+import { EPOCH } from './days.ts'
 import { listDir } from './disk.ts'
 import { dayOfNight, morning, pastMorning } from './morning.ts'
 import { allNights, type NightRecord } from './nights.ts'
@@ -9,7 +10,6 @@ import { EMPTY_LIST, withDay } from './page-list.ts'
 import { pageNameOf } from './page-parts.ts'
 import { asPastPage } from './page-past.ts'
 import { type Run, unlessUnreadable, viewerPath } from './run.ts'
-import { EPOCH } from './text.ts'
 
 const CURRENT_PAGE = 'dreams.html'
 const LIST_PAGE = 'index.html'

@@ -1,6 +1,7 @@
 // Puts things in review and takes them out. Each function leaves DREAMS.md up to date.
 
 import type { Change } from './changes.ts'
+import { byTime } from './days.ts'
 import { ledger, saveLessons } from './ledger.ts'
 import { isOpen, type Lesson, moved } from './lessons.ts'
 import type { Place } from './locations.ts'
@@ -10,7 +11,7 @@ import { refresh } from './refresh.ts'
 import { type Decision, type Item, readQueue, saveQueue, tagged } from './review-items.ts'
 import { mark, type ReviewLine, reviewLines } from './review-lines.ts'
 import type { Run } from './run.ts'
-import { byTime, hash } from './text.ts'
+import { hash } from './text.ts'
 import { allItems } from './waiting.ts'
 
 const KEEP_DECISIONS = 2000

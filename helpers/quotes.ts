@@ -1,12 +1,14 @@
 // Checks what the model claims against what the person typed. Nothing becomes a lesson without passing here.
 
 import type { Quote } from './changes.ts'
+import { fold, isUnspaced, terms } from './compare.ts'
 import { absolute } from './dates.ts'
+import { dayOf } from './days.ts'
 import { isRule, joined, type Lesson, MAX_TEXT_CHARS } from './lessons.ts'
 import { type Phrase, phrase } from './phrases.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Message } from './sessions.ts'
-import { clip, dayOf, fold, isUnspaced, oneLine, terms } from './text.ts'
+import { clip, oneLine } from './text.ts'
 
 const MIN_CHARS = 4
 const OPPOSITE = 'it may say the opposite of your words'

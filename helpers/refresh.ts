@@ -2,7 +2,7 @@
 
 import { addTo, archiveBlock, type Box, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { ledger } from './ledger.ts'
-import { splice } from './markdown.ts'
+import { splice } from './line-edits.ts'
 import { type Item, readQueue } from './review-items.ts'
 import { lineOf, openItems, type ReviewLine, reviewLines, withBoxes } from './review-lines.ts'
 import type { Run } from './run.ts'

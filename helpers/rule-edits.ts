@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import type { Change, OpOf } from './changes.ts'
+import { gist } from './compare.ts'
 import { findLine, holdsMoreThan, rewrite, type Spot, spotsOf, stands } from './find-line.ts'
 import {
   claudeMdOf,
@@ -16,14 +17,14 @@ import {
 } from './instructions.ts'
 import { ledger } from './ledger.ts'
 import { type Lesson, quotesAlone, saysSame } from './lessons.ts'
+import { addUnder } from './line-edits.ts'
 import { expand, tilde } from './locations.ts'
-import { addUnder } from './markdown.ts'
 import { misfit, type Phrase, part, phrase } from './phrases.ts'
 import { holdsSecret } from './redact.ts'
 import { type Run, unlessUnreadable } from './run.ts'
 import { factsIn, statementsIn } from './statements.ts'
 import type { Step } from './steps.ts'
-import { clip, gist, hash, oneLine } from './text.ts'
+import { clip, hash, oneLine } from './text.ts'
 
 /** The part of the checklist that code can check: why this text must not go into this file. */
 export function obstacle(

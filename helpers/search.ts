@@ -1,16 +1,19 @@
 // Finds what the person means by the words or the id that they give to `why`, `forget` and `promote --to-claude-md`.
 // A search may match loosely, since the person sees the result. What is then changed is found by find-line.ts.
 import path from 'node:path'
+import { bare, fold } from './compare.ts'
 import { spotsOf, takenBy, wordsAt } from './find-line.ts'
 import { ledger, lessonsIn } from './ledger.ts'
 import { isOpen, isSaved, type Lesson, saysSame } from './lessons.ts'
 import { claudePath, type Place, tilde } from './locations.ts'
 import { memoryDir } from './memory-dir.ts'
 import { projectOf } from './projects.ts'
+import { allStores, storeIfReadable } from './read-store.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
-import { allStores, INDEX, notes, type Store, statements, storeIfReadable, textOf } from './store.ts'
-import { bare, clip, fold } from './text.ts'
+import { INDEX, notes, type Store, textOf } from './store.ts'
+import { statements } from './store-facts.ts'
+import { clip } from './text.ts'
 
 const LISTED_RIVALS = 10
 

@@ -1,7 +1,10 @@
 // Takes a memory or instruction file apart into statements, and a statement into its sentences and clauses.
-import { HEADING, isPointer, type Line, linksIn, prose, sentence, wrapped } from './markdown.ts'
+
+import { bare } from './compare.ts'
+import { isPointer, linksIn } from './links.ts'
+import { HEADING, type Line, prose, sentence, wrapped } from './markdown.ts'
 import { redact } from './redact.ts'
-import { bare, clip, memoized } from './text.ts'
+import { clip, memoized } from './text.ts'
 
 /** A line shorter than this that lacks a full stop is a note of its own, and not the start of a wrapped sentence. */
 export const WRAP_WIDTH = 60

@@ -1,15 +1,18 @@
 // Works out which lesson, or which line of memory or of an instruction file, a claim is about.
 import dayjs from 'dayjs'
 import type { Bench, Claimed, Relation } from './claims.ts'
+import { bare, gist } from './compare.ts'
 import { findLine, keyOf, type Spot, spotsOf } from './find-line.ts'
 import { isForGood, isSaved, type Lesson, MAX_TEXT_CHARS, newLesson, saysSame, sharesEvidence } from './lessons.ts'
+import { dateOf } from './line-dates.ts'
+import { isPointer } from './links.ts'
 import { expand } from './locations.ts'
-import { isPointer } from './markdown.ts'
 import type { Checked } from './quotes.ts'
 import { redact } from './redact.ts'
 import { bodyOf, partsOf, REASON, statementsIn } from './statements.ts'
-import { dateOf, INDEX, isArchive, notes, pointsAt, type Store, textOf, typeOf } from './store.ts'
-import { bare, gist, linesOf } from './text.ts'
+import { INDEX, isArchive, notes, type Store, textOf, typeOf } from './store.ts'
+import { pointsAt } from './store-links.ts'
+import { linesOf } from './text.ts'
 
 // Fewer characters than this could be in any line.
 const MIN_CITED_CHARS = 4

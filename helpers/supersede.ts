@@ -1,26 +1,21 @@
 // Writes a lesson over older words in a store's working copy. The old words stay on the line, as its history.
 
+import { saidOn } from './add-lesson.ts'
 import type { OpOf } from './changes.ts'
+import { bare, gist, shared, terms } from './compare.ts'
 import { type Answer, findLine, reworded, type Spot, spotsOf, stands, takenBy } from './find-line.ts'
 import { isSaved, type Lesson, saysSame } from './lessons.ts'
-import { appendBlock, frontmatter, linksIn, splice } from './markdown.ts'
-import {
-  addLine,
-  capital,
-  described,
-  headingFor,
-  index,
-  lessonLine,
-  listTopic,
-  type Of,
-  put,
-  saidOn,
-  titleOf,
-} from './notes.ts'
+import { appendBlock, splice } from './line-edits.ts'
+import { linksIn } from './links.ts'
+import { frontmatter } from './markdown.ts'
+import { described, type Of, put } from './notes.ts'
 import { misfit } from './phrases.ts'
+import { addLine, headingFor, index, lessonLine, titleOf } from './pointers.ts'
 import { current, factsIn, isTableRow, REASON, statementsIn } from './statements.ts'
-import { INDEX, indexLines, pointsAt, type Store, TOPICS, textOf, typeOf } from './store.ts'
-import { bare, clip, gist, inline, shared, terms } from './text.ts'
+import { INDEX, indexLines, type Store, TOPICS, textOf, typeOf } from './store.ts'
+import { pointsAt } from './store-links.ts'
+import { capital, clip, inline } from './text.ts'
+import { listTopic } from './topics.ts'
 
 /** Where the old words stand among the facts of their note. */
 type Position = 'onlyFact' | 'firstFact' | 'otherFact'

@@ -1,6 +1,7 @@
 // What a plan does to the ledger. It saves lessons, forgets some, and supersedes those that memory no longer holds.
 import dayjs from 'dayjs'
 import { isFact, type Op, type OpOf } from './changes.ts'
+import { bare } from './compare.ts'
 import { type Applied, replaced } from './edit.ts'
 import { spotsOf, stands } from './find-line.ts'
 import { holding } from './holding.ts'
@@ -22,7 +23,6 @@ import { redact } from './redact.ts'
 import type { Run } from './run.ts'
 import type { Store } from './store.ts'
 import { suspendedBy } from './take-back.ts'
-import { bare } from './text.ts'
 
 /** `all` are the store's lessons before the plan, and `store` is its working copy after it. */
 type Context = { run: Run; store: Store; all: Lesson[]; isHeld: (lesson: Lesson) => boolean }

@@ -1,12 +1,13 @@
 // All that waits for review, as one list in the order that it is offered: lessons from the ledger, the rest from the queue.
 import { axesOf, score } from '../score.ts'
 import { type Change, isFact, unknownTag } from './changes.ts'
+import { dayOf } from './days.ts'
 import { ledger } from './ledger.ts'
 import { fate, isLive, isSaved, type Lesson, newest, quotesAlone, type Stumble } from './lessons.ts'
 import { inWords } from './phrases.ts'
 import { type Item, readQueue } from './review-items.ts'
 import type { Run } from './run.ts'
-import { dayOf, groupBy } from './text.ts'
+import { groupBy } from './text.ts'
 
 /** Until such an item is decided, Claude is told something wrong, or nothing. */
 export const isUrgent = ({ op }: Item): boolean => ['amend', 'forget', 'move'].includes(op.op)
