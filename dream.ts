@@ -36,7 +36,7 @@ async function night(run: Run): Promise<object> {
   const isRecorded = !run.dry && !run.project
   const isAwake = (): boolean => run.isActive || !allNights(run).length
   try {
-    const { perform } = await import('./helpers/frame.ts')
+    const { perform } = await import('./helpers/phases.ts')
     return await perform(run, 'night', {
       promote: async () => (await import('./promote.ts')).promote(run),
       light: async () => (await import('./light.ts')).light(run, true),

@@ -3,9 +3,9 @@
 import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { dayOf } from './helpers/days.ts'
+import { type Failing, failing, STEPS } from './helpers/failing-rules.ts'
 import { tilde } from './helpers/locations.ts'
 import { inWords } from './helpers/phrases.ts'
-import { type Failing, failing, STEPS } from './helpers/repeats.ts'
 import { color, count, oneLine } from './helpers/text.ts'
 
 const QUOTES = 3

@@ -6,30 +6,57 @@ import { guardOn } from './helpers/guard-line.js'
 import { covers, runs } from './helpers/match.js'
 import { ancestors, checkoutOf, repositoryOf, within } from './helpers/paths.js'
 
-const [list, id] = process.argv.slice(2)
+const [guardsFile, id] = process.argv.slice(2)
 const { cwd, tool_input: input } = JSON.parse(fs.readFileSync(0, 'utf8'))
-const guards = fs.readFileSync(list, 'utf8').split('\n').map(guardOn)
-const guard = guards.find((one) => one?.id === id)
-if (!guard) throw new Error(`${list} has no guard ${id}`)
+const guards = fs.readFileSync(guardsFile, 'utf8').split('\n').map(guardOn)
+const guard = guards.find((candidate) => candidate?.id === id)
+if (!guard) throw new Error(`${guardsFile} has no guard ${id}`)
 const { project, words, path: glob, reason, mode } = guard
 
-/** A file that is about to be written does not exist yet. @type {(file: string) => string} */
-function real(file) {
-  const known = ancestors(path.resolve(cwd, file)).find((one) => fs.existsSync(one)) ?? '/'
-  return path.join(fs.realpathSync(known), path.relative(known, path.resolve(cwd, file))).normalize()
+const file = glob && realPath(input.file_path)
+// A relative glob is about the project that the file is in, wherever the session started.
+const place = file && !path.isAbsolute(glob) ? file : realPath(cwd)
+
+if (isInProject() && isCovered()) {
+  answer()
+  // The trial call that doctor makes is not counted.
+  if (!process.env.DREAM_PROBE) logStop()
 }
 
-// A relative glob is about the project that the file is in, wherever the session started.
-const file = glob && real(input.file_path)
-const place = file && !path.isAbsolute(glob) ? file : real(cwd)
-const isHere = !project || (repositoryOf(place) ?? (within(project, place) && project)) === project
-const top = checkoutOf(place) ?? project ?? real(cwd)
+/**
+ * Resolves symlinks as far as the path exists, because a file that is about to be written does not exist yet.
+ * @type {(name: string) => string}
+ */
+function realPath(name) {
+  const fullPath = path.resolve(cwd, name)
+  const existing = ancestors(fullPath).find((ancestor) => fs.existsSync(ancestor)) ?? '/'
+  return path.join(fs.realpathSync(existing), path.relative(existing, fullPath)).normalize()
+}
 
-if (isHere && (file ? covers(glob, file, top) : words && runs(input.command, words))) {
-  const decision = { permissionDecision: mode, permissionDecisionReason: `${reason} (dream guard ${id})` }
-  fs.writeSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName: 'PreToolUse', ...decision } }))
-  const log = path.join(path.dirname(list), 'stopped.log')
-  // doctor's trial is not counted.
-  if (!process.env.DREAM_PROBE)
-    fs.appendFileSync(log, `${new Date().toISOString()} ${id} ${project ?? repositoryOf(place) ?? place}\n`)
+/** A guard with no project holds everywhere. A repository inside the project's folder is another project. */
+function isInProject() {
+  if (!project) return true
+  const repository = repositoryOf(place)
+  return repository === undefined ? within(project, place) : repository === project
+}
+
+function isCovered() {
+  if (!glob || !file) return words ? runs(input.command, words) : false
+  const top = checkoutOf(place) ?? project ?? realPath(cwd)
+  return covers(glob, file, top)
+}
+
+function answer() {
+  const hookSpecificOutput = {
+    hookEventName: 'PreToolUse',
+    permissionDecision: mode,
+    permissionDecisionReason: `${reason} (dream guard ${id})`,
+  }
+  fs.writeSync(1, JSON.stringify({ hookSpecificOutput }))
+}
+
+function logStop() {
+  const log = path.join(path.dirname(guardsFile), 'stopped.log')
+  const where = project ?? repositoryOf(place) ?? place
+  fs.appendFileSync(log, `${new Date().toISOString()} ${id} ${where}\n`)
 }

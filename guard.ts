@@ -2,11 +2,12 @@
 // Run: tsx guard.ts add (--command WORDS | --path GLOB) --reason TEXT [--ask] [--global] [--yes] | list | remove ID
 import fs from 'node:fs'
 import path from 'node:path'
+import { approves } from './helpers/approval.ts'
 import { callsOf, replay } from './helpers/calls.ts'
 import type { Guard } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
 import { commitGuards } from './helpers/commit.ts'
-import { approves, locked } from './helpers/frame.ts'
+import { locked } from './helpers/frame.ts'
 import { flawOf, guardOffer, newGuard, readGuards, replayed, stops, targetOf } from './helpers/guards.ts'
 import { ledger } from './helpers/ledger.ts'
 import { repeatsOf } from './helpers/lessons.ts'

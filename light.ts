@@ -7,10 +7,9 @@ import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
 import { addDays, byTime, dayOf, EPOCH } from './helpers/days.ts'
+import { writeEntry } from './helpers/diary-entries.ts'
 import { modified } from './helpers/disk.ts'
-import { writeEntry } from './helpers/dreams-md.ts'
 import { offerMoves } from './helpers/follow.ts'
-import { perform, report } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
 import { judge } from './helpers/judge.ts'
 import { ledger } from './helpers/ledger.ts'
@@ -18,12 +17,13 @@ import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/les
 import { expand, tilde } from './helpers/locations.ts'
 import { barredLine, placeOf } from './helpers/memory-dir.ts'
 import { lossLine, notice } from './helpers/other-writers.ts'
+import { perform } from './helpers/phases.ts'
 import { isVanished, projectOf, rememberProjects } from './helpers/projects.ts'
 import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { enqueue, record } from './helpers/queue.ts'
 import { type Sources, verify } from './helpers/quotes.ts'
 import { storeIfReadable } from './helpers/read-store.ts'
-import { countMessages } from './helpers/repeats.ts'
+import { report } from './helpers/reports.ts'
 import type { Run } from './helpers/run.ts'
 import {
   backlog,
@@ -44,6 +44,7 @@ import {
 import type { Store } from './helpers/store.ts'
 import { bullet, count, groupBy, inline } from './helpers/text.ts'
 import { forReview } from './helpers/waiting.ts'
+import { countMessages } from './helpers/weeks.ts'
 
 // Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.
 const CATCH_UP_BYTES = 40_000

@@ -1,7 +1,7 @@
 // Moves the files of a store that dream does not edit: a link to a file elsewhere, a picture, a note that it cannot read.
 import fs from 'node:fs'
 import path from 'node:path'
-import { isThere } from './instructions.ts'
+import { isThere } from './claude-md.ts'
 import type { Carried } from './steps.ts'
 
 /** A file that is gone, or whose new place is taken, is left alone. So this can be run again after a kill. */

@@ -1,6 +1,5 @@
 // Housekeeping that needs no model. A change that loses no text is applied; one with a doubt goes to review.
-
-import { type Change, chore } from './changes.ts'
+import { type Change, chore, type Op } from './changes.ts'
 import { gist } from './compare.ts'
 import { absolute } from './dates.ts'
 import { addDays, dayOf } from './days.ts'
@@ -15,219 +14,233 @@ import { dateOf, writtenOn } from './line-dates.ts'
 import { isPointer, unlinked } from './links.ts'
 import { MAX_CHARS, MAX_LINES } from './load-limit.ts'
 import { tilde } from './locations.ts'
+import type { Line } from './markdown.ts'
 import { mirrorChores } from './mirror.ts'
 import { many, type Phrase, phrase } from './phrases.ts'
 import { isVanished } from './projects.ts'
 import { idOf, settledIds } from './queue.ts'
 import { readQueue } from './review-items.ts'
 import type { Run } from './run.ts'
+import type { Stale } from './stale.ts'
 import { factsIn, quoted } from './statements.ts'
-import { INDEX, indexLines, notes, type Store, summaryOf, TOPICS, textOf, typeOf } from './store.ts'
+import { INDEX, indexLines, isListFile, notes, type Store, summaryOf, textOf, typeOf } from './store.ts'
 import { statements } from './store-facts.ts'
-import { type Target, targets } from './store-links.ts'
+import { targets } from './store-links.ts'
 import { clip, groupBy, hash } from './text.ts'
 
+// A note that nobody has mentioned for this long is offered for the archive.
 const QUIET_DAYS = 90
+// Only these types of note are archived for that. A rule that is obeyed is not mentioned either.
+const EXPIRING = ['project', 'reference']
+// More dead pointers than this are archived in one change, and not one by one.
 const ONE_BY_ONE = 10
+// Notes that lack a pointer leave this many lines of the index free. Each is taken to need this many characters.
 const SPARE_LINES = 15
 const POINTER_CHARS = 200
-// Silence retires only these types. A rule that is obeyed is not mentioned.
-const EXPIRING = ['project', 'reference']
+const LIST_CHARS = 200
 
 const RULE_FILES = /^(MEMORY|preferences|corrections|patterns)\.md$/
+const RULE_TYPES = ['user', 'feedback']
 const STEP_OR_RULE = /^\s*\d+[.)] |\b(always|must|should)\b|必ず|常に/i
+const IN_OTHER_FOLDER = /^(?!memory\/).*\//
 
 export function housekeeping(run: Run, store: Store): Change[] {
   const found = health(store)
   return [
     ...mirrorChores(run, store),
     ...expired(run, store),
-    ...unnamed(run, store),
+    ...missingProjectNames(run, store),
     ...deadLinks(store),
     ...orphans(run, store, found),
-    ...dates(store, found),
-    ...size(store),
+    ...relativeDates(store, found),
+    ...indexSize(store),
     ...retirements(run, store),
     ...duplicates(store, found),
-    ...stale(store, found),
+    ...staleReferences(store, found),
   ]
 }
 
-/** Lessons that were saved before a second project came to share the store. */
-function unnamed(run: Run, store: Store): Change[] {
-  return (store.sharers.length ? ledger(run) : []).flatMap((lesson) => {
-    const { dir, status, file = '', text } = lesson
-    const isPlain = dir === store.dir && status === 'saved' && lesson.run && named(store, lesson) !== text
-    return isPlain
-      ? chore(
-          { op: 'replace', file, pairs: [[text, named(store, lesson)]] },
-          phrase`Name the project of ${quoted(text)}`,
-        )
-      : []
-  })
-}
+const listOf = (files: string[]): string => clip(files.join(', '), LIST_CHARS)
 
-/** One offer a note. A rule outlives the path in it, so only a plain fact is offered for the archive. */
-function stale(store: Store, { staleReferences }: Health): Change[] {
-  // An index line that repeats a note changes with it.
-  const own = new Set(statements(store).map(({ file, line }) => `${file} ${line.raw}`))
-  const isIndexAlone = staleReferences.every(({ file }) => file === INDEX)
-  const found = staleReferences.filter(({ file, line }) => isIndexAlone || own.has(`${file} ${line}`))
-  return [...groupBy(found, ({ file }) => file)].flatMap(([file, all]) => {
-    const pairs = [...new Map(all.flatMap(({ reference, movedTo }) => (movedTo ? [[reference, movedTo]] : [])))]
-    const text = phrase`Correct ${file}: ${pairs.map((pair) => pair.join(' → ')).join(', ')}`
-    if (pairs.length) return chore({ op: 'replace', file, pairs }, text, phrase`git shows that it moved`)
-    const holdsRules = RULE_FILES.test(file) || ['user', 'feedback'].includes(typeOf(store, file) ?? '')
-    const fact = holdsRules ? undefined : all.find(({ line }) => !STEP_OR_RULE.test(line))
-    if (!fact) return []
-    const { line, reference } = fact
-    return chore(
-      { op: 'retire', file, line },
-      phrase`Archive this line of ${file}: ${quoted(line)}`,
-      phrase`${reference} is gone from the project`,
-    )
+/** Adds the project's name to lessons that were saved before a second project came to share the store. */
+function missingProjectNames(run: Run, store: Store): Change[] {
+  if (!store.sharers.length) return []
+  // A lesson with no run is a line that someone else wrote.
+  const ours = ledger(run).filter((lesson) => lesson.dir === store.dir && lesson.status === 'saved' && lesson.run)
+  return ours.flatMap((lesson) => {
+    const { file = '', text } = lesson
+    const withName = named(store, lesson)
+    if (withName === text) return []
+    return chore({ op: 'replace', file, pairs: [[text, withName]] }, phrase`Name the project of ${quoted(text)}`)
   })
 }
 
 function deadLinks(store: Store): Change[] {
-  const changes = indexLines(store).flatMap(({ raw: line, text }) => {
-    const dead = targets(store, text).filter(({ alive }) => !alive)
-    if (!dead.length) return []
-    const names = dead.map(({ target }) => target).join(', ')
-    // A link may be relative to the project, whose folder dream cannot always see.
-    const mayExist = ({ file }: Target): boolean =>
-      isVanished(store) ||
-      file.startsWith('../') ||
-      !file.endsWith('.md') ||
-      (!store.project && /^(?!memory\/).*\//.test(file))
-    const doubt = dead.some(mayExist) ? phrase`it may be outside the store, and come back` : undefined
-    if (isPointer(line))
-      return chore(
-        { op: 'retire', file: INDEX, line },
-        phrase`Archive the pointer to ${names}, which does not exist`,
-        doubt,
-      )
-    return chore(
-      { op: 'reword', file: INDEX, line, to: unlinked(line, dead) },
-      phrase`Unlink ${names}, which does not exist`,
-      doubt,
-    )
-  })
-  const lines = changes.flatMap(({ op, doubt }) => (op.op === 'retire' && !doubt ? op.line : []))
-  if (lines.length <= ONE_BY_ONE) return changes
-  const together = chore(
-    { op: 'shelve', lines, files: [] },
-    phrase`Archive ${lines.length} pointers to notes that do not exist`,
-  )
-  return [together, ...changes.filter(({ op, doubt }) => op.op !== 'retire' || doubt)]
+  const changes = indexLines(store).flatMap((line) => deadLinksIn(store, line))
+  const surelyDead: string[] = []
+  const others: Change[] = []
+  for (const change of changes) {
+    if (change.op.op === 'retire' && !change.doubt) surelyDead.push(change.op.line)
+    else others.push(change)
+  }
+  if (surelyDead.length <= ONE_BY_ONE) return changes
+  const label = phrase`Archive ${surelyDead.length} pointers to notes that do not exist`
+  return [chore({ op: 'shelve', lines: surelyDead, files: [] }, label), ...others]
 }
 
-/** Orphans take only the room that is free: they must not push out what loads today. */
+/** A pointer to nothing is archived. Any other line keeps its words and loses the link. */
+function deadLinksIn(store: Store, { raw: line, text }: Line): Change[] {
+  const dead = targets(store, text).filter(({ alive }) => !alive)
+  if (!dead.length) return []
+  const names = dead.map(({ target }) => target).join(', ')
+  const isUnsure = dead.some(({ file }) => mayExistUnseen(store, file))
+  const doubt = isUnsure ? phrase`it may be outside the store, and come back` : undefined
+  if (isPointer(line)) {
+    const label = phrase`Archive the pointer to ${names}, which does not exist`
+    return [chore({ op: 'retire', file: INDEX, line }, label, doubt)]
+  }
+  const label = phrase`Unlink ${names}, which does not exist`
+  return [chore({ op: 'reword', file: INDEX, line, to: unlinked(line, dead) }, label, doubt)]
+}
+
+/** A link may be relative to the project, whose folder dream cannot always see. */
+function mayExistUnseen(store: Store, file: string): boolean {
+  if (isVanished(store) || file.startsWith('../') || !file.endsWith('.md')) return true
+  return !store.project && IN_OTHER_FOLDER.test(file)
+}
+
+/** Notes that the index does not point at take only the room that is free. They must not push out what loads today. */
 function orphans(run: Run, store: Store, found: Health): Change[] {
-  const room = Math.max(
-    0,
-    Math.min(MAX_LINES - found.lines, Math.floor((MAX_CHARS - found.chars) / POINTER_CHARS)) - SPARE_LINES,
-  )
-  const settled = found.orphans.length ? settledIds(run) : new Set()
+  if (!found.orphans.length) return []
+  const freeLines = MAX_LINES - found.lines
+  const freeByChars = Math.floor((MAX_CHARS - found.chars) / POINTER_CHARS)
+  const room = Math.max(0, Math.min(freeLines, freeByChars) - SPARE_LINES)
+
+  const settled = settledIds(run)
   const changes = found.orphans.slice(0, room).map((file) => {
-    const first = chore({ op: 'index', file }, phrase`Add ${file} to the index`)
-    const doubt = phrase`its pointer was taken out again, perhaps on purpose`
-    return settled.has(idOf(store.dir, first)) ? { ...first, doubt, key: `${file} again` } : first
+    const change = chore({ op: 'index', file }, phrase`Add ${file} to the index`)
+    if (!settled.has(idOf(store.dir, change))) return change
+    return { ...change, doubt: phrase`its pointer was taken out again, perhaps on purpose`, key: `${file} again` }
   })
   const files = found.orphans.slice(room)
-  const text = phrase`List ${many(files.length, 'note')} in the archive, as the index has no room: ${clip(files.join(', '), 200)}`
-  return files.length ? [...changes, chore({ op: 'shelve', lines: [], files }, text)] : changes
+  if (!files.length) return changes
+  const label = phrase`List ${many(files.length, 'note')} in the archive, as the index has no room: ${listOf(files)}`
+  return [...changes, chore({ op: 'shelve', lines: [], files }, label)]
 }
 
-function dates(store: Store, found: Health): Change[] {
+/** Only the model can tell an event's "yesterday" from a rule's, so what a pattern finds is only offered. */
+function relativeDates(store: Store, found: Health): Change[] {
   return found.relativeDates.flatMap(({ file, line, phrase: words }) => {
     const { day, sure } = dateOf(store, file, line)
+    if (!day) return []
     // A file from today may only have been copied or touched.
-    const to = day && (sure || day < store.today) ? absolute(line, day) : line
-    // Only the model can tell an event's "yesterday" from a rule's, so what a pattern finds is only offered.
+    if (!sure && day >= store.today) return []
+    const to = absolute(line, day)
+    if (to === line) return []
+    const label = phrase`Date "${words}" in ${file}: ${quoted(to)}`
     const doubt = sure
       ? phrase`reject this if it means whichever day it is read on`
-      : phrase`counted from ${String(day)}, a guess at when it was written`
-    return to === line
-      ? []
-      : chore(
-          { op: 'reword', file, line, to },
-          phrase`Date "${words}" in ${file}: ${quoted(to)}`,
-          doubt,
-          hash(file, line),
-        )
+      : phrase`counted from ${day}, a guess at when it was written`
+    return chore({ op: 'reword', file, line, to }, label, doubt, hash(file, line))
   })
 }
 
-function size(store: Store): Change[] {
-  if (isOver(store))
-    return [
-      chore(
-        { op: 'fit' },
-        phrase`Move text out of the index until all of it loads`,
-        undefined,
-        stampOf(store, [INDEX]),
-      ),
-    ]
-  const parts = inlineParts(store)
-  const text = phrase`Move ${many(parts.length, 'section')} of inline text from the index to linked files`
-  return parts.length
-    ? [chore({ op: 'extract' }, text, phrase`the text loads in every session today, and would load on demand`)]
-    : []
-}
-
-function retirements(run: Run, store: Store): Change[] {
-  const own = notes(store).filter((file) => !store.readOnly.has(file))
-  const expiring = own.filter((file) => EXPIRING.includes(typeOf(store, file) ?? ''))
-  const archive = (files: string[], text: Phrase, doubt: Phrase, key?: string): Change =>
-    chore({ op: 'archive', files, stamp: stampOf(store, files) }, text, doubt, key)
-  if (isVanished(store) && own.length) {
-    if (readQueue(run).items.some(({ op }) => op.op === 'move' && op.from.dir === store.dir)) return []
-    const files = expiring.length ? expiring : own
-    const text = phrase`Archive ${many(files.length, 'note')} of ${tilde(store.project ?? '')}: ${clip(files.join(', '), 200)}`
-    return [
-      archive(
-        files,
-        text,
-        phrase`the folder is not there; reject this if it was renamed or its disk is unplugged`,
-        'vanished',
-      ),
-    ]
+/** An index that is over the load limit is shortened. For one that fits, moving long text out is only offered. */
+function indexSize(store: Store): Change[] {
+  if (isOver(store)) {
+    const label = phrase`Move text out of the index until all of it loads`
+    return [chore({ op: 'fit' }, label, undefined, stampOf(store, [INDEX]))]
   }
-  const records = expiring.length ? ledger(run).filter(({ dir }) => dir === store.dir) : []
-  return expiring.flatMap((file) => {
-    const said = newest(records.filter((one) => one.file === file).flatMap(({ evidence }) => evidence))
-    const last = [dateOf(store, file).day ?? run.day, writtenOn(store, file), said && dayOf(said)].sort()[2]
-    return last < addDays(run.day, -QUIET_DAYS)
-      ? archive([file], phrase`Archive ${file}: ${quoted(summaryOf(store, file))}`, phrase`not mentioned since ${last}`)
-      : []
+  const parts = inlineParts(store)
+  if (!parts.length) return []
+  const label = phrase`Move ${many(parts.length, 'section')} of inline text from the index to linked files`
+  return [chore({ op: 'extract' }, label, phrase`the text loads in every session today, and would load on demand`)]
+}
+
+/** Offers to archive the notes of a project whose folder is gone, or else those that have long gone unmentioned. */
+function retirements(run: Run, store: Store): Change[] {
+  const writable = notes(store).filter((file) => !store.readOnly.has(file))
+  const expiring = writable.filter((file) => EXPIRING.includes(typeOf(store, file) ?? ''))
+  if (isVanished(store) && writable.length) return vanishedProject(run, store, expiring.length ? expiring : writable)
+  return quietNotes(run, store, expiring)
+}
+
+function vanishedProject(run: Run, store: Store, files: string[]): Change[] {
+  const isMoveOffered = readQueue(run).items.some(({ op }) => op.op === 'move' && op.from.dir === store.dir)
+  if (isMoveOffered) return []
+  const label = phrase`Archive ${many(files.length, 'note')} of ${tilde(store.project ?? '')}: ${listOf(files)}`
+  const doubt = phrase`the folder is not there; reject this if it was renamed or its disk is unplugged`
+  return [chore(archiveOp(store, files), label, doubt, 'vanished')]
+}
+
+function quietNotes(run: Run, store: Store, files: string[]): Change[] {
+  if (!files.length) return []
+  const lessons = ledger(run).filter(({ dir }) => dir === store.dir)
+  return files.flatMap((file) => {
+    const days = [dateOf(store, file).day ?? run.day, writtenOn(store, file)]
+    const quotes = lessons.filter((lesson) => lesson.file === file).flatMap(({ evidence }) => evidence)
+    const lastSaid = newest(quotes)
+    if (lastSaid) days.push(dayOf(lastSaid))
+    const [lastDay] = days.sort().reverse()
+    if (lastDay >= addDays(run.day, -QUIET_DAYS)) return []
+    const label = phrase`Archive ${file}: ${quoted(summaryOf(store, file))}`
+    return chore(archiveOp(store, [file]), label, phrase`not mentioned since ${lastDay}`)
   })
 }
 
+const archiveOp = (store: Store, files: string[]): Op => ({ op: 'archive', files, stamp: stampOf(store, files) })
+
+/** Notes that open with the same statement are offered for merging, and a second copy in a list for the archive. */
 function duplicates(store: Store, found: Health): Change[] {
   return found.duplicates.flatMap(({ text, files }) => {
+    const isSame = (line: Line): boolean => gist(line.text) === gist(text)
+    const opensWithIt = (file: string): boolean => !isListFile(file) && isSame(factsIn(textOf(store, file))[0])
+    if (files.every(opensWithIt)) return merger(files, [], phrase`they open with the same statement`)
+
     const file = files[files.length - 1]
-    const leads = (name: string): boolean =>
-      name !== INDEX && !TOPICS.includes(name) && gist(factsIn(textOf(store, name))[0].text) === gist(text)
-    if (files.every(leads)) return merger(files, [], phrase`they open with the same statement`)
-    const line = factsIn(textOf(store, file)).findLast((one) => gist(one.text) === gist(text))?.raw
-    const isList = file === INDEX || TOPICS.includes(file)
-    return line && isList
-      ? chore(
-          { op: 'retire', file, line },
-          phrase`Archive the second copy, in ${file}, of ${quoted(line)}`,
-          phrase`a duplicate`,
-        )
-      : []
+    const line = factsIn(textOf(store, file)).findLast(isSame)?.raw
+    if (!line || !isListFile(file)) return []
+    const label = phrase`Archive the second copy, in ${file}, of ${quoted(line)}`
+    return chore({ op: 'retire', file, line }, label, phrase`a duplicate`)
   })
 }
 
+/** The offer to join notes into the first of them, without the lines in `drop`. */
 export function merger(files: string[], drop: string[], doubt: Phrase): Change {
+  const [kept, ...others] = files
   const dropped = drop.length ? phrase`dropping ${drop.map(quoted).join(', ')}` : phrase`dropping only repeats`
-  return chore(
-    { op: 'merge', files, drop },
-    phrase`Merge ${files.slice(1).join(', ')} into ${files[0]}, ${dropped}`,
-    doubt,
-    hash(files.toSorted()),
-  )
+  const label = phrase`Merge ${others.join(', ')} into ${kept}, ${dropped}`
+  return chore({ op: 'merge', files, drop }, label, doubt, hash(files.toSorted()))
+}
+
+/** Makes at most one offer for each file that names something which is no longer in the project. */
+function staleReferences(store: Store, found: Health): Change[] {
+  // An index line that repeats a note changes with that note, and needs no offer of its own.
+  const stated = new Set(statements(store).map(({ file, line }) => `${file} ${line.raw}`))
+  const isIndexAlone = found.staleReferences.every(({ file }) => file === INDEX)
+  const stale = found.staleReferences.filter(({ file, line }) => isIndexAlone || stated.has(`${file} ${line}`))
+  const byFile = groupBy(stale, ({ file }) => file)
+  return [...byFile].flatMap(([file, inFile]) => movedPaths(file, inFile) ?? goneFact(store, file, inFile) ?? [])
+}
+
+function movedPaths(file: string, stale: Stale[]): Change | undefined {
+  const moves = new Map<string, string>()
+  for (const { reference, movedTo } of stale) {
+    if (movedTo) moves.set(reference, movedTo)
+  }
+  if (!moves.size) return undefined
+  const pairs = [...moves]
+  const label = phrase`Correct ${file}: ${pairs.map((pair) => pair.join(' → ')).join(', ')}`
+  return chore({ op: 'replace', file, pairs }, label, phrase`git shows that it moved`)
+}
+
+/** A rule outlives the path in it, so only a plain fact is offered for the archive. */
+function goneFact(store: Store, file: string, stale: Stale[]): Change | undefined {
+  const holdsRules = RULE_FILES.test(file) || RULE_TYPES.includes(typeOf(store, file) ?? '')
+  if (holdsRules) return undefined
+  const fact = stale.find(({ line }) => !STEP_OR_RULE.test(line))
+  if (!fact) return undefined
+  const { line, reference } = fact
+  const label = phrase`Archive this line of ${file}: ${quoted(line)}`
+  return chore({ op: 'retire', file, line }, label, phrase`${reference} is gone from the project`)
 }

@@ -1,130 +1,95 @@
-// The frame around every run that writes: the lock, recovery, phase reports and the closing summary.
+// The frame around every run that writes: the lock, recovery before the work, and keeping all else in step after it.
 import fs from 'node:fs'
+import type { Guard } from './changes.ts'
 import { begin, commit, commitGuards } from './commit.ts'
-import { listDir } from './disk.ts'
-import { restoreEntries } from './dreams-md.ts'
+import { restoreEntries } from './diary-entries.ts'
 import { hookGuards } from './guard-hooks.ts'
 import { guardStep, guardsPath, readGuards } from './guards.ts'
 import { followRuleFiles } from './hand-edits.ts'
 import { isDream, learnedIn } from './learned.ts'
 import { ledger } from './ledger.ts'
 import { isLive } from './lessons.ts'
-import { statePath } from './locations.ts'
 import { withLock } from './lock.ts'
 import { updateNotice } from './notice.ts'
 import { inWords } from './phrases.ts'
-import { redact } from './redact.ts'
 import { openItems } from './review-lines.ts'
-import { isInteractive, type Run, viewerPath } from './run.ts'
-import { commandLine, isYes, typedAnswer } from './shell.ts'
-import { color, count } from './text.ts'
+import { type Run, viewerPath } from './run.ts'
 import { upgrade } from './upgrade.ts'
-import { allItems } from './waiting.ts'
-
-const KEEP_REPORTS = 270
 
 /** Does `work` as one run of the journal, holding the lock. */
 export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): Promise<T> | T {
-  void run.settings // A bad one stops the run before it writes.
+  // Reading the settings throws if one is bad, which stops the run before it writes.
+  void run.settings
   run.logs = true
   async function framed(): Promise<T> {
     run.log(`--- ${label}`)
     run.cache.clear()
     upgrade(run)
-    const guards = run.read(guardsPath())
+    const guardsBefore = run.read(guardsPath())
     begin(run, label)
     restoreEntries(run)
     followRuleFiles(run)
+
     const result = await work()
+
     followRuleFiles(run)
     updateGuards(run)
-    if (run.read(guardsPath()) !== guards) hookGuards(run)
-    if (!run.dry) await tellOf(run, label)
+    if (run.read(guardsPath()) !== guardsBefore) hookGuards(run)
+    if (run.dry) return result
+    refreshNotice(run)
+    // A night has written its own page.
+    if (label !== 'night') await refreshPage(run)
     return result
   }
   return run.dry ? framed() : withLock(run, framed)
 }
 
-/** Brings the notice and the page up to date. A night has written its own page. */
-async function tellOf(run: Run, label: string): Promise<void> {
-  const saved = new Map(ledger(run).flatMap(({ id, status, text }) => (status === 'saved' ? [[id, text]] : [])))
-  const fresh = isDream(run.entry) ? learnedIn(run, [run.entry]).map(({ id }) => id) : []
-  updateNotice(run, openItems(run).length, (untold) =>
-    [...new Set([...fresh, ...untold])].flatMap((id) => (saved.has(id) ? { id, text: String(saved.get(id)) } : [])),
-  )
-  if (label === 'night' || !fs.existsSync(viewerPath(run, 'dreams.html'))) return
-  try {
-    ;(await import('./pages.ts')).writePages(run, {})
-  } catch (error) {
-    run.warn(`The page is out of date. ${(error as Error).message}`)
-  }
-}
-
-/** A guard takes its lesson's new wording, and goes with its lesson. That is a part of the same run, so one undo brings back both. */
+/**
+ * A guard takes its lesson's new wording, and is removed with its lesson.
+ * That is a part of the same run, so one undo brings back both.
+ */
 function updateGuards(run: Run): void {
-  const tied = readGuards(run).filter(({ lesson }) => lesson)
-  if (!tied.length) return
-  const live = new Map(
-    ledger(run)
-      .filter(isLive)
-      .map((one) => [one.id, one]),
-  )
-  const orphans = tied.filter(({ lesson = '' }) => !live.has(lesson))
-  if (orphans.length) for (const note of commitGuards(run, [], orphans)) run.say(inWords(note))
-  const reworded = tied.flatMap((guard) => {
-    const lesson = live.get(guard.lesson ?? '')
-    return lesson?.formerly?.includes(guard.reason) ? { ...guard, reason: lesson.text } : []
-  })
+  const guards = readGuards(run).filter(({ lesson }) => lesson)
+  if (!guards.length) return
+  const live = ledger(run).filter(isLive)
+  const lessonsById = new Map(live.map((lesson) => [lesson.id, lesson]))
+
+  const orphans: Guard[] = []
+  const reworded: Guard[] = []
+  for (const guard of guards) {
+    const lesson = lessonsById.get(guard.lesson ?? '')
+    if (!lesson) orphans.push(guard)
+    else if (lesson.formerly?.includes(guard.reason)) reworded.push({ ...guard, reason: lesson.text })
+  }
+  if (orphans.length) {
+    const notes = commitGuards(run, [], orphans)
+    for (const note of notes) run.say(inWords(note))
+  }
   // The guards are there already and keep their hooks, so this needs no look at settings.json.
   if (reworded.length) commit(run, guardStep(run, reworded))
 }
 
-/** Runs the phases in order. One that fails does not stop the next. */
-export async function perform(run: Run, label: string, phases: Record<string, () => unknown>): Promise<object> {
-  await locked(run, label, async () => {
-    const waited = new Set(allItems(run).map(({ id }) => id))
-    for (const [name, phase] of Object.entries(phases))
-      await attempt(run, name, async () => {
-        await phase()
-        run.queued = allItems(run).filter(({ id }) => !waited.has(id)).length
-      })
-    for (const error of run.errors) run.warn(`dream: ${error}`)
+/** The notice at the start of a session names the saved lessons that the person has not been told of yet. */
+function refreshNotice(run: Run): void {
+  const saved = ledger(run).filter(({ status }) => status === 'saved')
+  const textsById = new Map(saved.map(({ id, text }) => [id, text]))
+  const justLearned = isDream(run.entry) ? learnedIn(run, [run.entry]).map(({ id }) => id) : []
+  updateNotice(run, openItems(run).length, (untold) => {
+    const ids = [...new Set([...justLearned, ...untold])]
+    return ids.flatMap((id) => {
+      const text = textsById.get(id)
+      return text === undefined ? [] : { id, text }
+    })
   })
-  const { day, messages, kept, rejected, changes, queued, calls, usd, errors } = run
-  const runId = run.entry.steps.length && !run.dry ? run.entry.id : null
-  const summary = [
-    `${count(messages, 'message')} read`,
-    `${count(kept, 'lesson')} noted, ${rejected} rejected`,
-    `${count(changes, 'change')}, ${queued} for review`,
-    `${count(calls, 'call')}, $${usd.toFixed(2)}`,
-  ]
-  run.say(color.bold(`🌙 ${summary.join(' · ')}${run.dry ? ' (dry run: nothing saved)' : ''}`))
-  if (runId) run.say(color.dim(`To take it back: ${commandLine('undo', runId)}`))
-  if (errors.length) process.exitCode = 1
-  return { day, messages, kept, rejected, changes, queued, calls, usd, errors, run: runId }
 }
 
-/** Whether the person agrees to a write, by --yes or when asked. */
-export async function approves(run: Run, question: string): Promise<boolean> {
-  const isApproved = !run.dry && (run.yes || (isInteractive(run) && isYes(await typedAnswer(question))))
-  if (!isApproved) run.say(`Nothing was written.${isInteractive(run) || run.yes ? '' : ' Add --yes to approve.'}`)
-  return isApproved
-}
-
-/** Notes a failure and lets the night go on. */
-export async function attempt(run: Run, what: string, work: () => unknown): Promise<void> {
+/** Writes the page again, if there is one. Its code is loaded only then, as most runs do not need it. */
+async function refreshPage(run: Run): Promise<void> {
+  if (!fs.existsSync(viewerPath(run, 'dreams.html'))) return
   try {
-    await work()
+    const { writePages } = await import('./pages.ts')
+    writePages(run, {})
   } catch (error) {
-    run.errors.push(`${what}: ${(error as Error).message}`)
+    run.warn(`The page is out of date. ${(error as Error).message}`)
   }
-}
-
-export function report(run: Run, phase: string, title: string, lines: string[]): void {
-  const file = statePath('phase-reports', `${run.day}_${phase}.md`)
-  const before = run.read(file) ?? `# ${run.day} ${phase}\n`
-  run.save(file, `${before}\n## ${title}\n\n${redact(lines.join('\n')) || 'Nothing worth keeping.'}\n`)
-  const all = listDir(statePath('phase-reports')).filter((name) => /^[\d-]{10}_\w+\.md/.test(name))
-  for (const name of all.slice(0, -KEEP_REPORTS))
-    if (!name.startsWith(run.day)) run.save(statePath('phase-reports', name), null)
 }

@@ -2,6 +2,7 @@
 import path from 'node:path'
 import { dayOf } from './days.ts'
 import { latest, readDiary } from './dreams-md.ts'
+import { type Failing, failing } from './failing-rules.ts'
 import { history } from './journal.ts'
 import { dayOfRun, dreamsSince, type Learned, learnedIn } from './learned.ts'
 import { fullness, load } from './load-limit.ts'
@@ -11,12 +12,12 @@ import { type Phrase, phrase } from './phrases.ts'
 import { allPlaces, scopeOf } from './places.ts'
 import { projectOf } from './projects.ts'
 import { outcomes } from './queue.ts'
-import { type Failing, failing, type Week, weeks } from './repeats.ts'
 import { type Item, readQueue } from './review-items.ts'
 import { openItems, type ReviewLine, reviewLines } from './review-lines.ts'
 import type { Run } from './run.ts'
 import type { JournalEntry } from './steps.ts'
 import { INDEX } from './store.ts'
+import { type Week, weeks } from './weeks.ts'
 
 const MAX_OTHER_RUNS = 8
 const MAX_DECIDED = 50

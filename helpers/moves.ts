@@ -1,9 +1,9 @@
 // Works out the edits that let memory and lessons follow a project whose folder has moved. It writes nothing.
 import fs from 'node:fs'
 import path from 'node:path'
+import { isThere } from './claude-md.ts'
 import { walk } from './disk.ts'
 import { conclude, replaced } from './edit.ts'
-import { isThere } from './instructions.ts'
 import { ledger } from './ledger.ts'
 import { joined, moved, saysSame, type Transition } from './lessons.ts'
 import { append } from './line-edits.ts'

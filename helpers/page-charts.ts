@@ -8,8 +8,8 @@ import type { NightRecord } from './nights.ts'
 import { nightSummary, shortList } from './page-parts.ts'
 import { many } from './phrases.ts'
 import { nameOf } from './projects.ts'
-import { MIN_MESSAGES, type Week } from './repeats.ts'
 import type { Run } from './run.ts'
+import { MIN_MESSAGES, type Week } from './weeks.ts'
 
 const MAX_GAUGES = 6
 const NEARLY_FULL = 0.8

@@ -1,6 +1,7 @@
 // The sections of the morning page that ask the person to act: items to review, and lessons that are not working.
 
 import { diffOf } from './diffs.ts'
+import { type Failing, STEPS } from './failing-rules.ts'
 import { bar, collapsed, type Html, html, type Piece, quiet, section } from './html.ts'
 import { saidSoOften } from './lessons.ts'
 import { tilde } from './locations.ts'
@@ -8,7 +9,6 @@ import type { Morning, StatusLine } from './morning.ts'
 import { commandView, copyButton, diffView, MAX_DIFFS, MAX_QUOTES, quoteView } from './page-parts.ts'
 import { many } from './phrases.ts'
 import { nameOf } from './projects.ts'
-import { type Failing, STEPS } from './repeats.ts'
 import type { Item } from './review-items.ts'
 import type { Run } from './run.ts'
 import { commandLine, quote } from './shell.ts'

@@ -2,31 +2,54 @@
 import fs from 'node:fs'
 import path from 'node:path'
 
-/** @type {(dir: string) => string[]} */
+/** @type {Record<string, string>} */
+const WILDCARDS = { '**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' }
+const WILDCARD_OR_SPECIAL = /\*\*\/?|[*?.+^${}()|[\]\\]/g
+
+/**
+ * A folder and each one above it, up to the root.
+ * @type {(dir: string) => string[]}
+ */
 export const ancestors = (dir) => (dir === '/' ? [dir] : [dir, ...ancestors(path.dirname(dir))])
 
-/** @type {(dir: string, file: string) => boolean} */
+/**
+ * Whether `file` is the folder `dir` or lies anywhere below it.
+ * @type {(dir: string, file: string) => boolean}
+ */
 export const within = (dir, file) => `${file}/`.startsWith(path.join(dir, '/'))
 
-/** The top folder of the checkout, which may be a worktree. @type {(dir: string) => string | undefined} */
+/**
+ * The top folder of the checkout, which may be a worktree.
+ * @type {(dir: string) => string | undefined}
+ */
 export const checkoutOf = (dir) => ancestors(dir).find((parent) => fs.existsSync(path.join(parent, '.git')))
 
-/** The main repository. @type {(dir: string) => string | undefined} */
+/**
+ * The folder of the main repository, which all its worktrees share.
+ * @type {(dir: string) => string | undefined}
+ */
 export function repositoryOf(dir) {
-  const top = checkoutOf(dir)
-  if (!top || fs.statSync(path.join(top, '.git')).isDirectory()) return top
-  const gitDir = path.resolve(top, fs.readFileSync(path.join(top, '.git'), 'utf8').match(/gitdir: (.*)/)?.[1] ?? '')
-  const common = path.join(gitDir, 'commondir')
-  if (!fs.existsSync(common)) return top
-  return fs.realpathSync(path.resolve(gitDir, fs.readFileSync(common, 'utf8').trim())).replace(/\/\.git$/, '')
+  const checkout = checkoutOf(dir)
+  if (!checkout) return undefined
+  const dotGit = path.join(checkout, '.git')
+  if (fs.statSync(dotGit).isDirectory()) return checkout
+
+  // In a worktree or a submodule, .git is a file that names the real git folder.
+  const named = fs.readFileSync(dotGit, 'utf8').match(/gitdir: (.*)/)?.[1] ?? ''
+  const gitDir = path.resolve(checkout, named)
+  // Only a worktree's git folder has this file, which leads to that of the main repository.
+  const commonDirFile = path.join(gitDir, 'commondir')
+  if (!fs.existsSync(commonDirFile)) return checkout
+  const mainGitDir = path.resolve(gitDir, fs.readFileSync(commonDirFile, 'utf8').trim())
+  return fs.realpathSync(mainGitDir).replace(/\/\.git$/, '')
 }
 
-/** `*` and `?` stay within a name, and `**` crosses folders. @type {(glob: string) => RegExp} */
+/**
+ * A glob as a regular expression. `*` and `?` stay within a name, and `**` crosses folders.
+ * @type {(glob: string) => RegExp}
+ */
 export function globOf(glob) {
-  /** @type {Record<string, string>} */
-  const wild = { '**/': '(?:.*/)?', '**': '.*', '*': '[^/]*', '?': '[^/]' }
-  const source = glob
-    .replace(/\*{2,}/g, '**')
-    .replace(/\*\*\/?|[*?.+^${}()|[\]\\]/g, (part) => wild[part] ?? `\\${part}`)
+  const simplified = glob.replace(/\*{2,}/g, '**')
+  const source = simplified.replace(WILDCARD_OR_SPECIAL, (found) => WILDCARDS[found] ?? `\\${found}`)
   return new RegExp(`^${source}$`)
 }

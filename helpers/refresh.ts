@@ -1,6 +1,8 @@
 // Brings the checkbox lines of DREAMS.md up to date with what waits. A line that the person has touched is theirs.
 
-import { addTo, archiveBlock, type Box, readDiary, saveDiary, unformatted } from './dreams-md.ts'
+import type { Box } from './boxes.ts'
+import { archiveBlock } from './diary-entries.ts'
+import { addTo, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { ledger } from './ledger.ts'
 import { splice } from './line-edits.ts'
 import { type Item, readQueue } from './review-items.ts'

@@ -1,7 +1,8 @@
 // The checkbox lines of DREAMS.md, one for each open review item. The other items wait unseen until there is room.
 // A line is "- [ ] TEXT (id: 1a2b3c4d | project: … | said … | quote: … | why it waits)". The person may edit TEXT.
 
-import { type Box, boxes, readDiary, saveDiary, unformatted } from './dreams-md.ts'
+import { type Box, boxes } from './boxes.ts'
+import { readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { saidSoOften } from './lessons.ts'
 import { memoryDir } from './memory-dir.ts'
 import { japanese, partsIn } from './phrases.ts'

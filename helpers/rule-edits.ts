@@ -4,17 +4,10 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import type { Change, OpOf } from './changes.ts'
+import { claudeMdOf, isThere, RULES_FILE, RULES_HEADING } from './claude-md.ts'
 import { gist } from './compare.ts'
 import { findLine, holdsMoreThan, rewrite, type Spot, spotsOf, stands } from './find-line.ts'
-import {
-  claudeMdOf,
-  globalClaudeMd,
-  IMPORT,
-  instructionFiles,
-  isThere,
-  RULES_FILE,
-  RULES_HEADING,
-} from './instructions.ts'
+import { globalClaudeMd, IMPORT, instructionFiles } from './instructions.ts'
 import { ledger } from './ledger.ts'
 import { type Lesson, quotesAlone, saysSame } from './lessons.ts'
 import { addUnder } from './line-edits.ts'

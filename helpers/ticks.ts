@@ -2,8 +2,9 @@
 // An editor may save an old copy of the file over a newer one, so a mark is checked against the decisions on record.
 import fs from 'node:fs'
 import { accept, inLots } from './accept.ts'
+import { MARKS } from './boxes.ts'
 import type { Change } from './changes.ts'
-import { addTo, MARKS, readDiary, saveDiary } from './dreams-md.ts'
+import { addTo, readDiary, saveDiary } from './dreams-md.ts'
 import { ledger, lessonsIn, saveLessons } from './ledger.ts'
 import { isForGood, isOpen, type Lesson, moved, saysSame } from './lessons.ts'
 import { tilde } from './locations.ts'
