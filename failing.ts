@@ -10,14 +10,21 @@ import { color, count, oneLine } from './helpers/text.ts'
 
 const QUOTES = 3
 
-function show({ text, dir, file, repeats, cause, proved, next }: Failing): string {
-  const why = cause ? `${proved ? 'the transcript shows that it was' : 'probably'} ${cause}; ` : ''
+function show(rule: Failing): string {
+  const { text, dir, file, repeats, next } = rule
+  const quotes = repeats.slice(-QUOTES).map(({ time, quote }) => `  ${dayOf(time)} “${quote}”`)
+  const step = inWords(STEPS[next.step])
   return [
     color.bold(oneLine(text)),
-    `  repeated ${count(repeats.length, 'time')}; ${why}${tilde(path.resolve(dir, file))}`,
-    ...repeats.slice(-QUOTES).map(({ time, quote }) => `  ${dayOf(time)} “${quote}”`),
-    `  → ${inWords(STEPS[next.step])}${next.command ? `: ${next.command}` : '.'}`,
+    `  repeated ${count(repeats.length, 'time')}; ${causeOf(rule)}${tilde(path.resolve(dir, file))}`,
+    ...quotes,
+    next.command ? `  → ${step}: ${next.command}` : `  → ${step}.`,
   ].join('\n')
+}
+
+function causeOf({ cause, proved }: Failing): string {
+  if (!cause) return ''
+  return proved ? `the transcript shows that it was ${cause}; ` : `probably ${cause}; `
 }
 
 const about = 'Lists the lessons that you had to repeat, with the cause and one next step.'

@@ -8,7 +8,7 @@ import type { Guard } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
 import { commitGuards } from './helpers/commit.ts'
 import { locked } from './helpers/frame.ts'
-import { flawOf, guardOffer, newGuard, readGuards, replayed, stops, targetOf } from './helpers/guards.ts'
+import { flawOf, guardOffer, newGuard, readGuards, replayed, type Stop, stops, targetOf } from './helpers/guards.ts'
 import { ledger } from './helpers/ledger.ts'
 import { repeatsOf } from './helpers/lessons.ts'
 import { expand, tilde } from './helpers/locations.ts'
@@ -22,100 +22,118 @@ import { commandLine } from './helpers/shell.ts'
 import { color, count } from './helpers/text.ts'
 import { forReview } from './helpers/waiting.ts'
 
+// A leading ./ is needed only before a bare name, which would otherwise match at any depth.
+const NEEDLESS_DOT_SLASH = /^\.\/(?=.*\/.)/
+
 type Wanted = { command?: string; path?: string; reason?: string; ask?: boolean; global?: boolean }
 
-const listed = (run: Run, guards: Guard[]): object[] => {
-  const all = stops(run)
-  return guards.map(({ id, project, words, path = null, reason, mode }) => {
-    const stopped = all.filter((one) => one.id === id).length
-    return { id, project, command: words?.join(' ') ?? null, path, reason, mode, stopped }
-  })
-}
-
-function guardOf(project: string | null, { command, path: glob, reason = '', ask }: Wanted, lesson?: string): Guard {
-  const [words, ...more] = command ? simpleCommands(command) : []
-  // A path in the project is kept relative, so that it holds in every worktree. As in .gitignore, /name is at its root.
-  const full = !command && glob ? expand(glob.trim()) : undefined
-  const inside = full && project && within(project, full) ? `./${path.relative(project, full) || '**'}` : full
-  const anchored = inside?.startsWith('/') && !fs.existsSync(`/${inside.split('/')[1]}`) ? `.${inside}` : inside
-  const own = anchored?.replace(/^\.\/(?=.*\/.)/, '')
-  return newGuard({ project, words: more.length ? [] : words, path: own, reason, mode: ask ? 'ask' : 'deny', lesson })
-}
-
 async function add(run: Run, wanted: Wanted): Promise<object> {
-  if (!wanted.command?.trim() === !wanted.path?.trim()) throw usageError('Give either --command or --path.')
+  const hasCommand = Boolean(wanted.command?.trim())
+  const hasPath = Boolean(wanted.path?.trim())
+  if (hasCommand === hasPath) throw usageError('Give either --command or --path.')
   if (!wanted.reason?.trim()) throw usageError('Give the --reason that Claude is to be told.')
   if (wanted.global && run.project) throw usageError('Give either --project or --global.')
-  const project = wanted.global ? null : projectOf(run, run.project ?? '.')
-  if (project && (!fs.existsSync(project) || (!run.project && isNoProject(project))))
-    throw usageError(`${tilde(project)} is not a project. Give --project PATH, or --global for all.`)
-  const guard = guardOf(project, wanted)
+  const guard = guardOf(wanted.global ? null : projectToGuard(run), wanted)
   const flaw = flawOf(guard)
   if (flaw) throw usageError(`That cannot be a guard: ${flaw}.`)
+
   const past = replay(guard, callsOf(run))
-  run.say(
-    `A guard on ${color.bold(targetOf(guard))} in ${project ? tilde(project) : 'all projects'}: ${inWords(replayed(past))}.`,
-  )
+  run.say(`A guard on ${color.bold(targetOf(guard))} in ${scopeOf(guard)}: ${inWords(replayed(past))}.`)
   for (const example of past.examples) run.say(`  ${example}`)
   const added = await approves(run, 'Add it? [y/N] ')
-  if (added)
+  if (added) {
     await locked(run, 'guard', () => {
       commitGuards(run, [guard])
       run.say(`Added guard ${guard.id}. To take it back: ${commandLine('guard', 'remove', guard.id)}`)
     })
-  return { ...listed(run, [guard])[0], added, replay: past }
+  }
+  return { ...asJson(guard, stops(run)), added, replay: past }
+}
+
+/** A folder such as the home folder counts as a project only if the person names it. */
+function projectToGuard(run: Run): string {
+  const project = projectOf(run, run.project ?? '.')
+  const isProject = fs.existsSync(project) && (run.project || !isNoProject(project))
+  if (!isProject) throw usageError(`${tilde(project)} is not a project. Give --project PATH, or --global for all.`)
+  return project
+}
+
+function guardOf(project: string | null, wanted: Wanted, lesson?: string): Guard {
+  const commands = wanted.command ? simpleCommands(wanted.command) : []
+  // A line of several commands gets no words, for which `flawOf` then refuses it.
+  const words = commands.length > 1 ? [] : commands[0]
+  const glob = wanted.path && !wanted.command ? storedGlob(wanted.path, project) : undefined
+  const mode = wanted.ask ? 'ask' : 'deny'
+  return newGuard({ project, words, path: glob, reason: wanted.reason ?? '', mode, lesson })
+}
+
+/** A path in the project is kept relative, so that it holds in every worktree. */
+function storedGlob(typed: string, project: string | null): string {
+  let glob = expand(typed.trim())
+  if (glob && project && within(project, glob)) glob = `./${path.relative(project, glob) || '**'}`
+  if (glob.startsWith('/')) {
+    // As in .gitignore, /name is at the project's root, unless the disk has a /name of its own.
+    const [, firstName] = glob.split('/')
+    if (!fs.existsSync(`/${firstName}`)) glob = `.${glob}`
+  }
+  return glob.replace(NEEDLESS_DOT_SLASH, '')
 }
 
 function list(run: Run): object[] {
-  const guards = readGuards(run).filter(
-    ({ project }) => !run.project || !project || project === projectOf(run, run.project),
-  )
-  const all = stops(run)
-  const lines = guards.map((guard) => {
-    const { id, project, mode, reason } = guard
-    const calls = count(all.filter((one) => one.id === id).length, 'call')
-    const where = `${project ? tilde(project) : 'all projects'}, ${mode === 'ask' ? 'asked about' : 'stopped'} ${calls}`
-    return `${color.dim(id)} ${mode.padEnd(4)} ${color.bold(targetOf(guard))} ${color.dim(`(${where})`)}\n  ${reason}`
-  })
-  run.say(lines.join('\n') || 'No guards.')
-  return listed(run, guards)
+  const isInScope = ({ project }: Guard): boolean => !run.project || !project || project === projectOf(run, run.project)
+  const guards = readGuards(run).filter(isInScope)
+  const allStops = stops(run)
+  run.say(guards.map((guard) => show(guard, allStops)).join('\n') || 'No guards.')
+  return guards.map((guard) => asJson(guard, allStops))
 }
 
 function remove(run: Run, id: string): object {
-  const guard = readGuards(run).find((one) => one.id === id.toLowerCase())
+  const guard = readGuards(run).find((candidate) => candidate.id === id.toLowerCase())
   if (!guard) throw new Error(`There is no guard "${id}". \`${commandLine('guard', 'list')}\` lists them.`)
   const [note] = commitGuards(run, [], [guard])
-  run.say(
-    run.dry
-      ? 'Dry run: nothing was changed.'
-      : `${inWords(note)}. To take it back: ${commandLine('undo', run.entry.id)}`,
-  )
-  return listed(run, [guard])[0]
+  if (run.dry) run.say('Dry run: nothing was changed.')
+  else run.say(`${inWords(note)}. To take it back: ${commandLine('undo', run.entry.id)}`)
+  return asJson(guard, stops(run))
+}
+
+const scopeOf = ({ project }: Guard): string => (project ? tilde(project) : 'all projects')
+const timesStopped = (guard: Guard, allStops: Stop[]): number => allStops.filter(({ id }) => id === guard.id).length
+
+function show(guard: Guard, allStops: Stop[]): string {
+  const verb = guard.mode === 'ask' ? 'asked about' : 'stopped'
+  const details = color.dim(`(${scopeOf(guard)}, ${verb} ${count(timesStopped(guard, allStops), 'call')})`)
+  return `${color.dim(guard.id)} ${guard.mode.padEnd(4)} ${color.bold(targetOf(guard))} ${details}\n  ${guard.reason}`
+}
+
+function asJson(guard: Guard, allStops: Stop[]): object {
+  const { id, project, words, path = null, reason, mode } = guard
+  const command = words?.join(' ') ?? null
+  return { id, project, command, path, reason, mode, stopped: timesStopped(guard, allStops) }
 }
 
 /** The phase of a night that offers a guard for a rule that was loaded and ignored, and that CLAUDE.md did not cure. */
 export function offerGuards(run: Run): void {
-  const only = run.project && projectOf(run, run.project)
-  const ready = ledger(run).filter(
-    (one) => one.needsGuard && one.stop && one.status === 'saved' && (!only || one.project === only),
-  )
-  const guarded = new Set(readGuards(run).map(({ id }) => id))
-  const offers = ready.flatMap((lesson) => {
+  const onlyProject = run.project && projectOf(run, run.project)
+  const inScope = ledger(run).filter(({ project }) => !onlyProject || project === onlyProject)
+  const ready = inScope.filter(({ needsGuard, stop, status }) => needsGuard && stop && status === 'saved')
+  const existingIds = new Set(readGuards(run).map(({ id }) => id))
+  const candidates = ready.flatMap((lesson) => {
     const project = lesson.project ?? repeatsOf(lesson)[0].project
     const guard = guardOf(project, { ...lesson.stop, reason: lesson.text }, lesson.id)
-    return flawOf(guard) || guarded.has(guard.id) ? [] : { lesson, guard }
+    return flawOf(guard) || existingIds.has(guard.id) ? [] : { lesson, guard }
   })
-  const calls = offers.length ? callsOf(run) : []
-  for (const { lesson, guard } of offers) {
+
+  const calls = candidates.length ? callsOf(run) : []
+  for (const { lesson, guard } of candidates) {
     const past = replay(guard, calls)
     // The model named the command. Only the history shows that Claude has run it.
-    for (const item of past.calls ? enqueue(run, lesson, [guardOffer(lesson, guard, past, repeatsOf(lesson))]) : [])
-      run.say(forReview(item))
+    if (!past.calls) continue
+    const queued = enqueue(run, lesson, [guardOffer(lesson, guard, past, repeatsOf(lesson))])
+    for (const item of queued) run.say(forReview(item))
   }
-  record(
-    run,
-    ready.map((lesson) => ({ ...lesson, stop: undefined })),
-  )
+  // Each command or path that the model names is considered only once.
+  const considered = ready.map((lesson) => ({ ...lesson, stop: undefined }))
+  record(run, considered)
 }
 
 const about = 'add, list or remove ID. A guard stops a command or an edit before it happens, and tells Claude why.'
@@ -129,6 +147,7 @@ const flags = {
 } as const
 export const command = script(import.meta.url, { about, takes: '[action..]', flags }, (run, args) => {
   const [action = 'list', id, ...more] = args.words
+  // Only `remove` takes a second word.
   const extra = action === 'remove' ? more[0] : id
   if (extra) throw usageError(`Unexpected "${extra}". Put several words in quotes.`)
   if (action === 'add') return add(run, args)

@@ -5,28 +5,42 @@ import { timeOf } from './helpers/days.ts'
 import { colored, patch } from './helpers/diffs.ts'
 import { findEntry, history } from './helpers/journal.ts'
 import { nameOf, projectOf } from './helpers/projects.ts'
-import type { Step } from './helpers/steps.ts'
+import type { Run } from './helpers/run.ts'
+import type { JournalEntry, Step } from './helpers/steps.ts'
 import { color, count } from './helpers/text.ts'
 
-const about = 'Lists the runs that changed memory, newest first, or prints the diff of one.'
-export const command = script(import.meta.url, { about, takes: '[id]' }, (run, { words: [id], project }) => {
-  const inScope = (step: Step): boolean => !project || step.project === projectOf(run, project)
-  const runs = (id ? [findEntry(run, id)] : history(run)).filter(({ steps }) => steps.some(inScope))
-  if (!runs.length) run.say('No run has changed memory yet.')
-  for (const entry of runs) {
-    const files = count(entry.steps.flatMap(({ edits }) => edits).length, 'file')
-    run.say(
-      `${color.bold(entry.id)}  ${timeOf(entry.time)}  ${entry.label}, ${files}${entry.undone ? ' (undone)' : ''}`,
-    )
-    for (const { dir, project, notes, edits, undone } of entry.steps.filter(inScope))
-      run.say(
-        [
-          color.dim(`  ${nameOf({ project, dir })}${undone && !entry.undone ? ' (undone)' : ''}`),
-          ...notes.map((note) => `    ${run.show(note)}`),
-          ...(id ? [colored(patch(edits))] : []),
-        ].join('\n'),
-      )
+/** With an id, shows that one run with its diff. */
+function journal(run: Run, id?: string): object[] {
+  const isInScope = (step: Step): boolean => !run.project || step.project === projectOf(run, run.project)
+  const all = id ? [findEntry(run, id)] : history(run)
+  const entries = all.filter(({ steps }) => steps.some(isInScope))
+  if (!entries.length) run.say('No run has changed memory yet.')
+  for (const entry of entries) {
+    run.say(headline(entry))
+    for (const step of entry.steps.filter(isInScope)) run.say(showStep(run, entry, step, Boolean(id)))
   }
-  const inText = ({ notes, ticked: _, ...step }: Step): object => ({ ...step, notes: notes.map(run.show) })
-  return runs.map((entry) => ({ ...entry, steps: entry.steps.map(inText) }))
-})
+  return entries.map((entry) => ({ ...entry, steps: entry.steps.map((step) => stepAsJson(run, step)) }))
+}
+
+function headline({ id, time, label, steps, undone }: JournalEntry): string {
+  const files = count(steps.flatMap(({ edits }) => edits).length, 'file')
+  return `${color.bold(id)}  ${timeOf(time)}  ${label}, ${files}${undone ? ' (undone)' : ''}`
+}
+
+function showStep(run: Run, entry: JournalEntry, step: Step, withDiff: boolean): string {
+  // If the whole run was undone, its headline has said so.
+  const undone = step.undone && !entry.undone ? ' (undone)' : ''
+  const lines = [color.dim(`  ${nameOf(step)}${undone}`)]
+  for (const note of step.notes) lines.push(`    ${run.show(note)}`)
+  if (withDiff) lines.push(colored(patch(step.edits)))
+  return lines.join('\n')
+}
+
+/** The notes become text. The ticked review items are left out, as they are kept only for `undo`. */
+function stepAsJson(run: Run, step: Step): object {
+  const { notes, ticked: _, ...rest } = step
+  return { ...rest, notes: notes.map(run.show) }
+}
+
+const about = 'Lists the runs that changed memory, newest first, or prints the diff of one.'
+export const command = script(import.meta.url, { about, takes: '[id]' }, (run, { words }) => journal(run, words[0]))

@@ -9,9 +9,9 @@ import { stands, takenBy } from './helpers/find-line.ts'
 import { locked } from './helpers/frame.ts'
 import { history, OTHERS } from './helpers/journal.ts'
 import { lessonsIn } from './helpers/ledger.ts'
-import { isLive, type Lesson, moved } from './helpers/lessons.ts'
+import { isLive, moved, type Transition } from './helpers/lessons.ts'
 import { isPointer } from './helpers/links.ts'
-import { expand, tilde } from './helpers/locations.ts'
+import { expand, type Place, tilde } from './helpers/locations.ts'
 import { frontmatter } from './helpers/markdown.ts'
 import { lostLines, notice } from './helpers/other-writers.ts'
 import { phrase } from './helpers/phrases.ts'
@@ -24,62 +24,101 @@ import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { snapshotOf } from './helpers/snapshots.ts'
 import type { Edit } from './helpers/steps.ts'
-import { INDEX, indexLines, isArchive, textOf } from './helpers/store.ts'
+import { INDEX, indexLines, isArchive, type Store, textOf } from './helpers/store.ts'
 import { pointsAt } from './helpers/store-links.ts'
 
+/** An edit that took text out of a file, where some of that text is still missing. */
+type Loss = Place & { edit: Edit }
+
 function restore(run: Run, name: string): { dir: string; file: string; diff: string } {
-  for (const place of allPlaces(run, run.project))
-    if (Object.keys(snapshotOf(run, place.dir).files).length) notice(run, readStore(run, place))
-  const isNamed = (dir: string, { file }: Edit): boolean =>
-    file === name || path.join(dir, file) === path.resolve(expand(name))
-  const losses = history(run).flatMap(({ label, steps }) =>
-    steps
-      .filter((step) => !step.outside && (!run.project || step.project === projectOf(run, run.project)))
-      .flatMap((step) =>
-        step.edits
-          .filter((edit) => isNamed(step.dir, edit) && (label === OTHERS || edit.after === null))
-          .map((edit) => ({ ...step, edit })),
-      )
-      .filter(({ dir, edit }) => lostLines({ ...edit, after: run.read(path.join(dir, edit.file)) }).length),
-  )
+  noticeOtherWriters(run)
+  const { dir, project, edit } = findLoss(run, name)
+  const { file } = edit
+  const store = readStore(run, { dir, project })
+  const text = restoredText(store, edit)
+  store.files.set(file, text)
+  restorePointer(run, store, file)
+
+  const { edits, moved: fittingNotes } = conclude(store)
+  const lessons = revivedLessons(run, dir, file, text)
+  commit(run, { dir, project, notes: [phrase`Restored ${file}`, ...fittingNotes], edits, lessons })
+
+  const diff = patch(edits)
+  if (edits.length) run.say(`${colored(diff)}\nRestored ${tilde(path.join(dir, file))} (run ${run.entry.id}).`)
+  else run.say(`Only the frontmatter of ${name} differs. \`${commandLine('history')}\` shows it.`)
+  return { dir, file, diff }
+}
+
+/** What was removed since dream last looked is not in the journal yet. */
+function noticeOtherWriters(run: Run): void {
+  for (const place of allPlaces(run, run.project)) {
+    const wasSeen = Object.keys(snapshotOf(run, place.dir).files).length > 0
+    if (wasSeen) notice(run, readStore(run, place))
+  }
+}
+
+/** The newest loss from the file. If several stores have a file of that name, the current project's is meant. */
+function findLoss(run: Run, name: string): Loss {
+  const losses = lossesFrom(run, name)
   const here = losses.filter(({ project }) => project === projectOf(run, '.'))
-  const [loss, ...others] = here.length ? here : losses
+  const [loss, ...older] = here.length ? here : losses
   if (!loss)
     throw new Error(`Nothing on record is missing from ${name}. \`${commandLine('history')}\` lists what was removed.`)
-  if (others.some(({ dir }) => dir !== loss.dir))
+  if (older.some(({ dir }) => dir !== loss.dir))
     throw new Error(`Several stores lost text from ${name}. Give its full path, or --project.`)
-  const { dir, project, edit } = loss
-  const store = readStore(run, { dir, project })
-  const [before, after, now] = [edit.before, edit.after, textOf(store, edit.file)].map((text) =>
-    frontmatter(text ?? ''),
-  )
-  const text = store.files.has(edit.file)
-    ? now.head + rebase(after.body, before.body, now.body, true).text
-    : (edit.before ?? '')
-  store.files.set(edit.file, text)
-  const isPointed = (text: string): boolean => pointsAt(store, text).includes(edit.file)
-  // Its line comes back as it was, whoever took that out.
-  const indexes = history(run).flatMap(({ steps }) => steps.flatMap((step) => (step.dir === dir ? step.edits : [])))
-  const line = indexes
-    .flatMap((one) => (one.file === INDEX ? lostLines(one) : []))
-    .find((one) => isPointer(one) && isPointed(one))
-  if (line && !indexLines(store).some(({ text }) => isPointed(text))) addLine(store, line.trimEnd())
-  if (edit.file !== INDEX && !isArchive(edit.file)) index(store, edit.file)
-  const { edits, moved: fitted } = conclude(store)
-  const all = lessonsIn(run, dir)
-  const taken = takenBy(all)
-  const wasHere = (one: Lesson): boolean =>
-    !isLive(one) && one.why !== 'rejected' && (one.file ?? edit.file) === edit.file
-  const lessons = all
-    .filter((one) => wasHere(one) && stands(text, one, taken))
-    .map((before) => ({ before, after: { ...moved(before, 'saved', run.time()), file: edit.file } }))
-  commit(run, { dir, project, notes: [phrase`Restored ${edit.file}`, ...fitted], edits, lessons })
-  run.say(
-    edits.length
-      ? `${colored(patch(edits))}\nRestored ${tilde(path.join(dir, edit.file))} (run ${run.entry.id}).`
-      : `Only the frontmatter of ${name} differs. \`${commandLine('history')}\` shows it.`,
-  )
-  return { dir, file: edit.file, diff: patch(edits) }
+  return loss
+}
+
+/** `name` is a file's name in its store, or its path. The newest loss comes first. */
+function lossesFrom(run: Run, name: string): Loss[] {
+  const losses: Loss[] = []
+  for (const { label, steps } of history(run)) {
+    for (const { dir, project, edits, outside } of steps) {
+      if (outside || (run.project && project !== projectOf(run, run.project))) continue
+      for (const edit of edits) {
+        const file = path.join(dir, edit.file)
+        if (edit.file !== name && file !== path.resolve(expand(name))) continue
+        // Of dream's own edits, only the removal of a whole file counts. `undo` takes back the others.
+        if (label !== OTHERS && edit.after !== null) continue
+        const stillMissing = lostLines({ ...edit, after: run.read(file) })
+        if (stillMissing.length) losses.push({ dir, project, edit })
+      }
+    }
+  }
+  return losses
+}
+
+/** A file that is gone comes back whole. One that is there keeps its frontmatter and all that was added to it. */
+function restoredText(store: Store, edit: Edit): string {
+  if (!store.files.has(edit.file)) return edit.before ?? ''
+  const before = frontmatter(edit.before ?? '')
+  const after = frontmatter(edit.after ?? '')
+  const now = frontmatter(textOf(store, edit.file))
+  return now.head + rebase(after.body, before.body, now.body, true).text
+}
+
+/** The file's line in the index comes back as it was, whoever took it out. If it never had one, it gets a new one. */
+function restorePointer(run: Run, store: Store, file: string): void {
+  const pointsAtFile = (line: string): boolean => pointsAt(store, line).includes(file)
+  const steps = history(run).flatMap((entry) => entry.steps.filter(({ dir }) => dir === store.dir))
+  const indexEdits = steps.flatMap(({ edits }) => edits.filter((edit) => edit.file === INDEX))
+  const removedLines = indexEdits.flatMap((edit) => lostLines(edit))
+  const oldPointer = removedLines.find((line) => isPointer(line) && pointsAtFile(line))
+  const isListed = indexLines(store).some(({ text }) => pointsAtFile(text))
+  if (oldPointer && !isListed) addLine(store, oldPointer.trimEnd())
+  if (file !== INDEX && !isArchive(file)) index(store, file)
+}
+
+/** The lessons that the restored text holds again count as saved again, unless the person rejected them. */
+function revivedLessons(run: Run, dir: string, file: string, text: string): Transition[] {
+  const lessons = lessonsIn(run, dir)
+  const taken = takenBy(lessons)
+  return lessons.flatMap((before) => {
+    if (isLive(before) || before.why === 'rejected') return []
+    const wasInFile = (before.file ?? file) === file
+    if (!wasInFile || !stands(text, before, taken)) return []
+    return { before, after: { ...moved(before, 'saved', run.time()), file } }
+  })
 }
 
 const about = 'Brings back a memory file, or the lines of one, that another writer removed. What they added stays.'

@@ -9,7 +9,7 @@ import { failing } from './helpers/failing-rules.ts'
 import { gate } from './helpers/gate.ts'
 import { readGuards } from './helpers/guards.ts'
 import { gauge, load } from './helpers/load-limit.ts'
-import { logPath, tilde } from './helpers/locations.ts'
+import { logPath, type Place, tilde } from './helpers/locations.ts'
 import { readNights, spending } from './helpers/nights.ts'
 import { allPlaces } from './helpers/places.ts'
 import { nameOf } from './helpers/projects.ts'
@@ -19,35 +19,30 @@ import { olderLine, position } from './helpers/sessions.ts'
 import { commandLine } from './helpers/shell.ts'
 import { INDEX } from './helpers/store.ts'
 import { color, count } from './helpers/text.ts'
-import { MIN_MESSAGES, type Week, weeks } from './helpers/weeks.ts'
+import { MIN_MESSAGES, weeks } from './helpers/weeks.ts'
 
 const RECENT_NIGHTS = 7
 const RECENT_WEEKS = 6
+const MONTH_DAYS = 30
+const LABEL_WIDTH = 11
 
+type Spent = { calls: number; usd: number }
+/** `agreed` says that the person lets dream write in this store. */
+type StoreStatus = Place & { lines: number; chars: number; agreed: boolean }
+type Status = ReturnType<typeof status>
+
+/** All that is shown, in the form that --json prints. */
 function status(run: Run) {
   const nights = readNights(run)
-  const spent = (days: number): { calls: number; usd: number } =>
-    Object.entries(spending(run))
-      .filter(([day]) => day > addDays(run.today(), -days))
-      .reduce((sum, [, day]) => ({ calls: sum.calls + day.calls, usd: sum.usd + day.usd }), { calls: 0, usd: 0 })
-  const stores = allPlaces(run, run.project).flatMap(({ project, dir }) => {
-    const index = unlessUnreadable(run, path.join(dir, INDEX))
-    const { lines, chars } = load(index ?? '')
-    const hasNotes =
-      index || (run.settings.DREAM_MEMORY_TYPE === 'native' && listDir(dir).some((name) => name.endsWith('.md')))
-    if (index === undefined) run.warn(`Cannot read ${path.join(dir, INDEX)}. \`${commandLine('memory')}\` says why.`)
-    return hasNotes ? { project, dir, lines, chars, agreed: hasAgreed(run, dir) } : []
-  })
+  const failedNights = nights.slice(-RECENT_NIGHTS).filter(({ ok }) => !ok)
+  const stores = allPlaces(run, run.project).flatMap((place) => storeStatus(run, place) ?? [])
   return {
     last: nights.findLast(({ ok }) => ok)?.time ?? null,
     gate: gate(run),
     awaiting: openItems(run, run.project).length,
     failing: failing(run, run.project).length,
-    failures: nights
-      .slice(-RECENT_NIGHTS)
-      .filter(({ ok }) => !ok)
-      .map(({ time, errors }) => ({ time, errors })),
-    spending: { today: spent(1), month: spent(30) },
+    failures: failedNights.map(({ time, errors }) => ({ time, errors })),
+    spending: { today: spentInLast(run, 1), month: spentInLast(run, MONTH_DAYS) },
     stores,
     weeks: weeks(run, run.project),
     older: position(run, 'light').older ?? null,
@@ -55,54 +50,93 @@ function status(run: Run) {
   }
 }
 
-function repeatRates(all: Week[]): string {
-  const rates = all
-    .slice(-RECENT_WEEKS)
-    .flatMap(({ week, rate }) => (rate === null ? [] : `${rate} (${week.slice(5)})`))
-  return rates.length
-    ? `per 100 messages, by week: ${rates.join(' → ')}`
-    : `too little to tell: no week has ${MIN_MESSAGES} messages yet`
+/** A store with neither an index nor notes has no status. */
+function storeStatus(run: Run, { project, dir }: Place): StoreStatus | undefined {
+  const file = path.join(dir, INDEX)
+  const index = unlessUnreadable(run, file)
+  if (index === undefined) run.warn(`Cannot read ${file}. \`${commandLine('memory')}\` says why.`)
+  // With any other type of memory, the Markdown files in the folder may be the project's own.
+  const isNative = run.settings.DREAM_MEMORY_TYPE === 'native'
+  const hasMemory = index || (isNative && listDir(dir).some((name) => name.endsWith('.md')))
+  if (!hasMemory) return undefined
+  const { lines, chars } = load(index ?? '')
+  return { project, dir, lines, chars, agreed: hasAgreed(run, dir) }
 }
+
+function spentInLast(run: Run, days: number): Spent {
+  const dayBefore = addDays(run.today(), -days)
+  const total = { calls: 0, usd: 0 }
+  for (const [day, { calls, usd }] of Object.entries(spending(run))) {
+    if (day <= dayBefore) continue
+    total.calls += calls
+    total.usd += usd
+  }
+  return total
+}
+
+function print(run: Run, found: Status): void {
+  const rows = [
+    row('Last dream', found.last ? timeOf(found.last) : 'none yet'),
+    row('Next dream', nextDreamText(found)),
+    row('Review', reviewText(found)),
+    row('Failing', failingText(found)),
+  ]
+  if (found.older) rows.push(row('History', olderLine(found.older)))
+  rows.push(row('Repeats', repeatsText(found)))
+  rows.push(row('Guards', guardsText(found)))
+  rows.push(row('Spending', spendingText(run, found)))
+  for (const { time, errors } of found.failures) rows.push(row('Failed', color.red(`${timeOf(time)} ${errors[0]}`)))
+  rows.push(row('Log', tilde(logPath())))
+  run.say(rows.join('\n'))
+
+  for (const store of found.stores) {
+    const note = store.agreed ? '' : color.dim(` (queue only, until you agree in \`${commandLine('consolidate')}\`)`)
+    run.say(`\n${nameOf(store)}${note}\n  ${gauge(store)}`)
+  }
+}
+
+const row = (label: string, text: string): string => color.bold(label.padEnd(LABEL_WIDTH)) + text
+
+function nextDreamText(found: Status): string {
+  const { due, next, reason } = found.gate
+  if (due) return `due now: ${reason}`
+  if (next) return `not before ${timeOf(next)}: ${reason}`
+  return `not due: ${reason}`
+}
+
+function reviewText({ awaiting }: Status): string {
+  if (!awaiting) return 'nothing awaits'
+  return `${count(awaiting, 'item')}; run \`${commandLine('review')}\``
+}
+
+function failingText(found: Status): string {
+  if (!found.failing) return 'no lesson had to be repeated'
+  return `${count(found.failing, 'lesson')} that you had to repeat; \`${commandLine('failing')}\` lists them`
+}
+
+function repeatsText(found: Status): string {
+  const rated = found.weeks.slice(-RECENT_WEEKS).filter(({ rate }) => rate !== null)
+  if (!rated.length) return `too little to tell: no week has ${MIN_MESSAGES} messages yet`
+  const rates = rated.map(({ week, rate }) => `${rate} (${week.slice('YYYY-'.length)})`)
+  return `per 100 messages, by week: ${rates.join(' → ')}`
+}
+
+function guardsText(found: Status): string {
+  const stopped = found.weeks.reduce((sum, week) => sum + week.stopped, 0)
+  return `${found.guards || 'none'}; ${count(stopped, 'call')} stopped`
+}
+
+function spendingText(run: Run, found: Status): string {
+  const { today, month } = found.spending
+  const caps = `caps ${run.settings.DREAM_MAX_CALLS}, $${run.settings.DREAM_MAX_USD}`
+  return `today ${money(today)} (${caps}); ${MONTH_DAYS} days ${money(month)}`
+}
+
+const money = ({ calls, usd }: Spent): string => `${count(calls, 'call')}, $${usd.toFixed(2)}`
 
 const about = 'Shows the last and next dream, what awaits review, failures, spending and each index.'
 export const command = script(import.meta.url, { about }, (run, { json }) => {
   const found = status(run)
-  if (json) return found
-  const { last, gate, awaiting, failing, failures, spending, stores, weeks, guards } = found
-  const { DREAM_MAX_CALLS, DREAM_MAX_USD } = run.settings
-  const money = ({ calls, usd }: typeof spending.today): string => `${count(calls, 'call')}, $${usd.toFixed(2)}`
-  const rows = [
-    ['Last dream', last ? timeOf(last) : 'none yet'],
-    [
-      'Next dream',
-      `${gate.due ? 'due now' : gate.next ? `not before ${timeOf(gate.next)}` : 'not due'}: ${gate.reason}`,
-    ],
-    ['Review', awaiting ? `${count(awaiting, 'item')}; run \`${commandLine('review')}\`` : 'nothing awaits'],
-    [
-      'Failing',
-      failing
-        ? `${count(failing, 'lesson')} that you had to repeat; \`${commandLine('failing')}\` lists them`
-        : 'no lesson had to be repeated',
-    ],
-    ...(found.older ? [['History', olderLine(found.older)]] : []),
-    ['Repeats', repeatRates(weeks)],
-    [
-      'Guards',
-      `${guards || 'none'}; ${count(
-        weeks.reduce((sum, { stopped }) => sum + stopped, 0),
-        'call',
-      )} stopped`,
-    ],
-    [
-      'Spending',
-      `today ${money(spending.today)} (caps ${DREAM_MAX_CALLS}, $${DREAM_MAX_USD}); 30 days ${money(spending.month)}`,
-    ],
-    ...failures.map(({ time, errors }) => ['Failed', color.red(`${timeOf(time)} ${errors[0]}`)]),
-    ['Log', tilde(logPath())],
-  ]
-  run.say(rows.map(([label, text]) => `${color.bold(label.padEnd(11))}${text}`).join('\n'))
-  for (const store of stores)
-    run.say(
-      `\n${nameOf(store)}${store.agreed ? '' : color.dim(` (queue only, until you agree in \`${commandLine('consolidate')}\`)`)}\n  ${gauge(store)}`,
-    )
+  if (!json) print(run, found)
+  return found
 })

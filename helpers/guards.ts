@@ -21,7 +21,7 @@ const BAD_GLOB = anyOf([UNSUPPORTED_IN_GLOB, NEGATED_GLOB, PARENT_FOLDER], 'u')
 // A line of stopped.log has the time, the guard's id and the project.
 const STOP_LINE = /^(\S+Z) (\w+) (.*)$/gm
 
-type Stop = { time: string; id: string; project: string }
+export type Stop = { time: string; id: string; project: string }
 
 export const guardsPath = (): string => statePath(FILE)
 
