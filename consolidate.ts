@@ -10,25 +10,28 @@ import { SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
 import { removeDrafts } from './helpers/commit.ts'
 import { agree, hasAgreed } from './helpers/consent.ts'
 import { type Budget, consult, type Reply } from './helpers/consult.ts'
-import { writeEntry } from './helpers/dreams-md.ts'
+import { addDays } from './helpers/days.ts'
+import { writeEntry } from './helpers/diary-entries.ts'
 import { plan } from './helpers/edit.ts'
 import { endings } from './helpers/endings.ts'
-import { attempt, perform, report } from './helpers/frame.ts'
 import { learnedIn, learnedLine } from './helpers/learned.ts'
 import { ledger } from './helpers/ledger.ts'
 import { isOpen, moved } from './helpers/lessons.ts'
 import type { Place } from './helpers/locations.ts'
 import { saveMarkers } from './helpers/nights.ts'
 import { lossLine, notice } from './helpers/other-writers.ts'
+import { perform } from './helpers/phases.ts'
 import { allPlaces } from './helpers/places.ts'
 import { isVanished, nameOf } from './helpers/projects.ts'
 import { record, unqueued } from './helpers/queue.ts'
+import { readStore, StoreAwayError } from './helpers/read-store.ts'
+import { attempt, report } from './helpers/reports.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { sift } from './helpers/sift.ts'
 import { snapshotOf, updateSnapshot } from './helpers/snapshots.ts'
-import { INDEX, notes, readStore, type Store, sharing, textOf } from './helpers/store.ts'
-import { addDays, bullet, color, hash } from './helpers/text.ts'
+import { INDEX, notes, type Store, sharing, textOf } from './helpers/store.ts'
+import { bullet, color, hash } from './helpers/text.ts'
 import { agreedChores, carryOut, offer, putInReview, summary, type Visit } from './helpers/visit.ts'
 import { light } from './light.ts'
 
@@ -125,8 +128,8 @@ function storeToVisit(
   try {
     store = readStore(run, place)
   } catch (error) {
-    if ((error as Error).cause !== 'away') throw error
-    if (!isQuiet && (hasLessons || !isVanished(place))) run.say(`${(error as Error).message} ${name} waits.`)
+    if (!(error instanceof StoreAwayError)) throw error
+    if (!isQuiet && (hasLessons || !isVanished(place))) run.say(`${error.message} ${name} waits.`)
     return undefined
   }
   // If the memory has gone together with the project's folder, both may come back.

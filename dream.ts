@@ -98,7 +98,7 @@ const isRealNight = (run: Run): boolean => !run.dry && !run.project
 async function night(run: Run): Promise<object> {
   const { recordCrash } = await import('./helpers/nights.ts')
   try {
-    const { perform } = await import('./helpers/frame.ts')
+    const { perform } = await import('./helpers/phases.ts')
     return await perform(run, 'night', phasesOf(run))
   } catch (error) {
     try {

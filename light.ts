@@ -8,10 +8,10 @@ import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
 import { cues } from './helpers/cues.ts'
+import { addDays, byTime, dayOf, EPOCH } from './helpers/days.ts'
+import { writeEntry } from './helpers/diary-entries.ts'
 import { modified } from './helpers/disk.ts'
-import { writeEntry } from './helpers/dreams-md.ts'
 import { offerMoves } from './helpers/follow.ts'
-import { perform, report } from './helpers/frame.ts'
 import { instructionFiles } from './helpers/instructions.ts'
 import { judge } from './helpers/judge.ts'
 import { ledger, lessonsIn } from './helpers/ledger.ts'
@@ -19,6 +19,7 @@ import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/les
 import { expand, type Place, tilde } from './helpers/locations.ts'
 import { barredLine, placeOf } from './helpers/memory-dir.ts'
 import { lossLine, notice } from './helpers/other-writers.ts'
+import { perform } from './helpers/phases.ts'
 import {
   markCaughtUp,
   markRead,
@@ -32,7 +33,8 @@ import { isVanished, rememberProjects } from './helpers/projects.ts'
 import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/prompt.ts'
 import { enqueue, record } from './helpers/queue.ts'
 import { rejectedLine, type Sources, verify } from './helpers/quotes.ts'
-import { countMessages } from './helpers/repeats.ts'
+import { storeIfReadable } from './helpers/read-store.ts'
+import { report } from './helpers/reports.ts'
 import type { Run } from './helpers/run.ts'
 import { sendable, typedWithMemoryOff, waitsForPerson } from './helpers/sendable.ts'
 import {
@@ -44,9 +46,10 @@ import {
   type Range,
   sourceList,
 } from './helpers/sessions.ts'
-import { type Store, storeIfReadable } from './helpers/store.ts'
-import { addDays, bullet, byTime, count, dayOf, EPOCH, groupBy, inline } from './helpers/text.ts'
+import type { Store } from './helpers/store.ts'
+import { bullet, count, groupBy, inline } from './helpers/text.ts'
 import { forReview } from './helpers/waiting.ts'
+import { countMessages } from './helpers/weeks.ts'
 
 // Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.
 const CATCH_UP_BYTES = 40_000

@@ -1,5 +1,5 @@
 // Tells whether words are denied, so that "never push to main" cannot be quoted in support of "push to main".
-import { fold } from './text.ts'
+import { fold } from './compare.ts'
 
 const anyOf = (...patterns: RegExp[]): string => patterns.map(({ source }) => source).join('|')
 

@@ -1,8 +1,8 @@
 // Finds where a lesson's text goes beyond the person's words. Such a lesson is kept, but the person looks at it first.
 import type { Quote } from './changes.ts'
+import { fold } from './compare.ts'
 import { flips } from './denials.ts'
 import { type Phrase, phrase } from './phrases.ts'
-import { fold } from './text.ts'
 
 export const OPPOSITE = 'it may say the opposite of your words'
 

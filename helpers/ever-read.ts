@@ -1,8 +1,10 @@
 // The permanent record of the messages that light has read, in read-ever.json. It holds short hashes and no words.
 // A reading position forgets a message after a month. This record lets `--since` tell, at any age, what was never read.
+
+import { dayOf } from './days.ts'
 import { cached, type Run } from './run.ts'
 import { isFromHistory, type Message } from './sessions.ts'
-import { dayOf, hash } from './text.ts'
+import { hash } from './text.ts'
 import { ECHO_MS } from './transcript.ts'
 
 const FILE = 'read-ever.json'

@@ -57,14 +57,25 @@ function folderName(project: string): string {
   return process.env.CLAUDE_CONFIG_DIR && VALID_FOLDER_NAME.test(name) ? name : slug(project)
 }
 
-/** Why nothing of a project is sent or written, with the remedy. It is undefined if dream may go ahead. */
-export function whyBarred(run: Run, project: string): string | undefined {
+/** Memory is off by the person's choice. The other kinds wait for a repair or an answer. `reason` has the remedy. */
+export type Bar = { kind: 'memory-off' | 'unreadable-settings' | 'needs-consent'; reason: string }
+
+/** Why nothing of a project is sent or written. It is undefined if dream may go ahead. */
+export function barOf(run: Run, project: string): Bar | undefined {
   if (run.settings.DREAM_MEMORY_TYPE !== 'native') return undefined
   const layers = settingsLayers(project)
   const broken = layers.find(({ problem }) => problem)
-  if (broken) return `${tilde(broken.file)} may turn memory off, and cannot be read (${broken.problem}). Fix it`
-  return whyMemoryIsOff(layers) ?? whyConsentIsNeeded(run, project, layers)
+  if (broken) {
+    const reason = `${tilde(broken.file)} may turn memory off, and cannot be read (${broken.problem}). Fix it`
+    return { kind: 'unreadable-settings', reason }
+  }
+  const off = whyMemoryIsOff(layers)
+  if (off) return { kind: 'memory-off', reason: off }
+  const consent = whyConsentIsNeeded(run, project, layers)
+  return consent ? { kind: 'needs-consent', reason: consent } : undefined
 }
+
+export const whyBarred = (run: Run, project: string): string | undefined => barOf(run, project)?.reason
 
 /** `whyBarred` as a warning to show. The list has one line, or none. */
 export function barredLine(run: Run, project: string): string[] {

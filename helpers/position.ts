@@ -1,8 +1,9 @@
 // The reading positions of light and deep: which recent messages each has not read, and which transcripts it need not open.
+
+import { addDays, dayOf } from './days.ts'
 import { addToRecord, isInRecord } from './ever-read.ts'
 import type { Run } from './run.ts'
 import { type Gathered, gatherMessages, isEvidence, type Message, type Range, WEEK } from './sessions.ts'
-import { addDays, dayOf } from './text.ts'
 
 // A transcript that arrives late, as from another machine, is read without `--since` if its messages are this recent.
 const KEEP_DAYS = 30

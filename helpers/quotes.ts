@@ -1,12 +1,14 @@
 // Checks what the model claims against what the person typed. Nothing becomes a lesson without passing here.
 import type { Quote } from './changes.ts'
+import { fold, isUnspaced, terms } from './compare.ts'
 import { absolute } from './dates.ts'
+import { dayOf } from './days.ts'
 import { holdsDenial, isDenied } from './denials.ts'
 import { OPPOSITE } from './doubts.ts'
 import { isRule, joined, type Lesson, MAX_TEXT_CHARS } from './lessons.ts'
 import { holdsSecret, redact } from './redact.ts'
 import type { Message } from './sessions.ts'
-import { clip, dayOf, fold, inline, isUnspaced, oneLine, terms } from './text.ts'
+import { clip, inline, oneLine } from './text.ts'
 
 const MIN_CHARS = 4
 // In a language with spaces, a quote of less than a whole message needs two words and this many characters.

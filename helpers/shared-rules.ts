@@ -1,4 +1,6 @@
 // Offers a rule that the person gave in several projects for ~/.claude/CLAUDE.md, where it holds in all of them.
+
+import { gist } from './compare.ts'
 import { isExcluded } from './exclusions.ts'
 import { globalClaudeMd } from './instructions.ts'
 import { isForGood, isRule, joined, type Lesson, newLesson, saysSame, sharesEvidence } from './lessons.ts'
@@ -7,7 +9,7 @@ import { many, phrase } from './phrases.ts'
 import type { Checked } from './quotes.ts'
 import { obstacle } from './rule-edits.ts'
 import type { Run } from './run.ts'
-import { gist, groupBy } from './text.ts'
+import { groupBy } from './text.ts'
 
 /** Where the ledger keeps a lesson that is for all projects. */
 export const allProjectsPlace = (): Place => ({ dir: claudePath(), project: null })
