@@ -3,7 +3,9 @@
 import { script } from './helpers/command.ts'
 import { timeOf } from './helpers/days.ts'
 import { colored, patch } from './helpers/diffs.ts'
+import { BOM } from './helpers/disk.ts'
 import { findEntry, history } from './helpers/journal.ts'
+import { toStored } from './helpers/ledger.ts'
 import { nameOf, projectOf } from './helpers/projects.ts'
 import type { Run } from './helpers/run.ts'
 import type { JournalEntry, Step } from './helpers/steps.ts'
@@ -39,7 +41,18 @@ function showStep(run: Run, entry: JournalEntry, step: Step, withDiff: boolean):
 /** The notes become text. The ticked review items are left out, as they are kept only for `undo`. */
 function stepAsJson(run: Run, step: Step): object {
   const { notes, ticked: _, ...rest } = step
-  return { ...rest, notes: notes.map(run.show) }
+  // A program that reads this gets each file's exact text, and each lesson as it is stored.
+  const exact = (text: string | null, bom?: boolean): string | null => (bom && text !== null ? BOM + text : text)
+  const edits = step.edits.map(({ file, before, after, bom }) => ({
+    file,
+    before: exact(before, bom),
+    after: exact(after, bom),
+  }))
+  const lessons = step.lessons?.map(({ before, after }) => ({
+    before: before && toStored(before),
+    after: toStored(after),
+  }))
+  return { ...rest, notes: notes.map(run.show), edits, lessons }
 }
 
 const about = 'Lists the runs that changed memory, newest first, or prints the diff of one.'

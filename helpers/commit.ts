@@ -61,7 +61,7 @@ export function commitUndoably(run: Run, step: Step): void {
     const file = path.join(step.dir, edit.file)
     if (run.read(file) !== edit.before)
       throw new Error(`${file} changed while dream was working. The change waits for the next run.`)
-    if (edit.after === null && hasBom(file)) edit.bom = true
+    if (hasBom(file)) edit.bom = true
   }
   // Text arrives in its new place before it leaves the old one.
   step.edits.sort((a, b) => growth(b) - growth(a))

@@ -36,7 +36,8 @@ function read(run: Run): Ledger {
 }
 
 const fromStored = ({ climbs, ...lesson }: Stored): Lesson => (climbs ? { ...lesson, needsGuard: true } : lesson)
-const toStored = ({ needsGuard, ...lesson }: Lesson): Stored => (needsGuard ? { ...lesson, climbs: true } : lesson)
+export const toStored = ({ needsGuard, ...lesson }: Lesson): Stored =>
+  needsGuard ? { ...lesson, climbs: true } : lesson
 
 /** A lapsed lesson is hidden and not deleted, so that one night with a wrong clock loses nothing. */
 function ledgerOf(run: Run, all: Lesson[]): Ledger {

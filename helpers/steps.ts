@@ -11,7 +11,7 @@ export type Edit = {
   /** Null is a file that does not exist. */
   before: string | null
   after: string | null
-  /** The file that this removes, or puts back, starts with a byte order mark. */
+  /** The file starts with a byte order mark, which it gets again if it is removed and then put back. */
   bom?: boolean
 }
 

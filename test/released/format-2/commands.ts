@@ -34,7 +34,8 @@ export const COMMANDS: Command[] = [
   { line: 'deep --json', varies: NIGHT },
   { line: 'score {"relevance":0.9,"frequency":0.8,"recency":0.7,"diversity":0.5} --json' },
   { line: 'install --uninstall --yes --json' },
-  { line: 'doctor --json', varies: ['text'] },
+  // The released hook works, and doctor adds a note that install would renew it. The exit code shows that nothing is wrong.
+  { line: 'doctor --json', varies: ['text', 'level'] },
 
   // Each script, with all its flags
   { line: `dream.ts --yes --since all ${COMMON}`, varies: NIGHT },
