@@ -5,10 +5,10 @@ import { covers, runs } from './match.js'
 import { checkoutOf } from './paths.js'
 import { isExcluded, projectOf, sessionFiles, transcriptsIn } from './projects.ts'
 import { redact } from './redact.ts'
+import { eachRow, newChunk, rowOf } from './rows.ts'
 import type { Run } from './run.ts'
 import { claudePath, tilde } from './state.ts'
 import { addDays, byTime, clip, copy, dayOf, oneLine } from './text.ts'
-import { eachRow, newChunk, rowOf } from './transcript.ts'
 import { blocksOf, textIn } from './typed.ts'
 
 export const DAYS = 30

@@ -1,111 +1,170 @@
-// Messages that are not in a transcript: Markdown logs, and Claude Code's history of prompts.
+// Reads messages that are not in a transcript: Markdown logs, and Claude Code's history of prompts.
 import fs from 'node:fs'
 import path from 'node:path'
 import dayjs from 'dayjs'
 import { frontmatter } from './markdown.ts'
+import { anyOf, inOrder } from './patterns.ts'
 import { allProjects, excluded, memoryDir, sessionFiles } from './projects.ts'
 import { redact } from './redact.ts'
+import { eachRow, newChunk, rowOf } from './rows.ts'
 import type { Run } from './run.ts'
+import { looksLikeSecret, maskAnswers } from './secret-answers.ts'
 import { expand, listDir, readText } from './state.ts'
 import { DAILY_LOG } from './store.ts'
 import { fold, hash } from './text.ts'
-import { eachRow, newChunk, rowOf, type Typed } from './transcript.ts'
-import { ownWords, PASTED, withoutDreams } from './typed.ts'
+import type { Typed } from './transcript.ts'
+import { hasWords, ownWords, PASTED, withoutDreams } from './typed.ts'
 
 export const FROM_LOG = 'from a log, where the speaker is not certain'
-const CONVERSATION = /^(interactive|dialogue)\b/i
-const SPEAKER =
-  /^[^\p{L}]{0,40}(?:(user|human|me|you|ユーザー|私)|assistant|claude|chatgpt|codex|gemini|ai|アシスタント)\**\s*(?:[([][^)\]]*[)\]]\**\s*)?(?:[:：]\**|$)\s*/iu
-// A block that a tool wrote, with its heading, between comments such as <!-- tool:start --> and <!-- tool:end -->.
-const GENERATED =
-  /(?:(?<=^|\n)#+ .*\s*)?<!--[^>\n]*\b(?:start|begin)\b[^>\n]*-->[\s\S]*?(?:<!--[^>\n]*\bend\b[^>\n]*-->|$)/gi
 const MAX_LOG_BYTES = 10_000_000
-const PIECE = /[\s\S]{1,600}(?:\n|$)|[\s\S]{1,600}(?:[。.] ?| )|[\s\S]{1,600}/gu
+const CONVERSATION = /^(interactive|dialogue)\b/i
+const HEADING = /^#+ .*/
+// This names who speaks next, as in "**User (10:02):**" or "## Claude".
+const SPEAKER = inOrder(
+  [
+    /^[^\p{L}]{0,40}/u,
+    /(?<person>user|human|me|you|ユーザー|私)|assistant|claude|chatgpt|codex|gemini|ai|アシスタント/,
+    /\**\s*/,
+    /(?:[([][^)\]]*[)\]]\**\s*)?/, // A remark in brackets
+    /(?:[:：]\**|$)\s*/,
+  ],
+  'iu',
+)
+// A tool writes its block between comments such as <!-- tool:start --> and <!-- tool:end -->, often under a heading.
+const GENERATED_BLOCK = inOrder(
+  [/(?:(?<=^|\n)#+ .*\s*)?/, /<!--[^>\n]*\b(?:start|begin)\b[^>\n]*-->/, /[\s\S]*?/, /<!--[^>\n]*\bend\b[^>\n]*-->|$/],
+  'gi',
+)
+// A long paragraph is cut at the end of a line if it can be, or else after a sentence or a word, or else anywhere.
+const PIECE = anyOf([/[\s\S]{1,600}(?:\n|$)/, /[\s\S]{1,600}(?:[。.] ?| )/, /[\s\S]{1,600}/], 'gu')
+const PASTE_IN_HISTORY = /\[(?:Pasted text|Image) #\d+[^\]]*\]/g
 
 /** `cwd` is the project that the log belongs to, unless its frontmatter names another. */
 export type Log = { file: string; cwd: string; daily: boolean }
+type Fields = ReturnType<typeof frontmatter>['fields']
+type Turn = Pick<Typed, 'text' | 'context'>
 
-export function findLogs(run: Run, only?: string): Log[] {
-  const { DREAM_MEMORY_TYPE, DREAM_LOG_DIR } = run.settings
+export function findLogs(run: Run, onlyProject?: string): Log[] {
+  return [...dailyLogs(run, onlyProject), ...logsInLogDir(run)]
+}
+
+function dailyLogs(run: Run, onlyProject?: string): Log[] {
+  if (run.settings.DREAM_MEMORY_TYPE !== 'openclaw') return []
   const logs: Log[] = []
-  for (const cwd of DREAM_MEMORY_TYPE !== 'openclaw' ? [] : only ? [only] : allProjects(run)) {
+  for (const cwd of onlyProject ? [onlyProject] : allProjects(run)) {
     const dir = memoryDir(run, cwd) ?? cwd
-    for (const folder of [dir, path.join(dir, 'memory')])
-      for (const name of listDir(folder))
-        if (DAILY_LOG.test(name)) logs.push({ file: path.join(folder, name), cwd, daily: true })
+    for (const folder of [dir, path.join(dir, 'memory')]) {
+      const names = listDir(folder).filter((name) => DAILY_LOG.test(name))
+      for (const name of names) logs.push({ file: path.join(folder, name), cwd, daily: true })
+    }
   }
-  if (!DREAM_LOG_DIR) return logs
-  const cwd = path.resolve(DREAM_LOG_DIR)
-  if (!fs.existsSync(cwd)) run.warn(`Skipped DREAM_LOG_DIR: ${cwd} does not exist.`)
-  else
-    for (const name of fs.readdirSync(cwd, { recursive: true, encoding: 'utf8' }))
-      if (/\.md$/i.test(name) && !/(^|\/)\./.test(name)) logs.push({ file: path.join(cwd, name), cwd, daily: false })
   return logs
 }
 
-/** An excluded project goes first, so that a name which two folders share is not sent. */
-const projectNamed = (run: Run, name?: string): string | undefined =>
-  name ? [...excluded(run), ...allProjects(run)].find((dir) => fold(path.basename(dir)) === fold(name)) : undefined
+function logsInLogDir(run: Run): Log[] {
+  if (!run.settings.DREAM_LOG_DIR) return []
+  const cwd = path.resolve(run.settings.DREAM_LOG_DIR)
+  if (!fs.existsSync(cwd)) {
+    run.warn(`Skipped DREAM_LOG_DIR: ${cwd} does not exist.`)
+    return []
+  }
+  const isHidden = (name: string): boolean => /(^|\/)\./.test(name)
+  return fs
+    .readdirSync(cwd, { recursive: true, encoding: 'utf8' })
+    .filter((name) => /\.md$/i.test(name) && !isHidden(name))
+    .map((name) => ({ file: path.join(cwd, name), cwd, daily: false }))
+}
 
-/** A message for each paragraph, less the turns that are marked as the assistant's. */
-export function readLog(run: Run, { file, cwd, daily }: Log): Typed[] {
+/** Gives a message for each paragraph, apart from the turns that are marked as the assistant's. */
+export function readLog(run: Run, log: Log): Typed[] {
+  const { file } = log
   if (fs.statSync(file).size > MAX_LOG_BYTES) throw new Error(`it is over ${MAX_LOG_BYTES / 1e6} MB. Split it.`)
   const { fields, body } = frontmatter(readText(file) ?? '')
-  if (!daily && !CONVERSATION.test(fields.record_kind ?? '')) return []
-  const named = path
-    .basename(file)
-    .match(/(\d{4})-?(\d\d)-?(\d\d)/)
-    ?.slice(1)
-    .join('-')
-  const date = [fields.date, fields.created, fields.created_at, named].find(
-    (text) => /^\d{4}\D/.test(text ?? '') && dayjs(text).isValid(),
-  )
-  if (!date) throw new Error('it has no date. Add `date: YYYY-MM-DD` to its frontmatter or its name.')
-  const given = [fields.cwd, fields.project].map((dir) => expand(dir ?? '')).find(path.isAbsolute)
-  const home = given ?? projectNamed(run, fields.project) ?? cwd
+  if (!log.daily && !CONVERSATION.test(fields.record_kind ?? '')) return []
+  const time = timeOfLog(file, fields)
+  const cwd = projectOfLog(run, fields) ?? log.cwd
   const session = path.basename(file, '.md')
+  // Secrets are masked before the text is cut, so that no piece holds half of one.
+  const turns = personsTurns(redact(body))
+  maskAnswers(turns)
   const messages: Typed[] = []
-  let mine = true
-  let context = ''
-  // Masked before it is split, so that no piece holds half a secret.
-  const lines = withoutDreams(redact(body).replace(GENERATED, '\n\n')).trim().split(/\r?\n/)
-  const paragraphs = lines
-    .map((line) => (SPEAKER.test(line) || /^#+ /.test(line) ? `\n${line}` : line.trimEnd()))
-    .join('\n')
-  for (const paragraph of paragraphs.split(/\n{2,}/).map((text) => text.trim())) {
-    const [first, ...rest] = paragraph.split('\n')
-    const speaker = first.match(SPEAKER)
-    if (speaker) mine = Boolean(speaker[1])
-    const words = [speaker ? first.slice(speaker[0].length) : first.replace(/^#+ .*/, ''), ...rest].join('\n').trim()
-    if (!mine) context = words || context
-    else
-      for (const text of words.match(PIECE)?.map((piece) => piece.trim()) ?? [])
-        messages.push({
-          id: `log-${hash(file, text)}`,
-          time: dayjs(date).toISOString(),
-          session,
-          cwd: home,
-          text,
-          context,
-          doubt: FROM_LOG,
-        })
+  for (const turn of turns) {
+    for (const piece of turn.text.match(PIECE) ?? []) {
+      const text = piece.trim()
+      messages.push({ id: `log-${hash(file, text)}`, time, session, cwd, text, context: turn.context, doubt: FROM_LOG })
+    }
   }
   return messages
 }
 
+function timeOfLog(file: string, fields: Fields): string {
+  const digits = path.basename(file).match(/(\d{4})-?(\d\d)-?(\d\d)/)
+  const dateInName = digits?.slice(1).join('-')
+  const isDate = (text?: string): boolean => /^\d{4}\D/.test(text ?? '') && dayjs(text).isValid()
+  const date = [fields.date, fields.created, fields.created_at, dateInName].find(isDate)
+  if (!date) throw new Error('it has no date. Add `date: YYYY-MM-DD` to its frontmatter or its name.')
+  return dayjs(date).toISOString()
+}
+
+/** The project that the frontmatter gives, as a path or as a folder's name. */
+function projectOfLog(run: Run, { cwd, project }: Fields): string | undefined {
+  const given = [cwd, project].map((dir) => expand(dir ?? '')).find(path.isAbsolute)
+  if (given || !project) return given
+  // Excluded projects come first, so that a log is not sent when two folders share its project's name.
+  const known = [...excluded(run), ...allProjects(run)]
+  return known.find((dir) => fold(path.basename(dir)) === fold(project))
+}
+
+/** A paragraph is the person's until the log names another speaker. */
+function personsTurns(body: string): Turn[] {
+  const turns: Turn[] = []
+  let isPerson = true
+  let context = ''
+  for (const paragraph of paragraphsOf(body)) {
+    const [firstLine, ...rest] = paragraph.split('\n')
+    const speaker = firstLine.match(SPEAKER)
+    if (speaker) isPerson = Boolean(speaker.groups?.person)
+    const opening = firstLine.replace(speaker ? SPEAKER : HEADING, '')
+    const text = [opening, ...rest].join('\n').trim()
+    if (!text) continue
+    if (isPerson) turns.push({ text, context })
+    else context = text
+  }
+  return turns
+}
+
+/** A speaker's name or a heading starts a paragraph, even with no blank line before it. */
+function paragraphsOf(body: string): string[] {
+  const lines = withoutDreams(body.replace(GENERATED_BLOCK, '\n\n')).trim().split(/\r?\n/)
+  const spaced = lines.map((line) => (SPEAKER.test(line) || HEADING.test(line) ? `\n${line}` : line.trimEnd()))
+  return spaced
+    .join('\n')
+    .split(/\n{2,}/)
+    .map((paragraph) => paragraph.trim())
+}
+
 /** What was submitted at the prompt in sessions whose transcripts are gone. It has no replies, and no reasons for refusals. */
 export function readHistory(run: Run, file: string): Typed[] {
-  const kept = new Set(sessionFiles(run, () => true).map((one) => path.basename(one, '.jsonl')))
+  const transcripts = sessionFiles(run, () => true)
+  const sessionsWithTranscript = new Set(transcripts.map((one) => path.basename(one, '.jsonl')))
   const found: Typed[] = []
-  eachRow(file, newChunk(), (_, bytes) => {
-    const row: Record<string, unknown> = { ...rowOf(bytes()) }
-    const { display, timestamp, project: cwd, sessionId } = row
-    const when = dayjs(Number(timestamp))
-    if (typeof display !== 'string' || typeof cwd !== 'string' || !when.isValid() || kept.has(String(sessionId))) return
-    const text = ownWords(display.replace(/^!.*/s, '').replace(/\[(Pasted text|Image) #\d+[^\]]*\]/g, PASTED))
-    const [time, session] = [when.toISOString(), String(sessionId ?? when.format('YYYY-MM-DD'))]
-    if (text.replaceAll(PASTED, '').trim())
-      found.push({ id: `history-${hash(time, text)}`, time, session, cwd, text, context: '' })
+  eachRow(file, newChunk(), (_head, bytes) => {
+    const row: Record<string, unknown> = rowOf(bytes()) ?? {}
+    if (sessionsWithTranscript.has(String(row.sessionId))) return
+    const message = historyMessage(row)
+    if (message) found.push(message)
   })
   return found
+}
+
+function historyMessage({ display, timestamp, project, sessionId }: Record<string, unknown>): Typed | undefined {
+  const when = dayjs(Number(timestamp))
+  if (typeof display !== 'string' || typeof project !== 'string' || !when.isValid()) return undefined
+  const isShellCommand = display.startsWith('!')
+  const text = isShellCommand ? '' : ownWords(display.replace(PASTE_IN_HISTORY, PASTED))
+  // The history lacks Claude's questions. A lone odd word teaches nothing, and may be a password that Claude asked for.
+  if (!hasWords(text) || looksLikeSecret(text)) return undefined
+  const time = when.toISOString()
+  const session = String(sessionId ?? when.format('YYYY-MM-DD'))
+  return { id: `history-${hash(time, text)}`, time, session, cwd: project, text, context: '' }
 }

@@ -10,12 +10,12 @@ import { linkTo, prose } from './markdown.ts'
 import { isOurNote } from './notes.ts'
 import { part, phrase } from './phrases.ts'
 import { memoryDir, projectOf, sessionFiles } from './projects.ts'
+import { eachRow, newChunk, rowOf } from './rows.ts'
 import { type Run, unlessUnreadable } from './run.ts'
 import { commandLine } from './shell.ts'
 import { tilde } from './state.ts'
 import { factsIn, INDEX, indexLines, load, pointsAt, type Store, textOf } from './store.ts'
 import { addDays, count, dayOf, gist, hash } from './text.ts'
-import { eachRow, newChunk, rowOf } from './transcript.ts'
 
 const KEEP_WEEKS = 26
 // Fewer messages than this make a week's rate mere chance.

@@ -5,11 +5,12 @@ import dayjs from 'dayjs'
 import { findLogs, readHistory, readLog } from './logs.ts'
 import { isExcluded, moves, projectOf, transcriptFolders, transcriptsIn, whyBarred } from './projects.ts'
 import { redact } from './redact.ts'
+import { newChunk } from './rows.ts'
 import type { Run } from './run.ts'
 import { commandLine } from './shell.ts'
 import { claudePath } from './state.ts'
 import { addDays, byTime, clip, copy, count, dayOf, groupBy, hash, keepEnds } from './text.ts'
-import { ECHO_MS, newChunk, readTranscript, type Typed } from './transcript.ts'
+import { ECHO_MS, readTranscript, type Typed } from './transcript.ts'
 
 export const WEEK = 7
 const TEXT_BYTES = 2000

@@ -1,243 +1,288 @@
-// Reads one Claude Code transcript as a byte stream and finds what the person typed in it.
-import fs from 'node:fs'
+// Follows one Claude Code transcript from top to bottom, and finds each message that the person typed in it, once.
 import path from 'node:path'
+import { anyOf } from './patterns.ts'
+import {
+  bytesOf,
+  CHUNK_BYTES,
+  eachLine,
+  MAX_ROW_BYTES,
+  newChunk,
+  type OpenFile,
+  rowOf,
+  type Span,
+  withOpenFile,
+} from './rows.ts'
 import type { Run } from './run.ts'
+import { maskAnswers } from './secret-answers.ts'
 import { count, hash } from './text.ts'
-import { blocksOf, isMachine, OBSERVED, ownWords, type Row, STOP, textIn, typedIn } from './typed.ts'
+import { blocksOf, isMachine, OBSERVED, ownWords, type Row, STOP, textIn, typedIn, type Words } from './typed.ts'
 
-const CHUNK_BYTES = 1 << 20
-const HEAD_BYTES = 512
-const MAX_ROW_BYTES = 64 << 20
-// Rows are sorted by their first bytes, before anything is decoded. Quotes inside strings are escaped, so text cannot match.
-const ROW_KINDS = [
-  '(?:type|role)": ?"assistant","content":\\[\\{"type":"(tool_use)"',
-  '(?:type|role)": ?"(assistant)"',
-  '(type": ?"tool_result|tool_use_id)"',
-  'type": ?"(?:progress"|file-history-|api-request)',
-  'attachment": ?\\{"type": ?"(?!queued_command)\\w+"',
-]
-// Group 1 is a tool call, group 2 a reply, group 3 a tool result; any other match is of no use.
-const ROW_KIND = new RegExp(`"(?:${ROW_KINDS.join('|')})`)
-// A tool result can hold the person's words only if its first bytes have one of these. A rare first letter is found fast.
-const TYPED_RESULT = ['Feedback"', 'wers"', "'t want to proceed", 'jection:'].map((text) => Buffer.from(text))
-const TYPED_RESULT_BYTES = 256 << 10
-const BASE64 = Buffer.from('base64"')
+// A row is sorted by its first bytes, before it is decoded. Quotes inside strings are escaped, so no text can match.
+const ROW_KINDS = anyOf([
+  /(?:type|role)": ?"assistant","content":\[\{"type":"(tool_use)"/,
+  /(?:type|role)": ?"(assistant)"/,
+  /(type": ?"tool_result|tool_use_id)"/,
+  /type": ?"(?:progress"|file-history-|api-request)/,
+  /attachment": ?\{"type": ?"(?!queued_command)\w+"/,
+])
+const ROW_KIND = new RegExp(`"${ROW_KINDS.source}`)
+// A tool result can hold the person's words only if it has one of these. Each starts at a rare letter, which is found fast.
+const SIGNS_OF_WORDS = [
+  'Feedback"', // "userFeedback"
+  'wers"', // "answers"
+  "'t want to proceed",
+  'jection:', // reason for the rejection:
+].map((text) => Buffer.from(text))
+const SEARCHED_BYTES = 256 << 10
+// The decision on a tool call is among the small fields that follow its result, however long that is.
+const DECIDED_BY_PERSON = Buffer.from('"user_')
+const TRAILING_BYTES = 2048
+// The last reply or tool call is looked for among this many of Claude's rows.
 const CONTEXT_ROWS = 12
+const MAX_REMEMBERED_ROWS = 1000
+const REWOUND = 'from a prompt that you rewound'
 // A message typed while Claude worked shows up again within this time of leaving the queue.
 export const ECHO_MS = 60_000
 
-/**
- * `alias` is the id that the message had while it was only in the queue. `stopped` is the command or path that Claude
- * was at when the person refused or interrupted it. `doubt` says why the words may not stand.
- */
 export type Typed = {
   id: string
+  /** The id that the message had while it was only in the queue. */
   alias?: string
   time: string
   session: string
   cwd?: string
   text: string
+  /** What Claude last said, or the question that this answers. */
   context: string
+  /** The command or path that Claude was at when the person refused or interrupted it. */
   stopped?: string
+  /** Why these may not be the person's own, standing words. A lesson that rests only on such words waits for review. */
   doubt?: string
 }
-type Span = { start: number; length: number }
+type RowKind = 'call' | 'reply' | 'result' | 'useless' | 'unknown'
+/** A message that a later row may repeat, up to the time `until` (ms). */
 type Queued = { message: Typed; until: number }
 
-/** An open file, a read buffer, and the part of the file that the buffer holds. */
-type Opened = { fd: number; chunk: Buffer; held: Span }
-
-export const newChunk = (): Buffer => Buffer.allocUnsafe(CHUNK_BYTES)
+/** What is known of a transcript so far. */
+type Reading = {
+  file: string
+  found: Set<Typed>
+  queued: Queued[]
+  /** Claude's recent rows. They are decoded only when a message needs its context. */
+  replies: Span[]
+  calls: Span[]
+  context: string
+  stopped?: string
+  /** The last prompt, for as long as no tool has run since. */
+  pending?: { message: Typed; isInterrupted: boolean }
+  promptsByParent: Map<string | null, Typed>
+  /** From the last row that named a folder. */
+  cwd?: string
+  isScripted: boolean
+  isObserver: boolean
+  damagedRows: number
+}
 
 /** Many readings can share one `chunk`. */
 export function readTranscript(run: Run, file: string, chunk = newChunk()): Typed[] {
-  const found = new Set<Typed>()
-  const opened: Opened = { fd: fs.openSync(file, 'r'), chunk, held: { start: 0, length: 0 } }
-  let queued: Queued[] = []
-  let replies: Span[] = []
-  let calls: Span[] = []
-  let stopped: string | undefined
-  const children = new Map<string | null, Typed>()
-  let isObserver = false
-  let context = ''
-  let last: Row = {}
-  let damaged = 0
-
-  const parse = (span: Span): Row | undefined => rowOf(bytesOf(opened, span))
-
-  function lastReply(): string {
-    for (const span of replies.splice(0).reverse().slice(0, CONTEXT_ROWS)) {
-      const content = span.length < CHUNK_BYTES ? parse(span)?.message?.content : ''
-      const text = Array.isArray(content) ? content.map((block) => block?.text ?? '').join('') : content
-      if (typeof text !== 'string' || !text.trim()) continue
-      context = text.trim()
-      break
-    }
-    return context
+  const reading: Reading = {
+    file,
+    found: new Set(),
+    queued: [],
+    replies: [],
+    calls: [],
+    context: '',
+    promptsByParent: new Map(),
+    isScripted: false,
+    isObserver: false,
+    damagedRows: 0,
   }
-
-  /** The first line of a call's command, or its path. Without an id, the last call's. */
-  function callAt(id?: string): string | undefined {
-    for (const span of calls.slice(-CONTEXT_ROWS).reverse()) {
-      const blocks = blocksOf(span.length < CHUNK_BYTES ? parse(span) : undefined)
-      const call = blocks.findLast((block) => block?.type === 'tool_use' && (!id || block.id === id))
-      const what = call?.input?.command ?? call?.input?.file_path
-      if (call) return typeof what === 'string' ? what.trim().split('\n')[0] : undefined
-    }
-  }
-
-  /** A second prompt under one parent replaces the first, and all that followed it. */
-  function rewind({ parentUuid }: Row, message: Typed): void {
-    if (parentUuid === undefined) return
-    const first = children.get(parentUuid)
-    if (first && first.id !== message.id)
-      for (const one of found) if (one.time >= first.time) one.doubt = 'from a prompt that you rewound'
-    children.set(parentUuid, message)
-  }
-
-  function take(row: Row): void {
-    const time = Date.parse(row.timestamp ?? '')
-    if (row.cwd) last = row
-    if (row.operation === 'remove') for (const entry of queued) entry.until = Math.min(entry.until, time + ECHO_MS)
-    const result = blocksOf(row).find((block) => block?.type === 'tool_result')
-    const text = textIn(result?.content ?? row.message?.content, false)
-    if (row.userFeedback || STOP.test(text)) stopped = result ? callAt(result.tool_use_id) : (stopped ?? callAt())
-    isObserver ||= !result && Boolean(row.entrypoint?.startsWith('sdk')) && text.includes(OBSERVED)
-    // The queue does not say who wrote a prompt. Only the later row tells that it was a timer or another agent.
-    const fired = isMachine(row) ? ownWords(textIn(row.prompt ?? row.attachment?.prompt) || text) : ''
-    for (const { message } of queued) if (message.text === fired) found.delete(message)
-    for (const [n, words] of typedIn(row).entries()) {
-      if (Number.isNaN(time)) return void damaged++
-      const uuid = row.attachment?.source_uuid ?? row.uuid ?? hash(time, words.text)
-      const message: Typed = {
-        id: n ? `${uuid}#${n}` : uuid,
-        time: new Date(time).toISOString(),
-        session: row.sessionId ?? path.basename(file, '.jsonl'),
-        cwd: last.cwd,
-        text: words.text,
-        context: words.context ?? lastReply(),
-        stopped,
-      }
-      if (row.type !== 'queue-operation') stopped = undefined
-      if (row.type === 'user' && !result) rewind(row, message)
-      // One message may be written as an enqueue row, an attachment and a user row. The last form stands for all.
-      if (row.type !== 'queue-operation') {
-        const waits = ({ until }: Queued): boolean => time <= until || row.promptSource === 'queued'
-        const same = queued.find((entry) => waits(entry) && entry.message.text === words.text)
-        const parts = queued.filter(
-          (entry) => waits(entry) && `\n${words.text}\n`.includes(`\n${entry.message.text}\n`),
-        )
-        const echoes = same ? [same] : parts
-        for (const echo of echoes) found.delete(echo.message)
-        message.alias = same && (same.message.alias ?? same.message.id)
-        queued = queued.filter((entry) => !echoes.includes(entry))
-      }
-      if (row.type === 'queue-operation') queued.push({ message, until: Infinity })
-      if (row.type === 'attachment') queued.push({ message, until: time + ECHO_MS })
-      if (last.entrypoint !== 'sdk-cli') found.add(message)
-    }
-  }
-
-  try {
-    eachLine(opened, (span, head) => {
-      const kind = ROW_KIND.exec(head)
-      if (kind?.[1] || kind?.[2]) {
-        // A reply's row may end in a call.
-        if (calls.push(span) > 1000) calls = calls.slice(-CONTEXT_ROWS)
-        if (kind[2] && replies.push(span) > 1000) replies = replies.slice(-CONTEXT_ROWS)
-        return
-      }
-      if (kind) {
-        if (!kind[3]) return
-        const bytes = bytesOf(opened, { start: span.start, length: Math.min(span.length, TYPED_RESULT_BYTES) })
-        if (!TYPED_RESULT.some((needle) => bytes.includes(needle))) return
-      }
-      if (span.length > MAX_ROW_BYTES) return run.warn(`Skipped a row of over ${MAX_ROW_BYTES >> 20} MB in ${file}.`)
-      const row = parse(span)
-      if (row?.type === 'assistant') for (const list of [replies, calls]) list.push(span)
-      else if (row) take(row)
-      else if (head.trim()) damaged++
-    })
-  } finally {
-    fs.closeSync(opened.fd)
-  }
-  if (damaged) run.warn(`Skipped ${count(damaged, 'row')} in ${file}: half written, undated or not UTF-8 JSON.`)
-  if (isObserver) return []
-  // A queue row names no folder and no entry point; at the top of a file the rows after it do.
-  return [...found]
-    .filter(({ cwd }) => cwd || last.entrypoint !== 'sdk-cli')
-    .map((one) => ({ ...one, cwd: one.cwd ?? last.cwd }))
+  withOpenFile(file, chunk, (opened) => {
+    eachLine(opened, (span, head) => readLine(run, reading, opened, span, head))
+  })
+  if (reading.damagedRows)
+    run.warn(`Skipped ${count(reading.damagedRows, 'row')} in ${file}: half written, undated or not UTF-8 JSON.`)
+  if (reading.isObserver) return []
+  // A queue row names no folder and no entry point. At the top of a file, the rows after it do.
+  const messages = [...reading.found].filter(({ cwd }) => cwd || !reading.isScripted)
+  for (const message of messages) message.cwd ??= reading.cwd
+  maskAnswers(messages)
+  return messages
 }
 
-/** Visits each row with its first bytes, and a way to the rest, or to so many of them. */
-export function eachRow(
-  file: string,
-  chunk: Buffer,
-  visit: (head: string, bytes: (max?: number) => Buffer) => void,
-): void {
-  const opened: Opened = { fd: fs.openSync(file, 'r'), chunk, held: { start: 0, length: 0 } }
-  try {
-    eachLine(opened, ({ start, length }, head) =>
-      visit(head, (max = MAX_ROW_BYTES) => bytesOf(opened, { start, length: Math.min(length, max) })),
-    )
-  } finally {
-    fs.closeSync(opened.fd)
+function readLine(run: Run, reading: Reading, opened: OpenFile, span: Span, head: string): void {
+  const kind = kindOf(head)
+  if (kind === 'useless') return
+  if (kind === 'call' || kind === 'reply') {
+    noteClaudesRow(reading, span, kind)
+    return
+  }
+  if (kind === 'result' && !mayHoldWords(opened, span)) {
+    reading.pending = undefined
+    return
+  }
+  if (span.length > MAX_ROW_BYTES) {
+    run.warn(`Skipped a row of over ${MAX_ROW_BYTES >> 20} MB in ${reading.file}.`)
+    return
+  }
+  const row = rowOf(bytesOf(opened, span))
+  if (row?.type === 'assistant') noteClaudesRow(reading, span, 'reply')
+  else if (row) readRow(reading, opened, row)
+  else if (head.trim()) reading.damagedRows++
+}
+
+function kindOf(head: string): RowKind {
+  const match = ROW_KIND.exec(head)
+  if (!match) return 'unknown'
+  if (match[1]) return 'call'
+  if (match[2]) return 'reply'
+  return match[3] ? 'result' : 'useless'
+}
+
+function noteClaudesRow(reading: Reading, span: Span, kind: 'call' | 'reply'): void {
+  // A reply's row may end in a call.
+  remember(reading.calls, span)
+  if (kind === 'reply') remember(reading.replies, span)
+}
+
+function remember(spans: Span[], span: Span): void {
+  spans.push(span)
+  if (spans.length > MAX_REMEMBERED_ROWS) spans.splice(0, spans.length - CONTEXT_ROWS)
+}
+
+function mayHoldWords(opened: OpenFile, { start, length }: Span): boolean {
+  const first = bytesOf(opened, { start, length: Math.min(length, SEARCHED_BYTES) })
+  if (SIGNS_OF_WORDS.some((sign) => first.includes(sign))) return true
+  const lastLength = Math.min(length, TRAILING_BYTES)
+  return bytesOf(opened, { start: start + length - lastLength, length: lastLength }).includes(DECIDED_BY_PERSON)
+}
+
+function readRow(reading: Reading, opened: OpenFile, row: Row): void {
+  const time = Date.parse(row.timestamp ?? '')
+  const result = blocksOf(row).find((block) => block?.type === 'tool_result')
+  const text = textIn(result?.content ?? row.message?.content, false)
+  if (row.cwd) {
+    reading.cwd = row.cwd
+    reading.isScripted = row.entrypoint === 'sdk-cli'
+  }
+  if (!result && row.entrypoint?.startsWith('sdk') && text.includes(OBSERVED)) reading.isObserver = true
+  if (row.operation === 'remove')
+    for (const entry of reading.queued) entry.until = Math.min(entry.until, time + ECHO_MS)
+  if (isMachine(row)) dropQueuedByMachine(reading, textIn(row.prompt ?? row.attachment?.prompt) || text)
+
+  if (row.userFeedback || STOP.test(text)) {
+    if (result) reading.stopped = targetOfCall(reading, opened, result.tool_use_id)
+    else reading.stopped ??= targetOfCall(reading, opened)
+    if (!result && reading.pending) reading.pending.isInterrupted = true
+  } else if (result) reading.pending = undefined
+
+  const allWords = typedIn(row)
+  if (allWords.length && Number.isNaN(time)) {
+    reading.damagedRows++
+    return
+  }
+  for (const [n, words] of allWords.entries()) {
+    const message = newMessage(reading, opened, row, words, time)
+    if (n > 0) message.id += `#${n}`
+    addMessage(reading, row, message, row.type === 'user' && !result)
   }
 }
 
-/** A row, or undefined for one that is damaged. */
-export function rowOf(bytes: Buffer): Row | undefined {
-  try {
-    return JSON.parse(withoutImages(bytes).trim())
-  } catch {
-    return undefined // readTranscript counts it.
-  }
+/** The queue does not say who wrote a prompt. Only the later row tells that it was a timer or another agent. */
+function dropQueuedByMachine(reading: Reading, prompt: string): void {
+  const text = ownWords(prompt)
+  for (const { message } of reading.queued) if (message.text === text) reading.found.delete(message)
 }
 
-/** Visits each line with its first bytes. A line longer than `chunk` is measured, never held. */
-function eachLine({ fd, chunk, held }: Opened, visit: (span: Span, head: string) => void): void {
-  function read(start: number): Buffer {
-    Object.assign(held, { start, length: fs.readSync(fd, chunk, 0, CHUNK_BYTES, start) })
-    return chunk.subarray(0, held.length)
+/** The first line of a call's command, or its path. Without an id, this is about the last call. */
+function targetOfCall({ calls }: Reading, opened: OpenFile, id?: string): string | undefined {
+  for (const span of calls.slice(-CONTEXT_ROWS).reverse()) {
+    const blocks = blocksOf(smallRow(opened, span))
+    const call = blocks.findLast((block) => block?.type === 'tool_use' && (!id || block.id === id))
+    if (!call) continue
+    const target = call.input?.command ?? call.input?.file_path
+    return typeof target === 'string' ? target.trim().split('\n')[0] : undefined
   }
-  const headAt = (from: number, end: number): string => chunk.toString('latin1', from, Math.min(end, from + HEAD_BYTES))
-  for (let position = 0; ; ) {
-    let bytes = read(position)
-    let from = 0
-    for (let end = bytes.indexOf(10); end >= 0; from = end + 1, end = bytes.indexOf(10, from))
-      visit({ start: position + from, length: end - from }, headAt(from, end))
-    if (bytes.length < CHUNK_BYTES) {
-      if (from < bytes.length)
-        visit({ start: position + from, length: bytes.length - from }, headAt(from, bytes.length))
-      return
-    }
-    if (from === 0) {
-      const head = headAt(0, CHUNK_BYTES)
-      for (; bytes.length && !bytes.includes(10); bytes = read(position + from)) from += bytes.length
-      from += bytes.indexOf(10) + 1
-      visit({ start: position, length: from }, head)
-    }
-    position += from
-  }
+  return undefined
 }
 
-function bytesOf({ fd, chunk, held }: Opened, { start, length }: Span): Buffer {
-  const offset = start - held.start
-  if (offset >= 0 && offset + length <= held.length) return chunk.subarray(offset, offset + length)
-  const bytes = Buffer.allocUnsafe(length)
-  return bytes.subarray(0, fs.readSync(fd, bytes, 0, length, start))
+/** A row of megabytes is not worth decoding for a line of context. */
+const smallRow = (opened: OpenFile, span: Span): Row | undefined =>
+  span.length < CHUNK_BYTES ? rowOf(bytesOf(opened, span)) : undefined
+
+function newMessage(reading: Reading, opened: OpenFile, row: Row, words: Words, time: number): Typed {
+  const message: Typed = {
+    id: row.attachment?.source_uuid ?? row.uuid ?? hash(time, words.text),
+    time: new Date(time).toISOString(),
+    session: row.sessionId ?? path.basename(reading.file, '.jsonl'),
+    cwd: reading.cwd,
+    text: words.text,
+    context: words.context ?? lastReply(reading, opened),
+    stopped: reading.stopped,
+  }
+  if (words.doubt) message.doubt = words.doubt
+  return message
 }
 
-/** A row's text without the base64 of attached images, which can be megabytes beside a one-line prompt. */
-function withoutImages(bytes: Buffer): string {
-  let text = ''
-  let from = 0
-  for (let at = bytes.indexOf(BASE64); at >= 0; at = bytes.indexOf(BASE64, Math.max(from, at + 1))) {
-    const key = bytes.toString('latin1', at, at + 80).match(/^[^}]*?"data": ?"(?=[\w+/]{16})/)
-    const end = key ? bytes.indexOf('"', at + key[0].length) : -1
-    if (!key || end < 0) continue
-    text += bytes.toString('utf8', from, at + key[0].length)
-    from = end
+/** What Claude last said. Rows that were looked at are forgotten, so that none is decoded twice. */
+function lastReply(reading: Reading, opened: OpenFile): string {
+  const newestFirst = reading.replies.slice(-CONTEXT_ROWS).reverse()
+  reading.replies = []
+  for (const span of newestFirst) {
+    const content = smallRow(opened, span)?.message?.content
+    const text = Array.isArray(content) ? content.map((block) => block?.text ?? '').join('') : content
+    if (typeof text !== 'string' || !text.trim()) continue
+    reading.context = text.trim()
+    break
   }
-  return text + bytes.toString('utf8', from)
+  return reading.context
+}
+
+function addMessage(reading: Reading, row: Row, message: Typed, isPrompt: boolean): void {
+  if (row.type === 'queue-operation') {
+    reading.queued.push({ message, until: Infinity })
+    if (!reading.isScripted) reading.found.add(message)
+    return
+  }
+  reading.stopped = undefined
+  replaceQueued(reading, row, message)
+  if (row.type === 'attachment') reading.queued.push({ message, until: Date.parse(message.time) + ECHO_MS })
+  const original = originalOfResent(reading, message)
+  const kept = original ?? message
+  kept.stopped ??= message.stopped
+  if (isPrompt) noteParent(reading, row, kept)
+  reading.pending = { message: kept, isInterrupted: false }
+  if (!reading.isScripted) reading.found.add(kept)
+}
+
+/** One message may be written as an enqueue row, an attachment and a user row. The last form stands for all. */
+function replaceQueued(reading: Reading, row: Row, message: Typed): void {
+  const time = Date.parse(message.time)
+  const waiting = reading.queued.filter(({ until }) => time <= until || row.promptSource === 'queued')
+  const same = waiting.find((entry) => entry.message.text === message.text)
+  // Several queued messages may arrive as one prompt, each on its own lines.
+  const isPart = (entry: Queued): boolean => `\n${message.text}\n`.includes(`\n${entry.message.text}\n`)
+  const replaced = same ? [same] : waiting.filter(isPart)
+  for (const entry of replaced) reading.found.delete(entry.message)
+  message.alias = same?.message.alias ?? same?.message.id
+  reading.queued = reading.queued.filter((entry) => !replaced.includes(entry))
+}
+
+/**
+ * A prompt that is interrupted before any tool has run, and then sent again, was said once.
+ * The first copy is the one to keep, because an earlier night may have read it.
+ */
+function originalOfResent({ pending, found }: Reading, message: Typed): Typed | undefined {
+  if (!pending?.isInterrupted || !found.has(pending.message)) return undefined
+  const isSame = pending.message.text === message.text && pending.message.doubt === message.doubt
+  return isSame ? pending.message : undefined
+}
+
+/** A second prompt under one parent means that the person rewound: it replaces the first, and all that followed it. */
+function noteParent({ promptsByParent, found }: Reading, { parentUuid }: Row, message: Typed): void {
+  if (parentUuid === undefined) return
+  const first = promptsByParent.get(parentUuid)
+  promptsByParent.set(parentUuid, message)
+  if (!first || first.id === message.id) return
+  for (const earlier of found) if (earlier !== message && earlier.time >= first.time) earlier.doubt = REWOUND
 }

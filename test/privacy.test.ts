@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { inProcess } from './call.ts'
-import { ago, note, tree, write } from './home.ts'
+import { ago, note, reply, tree, typed, write } from './home.ts'
 
 const sent = (home) => JSON.stringify(home.calls())
 const folder = (home, name) => path.dirname(write(home.path('code', name, 'a'), ''))
@@ -122,4 +122,32 @@ test('a diff shows no secret whose label is on another line', async () => {
     await home.must(line)
     assert.doesNotMatch(JSON.stringify([tree(home.path('plan-viewer')), tree(home.path('.claude/logs'))]), /Zq81/)
   }
+})
+
+test('a password that Claude asked for is not sent, from a transcript, a log or the history of prompts', async () => {
+  const home = inProcess({ DREAM_LOG_DIR: '~/logs' })
+  home.session([reply('What is the database password?'), 'Tr0ub4dor&3', 'Always use tabs.'])
+  const log = `---\nrecord_kind: dialogue\ndate: ${ago(1)}\nproject: ${home.app}\n---\nClaude: Password?\nUser: Tr0ub4dor&4\n\nAlways squash.`
+  write(home.path('logs/talk.md'), log)
+  const line = (display) => JSON.stringify({ display, timestamp: Date.parse(ago(20)), project: home.app })
+  write(home.path('.claude/history.jsonl'), ['Tr0ub4dor&5', 'Always rebase.'].map(line).join('\n'))
+  await home.must('--yes --since all')
+  for (const words of [/use tabs/, /Always squash/, /Always rebase/]) assert.match(sent(home), words)
+  assert.doesNotMatch(sent(home), /Tr0ub/)
+})
+
+test('words that Claude wrote and the person only accepted wait for review', async () => {
+  const home = inProcess()
+  const label = 'Always squash commits (Recommended)'
+  const toolUseResult = { questions: [{ question: 'How?', options: [{ label }] }], answers: { 'How?': label } }
+  home.session([
+    typed('Always write a changelog entry.', { promptSource: 'suggestion_accepted' }),
+    typed([{ type: 'tool_result', content: 'Answered' }], { toolUseResult }),
+    'Always use tabs.',
+  ])
+  await home.must('--yes')
+  assert.match(home.index(), /tabs/)
+  assert.doesNotMatch(home.index(), /changelog|squash/)
+  assert.match(home.open().join('\n'), /changelog.*a suggestion that Claude wrote/)
+  assert.match(home.open().join('\n'), /squash.*an option that Claude wrote/)
 })

@@ -186,3 +186,81 @@ test("dream's own words, pasted back, are not typed", () => {
     assert.deepEqual(texts(read(typed(`look:\n${paste}\nwhat is this?`))), ['look:\n[pasted]\nwhat is this?'])
   assert.deepEqual(texts(read(typed('### 2026-03-01\nuse tabs'))), ['### 2026-03-01\nuse tabs'])
 })
+
+test('words typed with an approval are found beside a result of any length', () => {
+  const approved = (bytes) =>
+    typed(
+      [
+        { tool_use_id: 't', type: 'tool_result', content: 'x'.repeat(bytes) },
+        { type: 'text', text: `then lint ${bytes}` },
+      ],
+      { permissionDecision: { decision: 'accept', source: 'user_temporary' } },
+    )
+  assert.deepEqual(texts(read(approved(2), approved(3e6))), ['then lint 2', 'then lint 3000000'])
+})
+
+test('a prompt that is sent again after an interruption counts once, and after other work twice', () => {
+  const interrupt = typed([{ type: 'text', text: '[Request interrupted by user]' }])
+  const prompt = (n, more) => typed('always use pnpm', { uuid: `u${n}`, timestamp: at(n), ...more })
+  const enqueue = queue('enqueue', 'always use pnpm', 8)
+  const underOneParent = { parentUuid: 'p' }
+  for (const rows of [
+    [prompt(0), interrupt, prompt(8)],
+    [prompt(0), reply('I will'), interrupt, prompt(8), interrupt, prompt(16)],
+    [prompt(0), interrupt, enqueue, prompt(8)],
+    [prompt(0, underOneParent), interrupt, prompt(8, underOneParent)],
+  ])
+    assert.deepEqual(
+      read(...rows).map(({ id, doubt }) => [id, doubt]),
+      [['u0', undefined]],
+    )
+  for (const between of [[reply('Done.')], [result('npm installed'), interrupt], [interrupt, typed('fix the build')]])
+    assert.equal(texts(read(prompt(0), ...between, prompt(8))).filter((text) => text.includes('pnpm')).length, 2)
+})
+
+test('the answer to a request for a secret is masked, however Claude asks', () => {
+  const answered = (question, answer) => read(reply(question), typed(answer))[0].text
+  const questions = [
+    'What is the database password?',
+    'The login failed. Please paste your API key.',
+    "I can't connect without the `DB_PASS` value.",
+    'Which password should I use for staging?',
+    'Could you share the token for the registry? I will not store it.',
+    'I need two things:\n- the host\n- the password',
+    '**Admin password:**',
+    'データベースのパスワードを教えてください。',
+  ]
+  for (const question of questions) {
+    for (const secret of ['Tr0ub4dor&3', 'swordfish', '482913'])
+      for (const form of ['§', "it's §", '`§`', '§です'])
+        assert.equal(answered(question, form.replace('§', secret)), form.replace('§', '[secret]'), question)
+    assert.equal(answered(question, 'take Tr0ub4dor&3, and never log it'), 'take [secret], and never log it')
+  }
+  assert.equal(answered('Password authentication failed.', 'Tr0ub4dor&3'), '[secret]')
+  assert.equal(answered('Enter the passphrase.', 'violet tractor sings'), '[secret]')
+  const dialog = result('Answered', { toolUseResult: { answers: { 'Password?': 'Tr0ub4dor&3' } } })
+  assert.deepEqual(texts(read(dialog)), ['[secret]'])
+})
+
+test('a secret that was an answer is masked where it is repeated', () => {
+  const rows = [reply('Password?'), typed('Tr0ub4dor&3'), reply('Tr0ub4dor&3 failed.'), typed('quote Tr0ub4dor&3')]
+  assert.doesNotMatch(JSON.stringify(read(...rows)), /Tr0ub/)
+})
+
+test('an ordinary answer to a question about secrets stays', () => {
+  for (const [question, answer] of [
+    ['What is the database password?', 'It is in .env, never ask me for it'],
+    ['What is the database password?', '$DB_PASSWORD'],
+    ['What is the database password?', 'skip'],
+    ['Which password hash do you want?', 'argon2id'],
+    ['What is the password policy?', 'strict'],
+    ['Where should I store the token?', 'redis'],
+    ['How long should the token live?', '3600'],
+    ['Which branch has the password fix?', 'fix/reset-500'],
+    ['Which commit broke the token check?', '4e9a1c7'],
+    ['Do you need the token in a cookie or a header?', 'header'],
+    ['パスワードの長さは何文字にしますか？', '1024'],
+    ['Which host?', 'db01prod'],
+  ])
+    assert.deepEqual(texts(read(reply(question), typed(answer))), [answer])
+})

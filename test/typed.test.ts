@@ -87,3 +87,46 @@ test('nothing that a machine wrote counts', () => {
   ]
   for (const row of rows) assert.deepEqual(words(row), [], JSON.stringify(row))
 })
+
+test('words typed with an approval count, and text beside any other result does not', () => {
+  const approved = (source) =>
+    typed([{ type: 'tool_result', content: 'always x' }, block('and always run the linter after')], {
+      permissionDecision: { decision: 'accept', source },
+    })
+  for (const source of ['user_temporary', 'user_permanent', 'user_reject'])
+    assert.deepEqual(words(approved(source)), ['and always run the linter after'])
+  for (const source of ['config', 'hook', 'user', 'by_user_rule', 7, undefined])
+    assert.deepEqual(words(approved(source)), [])
+  assert.deepEqual(words({ ...approved('user_reject'), userFeedback: 'and always run the linter after' }).length, 1)
+})
+
+test('an option that was chosen carries a doubt, and what was typed with it or instead of it does not', () => {
+  const options = [{ label: 'Always squash (Recommended)' }, { label: 'Rebase' }, { label: 'Rebase, then merge' }]
+  const answered = (answer, notes) => {
+    const toolUseResult = {
+      questions: [{ question: 'How?', options }],
+      answers: { 'How?': answer },
+      annotations: { 'How?': { notes } },
+    }
+    return typedIn(result('Answered', { toolUseResult }, false)).map(({ text, doubt }) => [text, Boolean(doubt)])
+  }
+  assert.deepEqual(answered('Always squash (Recommended)'), [['Always squash (Recommended)', true]])
+  assert.deepEqual(answered('Rebase only on Fridays'), [['Rebase only on Fridays', false]])
+  for (const both of [[options[2].label, options[0].label], `${options[2].label}, ${options[0].label}`])
+    assert.deepEqual(answered(both), [['Rebase, then merge\nAlways squash (Recommended)', true]])
+  for (const mixed of [answered('Rebase', 'never force it'), answered('Rebase, never force it')])
+    assert.deepEqual(mixed, [
+      ['Rebase', true],
+      ['never force it', false],
+    ])
+})
+
+test("a message in a formatting tag counts, and one in a tool's tag does not", () => {
+  for (const tag of ['b', 'STRONG', 'em', 'u', 'code', 'mark', 'p', 'h1', 'span']) {
+    const text = `<${tag}>never push to main</${tag}>`
+    assert.deepEqual(words(typed(text)), [text])
+  }
+  assert.equal(words(typed('<font color="red">never</font> push to <i>main</i>')).length, 1)
+  for (const text of ['<task>always x</task>', '<b-note>always x</b-note>', '<b>a</b><hook_output>x</hook_output>'])
+    assert.deepEqual(words(typed(text)), [])
+})
