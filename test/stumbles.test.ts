@@ -3,7 +3,7 @@ import path from 'node:path'
 import test from 'node:test'
 import { inProcess } from './call.ts'
 import { waiting } from './given.ts'
-import { ago, ran, write } from './home.ts'
+import { ago, ran, tree, write } from './home.ts'
 
 const WRONG = "Exit code 2\nerror: unrecognized subcommand 'bun'\n\nUsage: wrap [OPTIONS]"
 const usual = () => [ran('wrap git status'), ran('wrap bun run test 2>&1', WRONG), ran('bun run test')]
@@ -162,4 +162,25 @@ test('a wrapper that is missing is the stumble, and one that works is not', asyn
   const missing = () => [ran('timeout 5 make run', 'Exit code 127\nzsh: command not found: timeout'), ran('make run')]
   assert.deepEqual(await found(thrice(missing)), [['timeout', 'make run', 3]])
   assert.deepEqual(await found(thrice(() => [ran('timeout 5 wrap bun x', WRONG)])), [['wrap bun', null, 3]])
+})
+
+test('a password in a command that fails, or in its fix, is masked wherever the stumble is shown or kept', async () => {
+  for (const secret of ['--password=swordfish', '--token=swordfish', "--password 'swordfish'", '-pswordfish']) {
+    const home = history(
+      thrice(() => [
+        ran(`mysql --user=root ${secret} app`, 'Exit code 127\nzsh: command not found: mysql'),
+        ran(`mariadb --user=root ${secret} app`),
+      ]),
+    )
+    let printed = ''
+    for (const line of ['stumbles', '--yes', 'review --json']) printed += (await home.must(line)).all
+    assert.match(printed, /What worked: mariadb --user root .*\[secret\] app/)
+    const written = Object.entries(tree(home.dir)).filter(([name]) => !/projects\/.*\.jsonl$/.test(name))
+    assert.doesNotMatch(printed + JSON.stringify(written), /swordfish/, secret)
+  }
+})
+
+test("an error's line is masked when its label is on the line above", async () => {
+  const home = history(thrice(() => [ran('vault login', 'Exit code 1\npassword: |\n  swordfish')]))
+  assert.equal((await home.json('stumbles'))[0].error, '[secret]')
 })
