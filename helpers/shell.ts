@@ -1,4 +1,4 @@
-// Runs a program, and writes commands that a person can paste.
+// Runs a program, writes commands that a person can paste, and reads an answer at the terminal.
 import { spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
@@ -9,55 +9,86 @@ import type { Shell, $ as Zx } from 'zx'
 import { claudePath, realPath, SKILL_DIR, tilde } from './state.ts'
 import { oneLine } from './text.ts'
 
-type Limits = { cwd?: string; env?: NodeJS.ProcessEnv; input?: string; seconds?: number }
-
 export const LAUNCHER = path.join(SKILL_DIR, 'dream')
+const DEFAULT_SECONDS = 30
+const GIT_SECONDS = 5
+const MAX_OUTPUT_BYTES = 64 << 20
 
-/** One word in sh, whatever it holds. */
-export const quote = (word: string): string => (/^[\w/.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)
+type ShellOptions = { cwd?: string; env?: NodeJS.ProcessEnv; input?: string; seconds?: number }
+/** Runs git and gives the lines that it printed, or undefined when git cannot tell. */
+export type Git = (args: string[], input?: string) => string[] | undefined
+
+/** Makes a text one word in sh, whatever it holds. */
+export function quote(word: string): string {
+  const isPlain = /^[\w/.:-]+$/.test(word)
+  return isPlain ? word : `'${word.replaceAll("'", "'\\''")}'`
+}
+
 export const assignments = (env: Record<string, string>): string[] =>
   Object.entries(env).map(([key, value]) => `${key}=${quote(value)}`)
 
-/** A command that works in any folder with no global tsx. The skill's path is preferred: it survives a move of the checkout. */
+/** A dream command that works in any folder, with no global tsx. */
 export function commandLine(...words: string[]): string {
-  const short = (file: string): string => (tilde(file) === file ? quote(file) : `~/${quote(tilde(file).slice(2))}`)
-  const skill = claudePath('skills/dream/dream')
-  const env = process.env.CLAUDE_CONFIG_DIR ? [`CLAUDE_CONFIG_DIR=${quote(claudePath())}`] : []
-  return [...env, short(realPath(skill) === LAUNCHER ? skill : LAUNCHER), ...words.map(quote)].join(' ')
+  // The path through the skill's link is preferred, because it survives a move of the checkout.
+  const linked = claudePath('skills/dream/dream')
+  const launcher = realPath(linked) === LAUNCHER ? linked : LAUNCHER
+  const env = process.env.CLAUDE_CONFIG_DIR ? assignments({ CLAUDE_CONFIG_DIR: claudePath() }) : []
+  return [...env, quotePath(launcher), ...words.map(quote)].join(' ')
 }
 
-/** zx's `$`, waited for, silent and limited in time. It needs no bash, and loads on first use: the hook seldom needs it. */
-export function shell({ seconds = 30, ...options }: Limits = {}): Shell<true> {
+/** The `~` stays outside the quotes, where the shell expands it. */
+function quotePath(file: string): string {
+  const short = tilde(file)
+  if (short === file) return quote(file)
+  return `~/${quote(short.slice('~/'.length))}`
+}
+
+/** A version of zx's `$` that waits, prints nothing, never throws, has a time limit and needs no bash. */
+export function shell({ seconds = DEFAULT_SECONDS, ...options }: ShellOptions = {}): Shell<true> {
+  // zx is loaded on first use, because the hook seldom needs it and must start quickly.
   const { $ } = createRequire(import.meta.url)('zx/core') as { $: Zx }
-  const limits = { timeout: seconds * 1000, maxBuffer: 1 << 26 }
-  const limited = (file: string, args: string[], more: object): unknown => spawnSync(file, args, { ...more, ...limits })
-  const sh = { cwd: '/', shell: '/bin/sh', prefix: 'exec ', postfix: '', quote, spawnSync: limited as typeof spawnSync }
-  return $.sync({ ...sh, ...options, nothrow: true, quiet: true })
+  const spawnWithLimits = (file: string, args: string[], given: object): unknown =>
+    spawnSync(file, args, { ...given, timeout: seconds * 1000, maxBuffer: MAX_OUTPUT_BYTES })
+  return $.sync({
+    cwd: '/',
+    shell: '/bin/sh',
+    // With `exec`, the time limit stops the program itself, and not only the shell around it.
+    prefix: 'exec ',
+    postfix: '',
+    quote,
+    spawnSync: spawnWithLimits as typeof spawnSync,
+    ...options,
+    nothrow: true,
+    quiet: true,
+  })
 }
 
-/** A line that the person types. Ctrl-C and Ctrl-D give an empty one. */
+export function gitIn(cwd: string): Git {
+  return (args, input) => {
+    if (!fs.existsSync(path.join(cwd, '.git'))) return undefined
+    const $ = shell({ cwd, input, seconds: GIT_SECONDS })
+    const { exitCode, stdout } = $`git -c core.quotePath=false ${args}`
+    // Commands such as `git grep` and `git check-ignore` exit 1 when they find nothing.
+    const hasAnswered = exitCode === 0 || exitCode === 1
+    return hasAnswered ? stdout.split('\n').filter(Boolean) : undefined
+  }
+}
+
+/** A line that the person types, starting from `draft`. Ctrl-C and Ctrl-D give an empty one. */
 export async function typedAnswer(
   question: string,
   draft = '',
   output = process.stdout as NodeJS.WriteStream,
 ): Promise<string> {
   const terminal = createInterface({ input: process.stdin, output })
-  const answer = Promise.race([terminal.question(question), once(terminal, 'close').then(() => '')]).catch(() => '')
+  const typed = terminal.question(question)
+  const closed = once(terminal, 'close').then(() => '')
+  // Newer versions of Node reject the question on Ctrl-C and Ctrl-D, and older ones only close the terminal.
+  const answer = Promise.race([typed, closed]).catch(() => '')
   terminal.write(draft)
-  return oneLine(await answer.finally(() => terminal.close()))
+  const line = await answer
+  terminal.close()
+  return oneLine(line)
 }
 
 export const isYes = (answer: string): boolean => /^y(es)?$/i.test(answer)
-
-const GIT_SECONDS = 5
-
-/** Undefined when git cannot tell. */
-export type Git = (args: string[], input?: string) => string[] | undefined
-
-export const gitIn =
-  (cwd: string): Git =>
-  (args, input) => {
-    if (!fs.existsSync(path.join(cwd, '.git'))) return
-    const { exitCode, stdout } = shell({ cwd, input, seconds: GIT_SECONDS })`git -c core.quotePath=false ${args}`
-    return exitCode === 0 || exitCode === 1 ? stdout.split('\n').filter(Boolean) : undefined
-  }
