@@ -5,6 +5,7 @@ import { isDescription, isEverydayWord, isOdd, MASK, maskValue, standsForSecret,
 // A question comes at the end of a reply, and a secret near the start of the answer.
 const QUESTION_CHARS = 600
 const ANSWER_CHARS = 2000
+const SHORT_ANSWER_CHARS = 300
 const MIN_ODD_CHARS = 6
 const MAX_PASSPHRASE_WORDS = 24
 // An answer's secret is also masked in this many later messages, in case either side repeats it.
@@ -45,7 +46,8 @@ const SENTENCE_END = /(?<=\D[.?!])\s+|(?<=[。？！])|\n(?!\s*(?:[-*]|\d+\.) )/
 const LEAD_IN = /^(?:(?:sure|ok|okay|yes)[,.:]? )?(?:it['’]?s |it is |use |try |here(?: it is| you go)?[:,] ?)?/i
 const JAPANESE_ENDING = /\s?(?:です|だよ|で(?:お願いします)?)。?$/
 const WORD = /[!-~]+/g
-const PATH_OR_BRANCH = /^[a-z]+(?:[/-][a-z\d]+){2,}$|^[a-z]+\/[a-z\d-]+$/
+const PATH_OR_BRANCH = /^[a-z]+(?:[/-][a-z\d]+){2,}$|^[a-z]+\/[a-z\d.-]+$/
+const PASSWORD_SYMBOL = /[!#$%&*@^]/
 const COMMIT = /^[a-f\d]{7,12}$/
 
 /** `context` is what Claude said before the person typed `text`. */
@@ -74,11 +76,19 @@ function secretsIn({ text, context }: Exchange): string[] {
   const bare = unwrap(firstLine.trim().replace(LEAD_IN, '').replace(JAPANESE_ENDING, '')).value
   const isAsked = question.split(SENTENCE_END).some(asksForSecret)
   // After a mere mention of a secret, only an answer that is nothing but an odd word is taken for one.
-  const words = isAsked ? (answer.match(WORD) ?? []).map((word) => unwrap(word).value) : [bare]
+  const words = isAsked ? [bare, ...wordsToCheck(answer)] : [bare]
   const secrets = words.filter(looksLikeSecret)
   if (isAsked && !secrets.length && isPlainSecret(bare, question)) secrets.push(bare)
   // A word that Claude used first is a name or a choice. The longest goes first, as it may contain a shorter one.
   return [...new Set(secrets)].filter((secret) => !question.includes(secret)).sort((a, b) => b.length - a.length)
+}
+
+/** A long answer is often a pasted log, full of ids. There only a word with a symbol, on the first line, is suspect. */
+function wordsToCheck(answer: string): string[] {
+  const wordsOf = (text: string): string[] => (text.match(WORD) ?? []).map((word) => unwrap(word).value)
+  if (answer.length <= SHORT_ANSWER_CHARS) return wordsOf(answer)
+  const [firstLine] = answer.split('\n')
+  return wordsOf(firstLine).filter((word) => PASSWORD_SYMBOL.test(word))
 }
 
 function asksForSecret(sentence: string): boolean {

@@ -260,6 +260,8 @@ test('an ordinary answer to a question about secrets stays', () => {
     ['Which commit broke the token check?', '4e9a1c7'],
     ['Do you need the token in a cookie or a header?', 'header'],
     ['パスワードの長さは何文字にしますか？', '1024'],
+    ['The job needs a signing password.', 'first tag release/0.4.1'],
+    ['The tests need an API key.', '=== RUN TestE2E_Login\n'.repeat(30).trim()],
     ['Which host?', 'db01prod'],
   ])
     assert.deepEqual(texts(read(reply(question), typed(answer))), [answer])
