@@ -14,7 +14,7 @@ const LATER_MESSAGES = 50
 const SECRET_NAME = anyOf(
   [
     /(?:pass(?:word|wd|phrase|code)|secret|token|credential)s?/,
-    /(?<![a-z])(?:pass(?<=_pass)|pw|pin|psk|otp|pat|creds)/,
+    /_pass|pwd?\b|(?:pin|psk|otp|pat)\b(?<![a-z].{3})|creds/,
     /(?:api|access|secret|private|licen[cs]e|master|signing|encryption)[ _-]?keys?|_key/,
     /(?:2fa|mfa|one-time|verification|recovery|security) code/,
     /パスワード|パスフレーズ|暗証番号|トークン|シークレット|(?:API|アクセス) ?キー|秘密鍵|認証(?:情報|コード)/,

@@ -26,17 +26,19 @@ const ROW_KINDS = anyOf([
   /attachment": ?\{"type": ?"(?!queued_command)\w+"/,
 ])
 const ROW_KIND = new RegExp(`"${ROW_KINDS.source}`)
-// A tool result can hold the person's words only if it has one of these. Each starts at a rare letter, which is found fast.
-const SIGNS_OF_WORDS = [
-  'Feedback"', // "userFeedback"
-  'wers"', // "answers"
-  "'t want to proceed",
-  'jection:', // reason for the rejection:
-].map((text) => Buffer.from(text))
+// A tool result can hold the person's words only if it has one of the signs below.
+// Searching for them takes most of the reading time, so each starts at a rare letter, which is found fast.
+const FEEDBACK = Buffer.from('Feedback"') // "userFeedback"
+const ANSWERS = Buffer.from('wers"') // "answers"
+const REFUSAL = Buffer.from("'t want to proceed")
+const REASON = Buffer.from('jection:') // reason for the rejection:
+const DECISION = Buffer.from('Decision"') // "permissionDecision"
+const BY_PERSON = Buffer.from('"user_')
 const SEARCHED_BYTES = 256 << 10
-// The decision on a tool call is among the small fields that follow its result, however long that is.
-const DECIDED_BY_PERSON = Buffer.from('"user_')
-const TRAILING_BYTES = 2048
+// A refusal opens with its notice. If the head of the row shows that the result does not, two searches are saved.
+const OPENS_AS_OUTPUT = /"tool_result","content":"(?!The user doesn't|Permission ).{16}/
+// The decision on a tool call is among the small fields that end the row, however long the result is.
+const TRAILING_BYTES = 4096
 // The last reply or tool call is looked for among this many of Claude's rows.
 const CONTEXT_ROWS = 12
 const MAX_REMEMBERED_ROWS = 1000
@@ -117,7 +119,7 @@ function readLine(run: Run, reading: Reading, opened: OpenFile, span: Span, head
     noteClaudesRow(reading, span, kind)
     return
   }
-  if (kind === 'result' && !mayHoldWords(opened, span)) {
+  if (kind === 'result' && !mayHoldWords(opened, span, head)) {
     reading.pending = undefined
     return
   }
@@ -150,11 +152,14 @@ function remember(spans: Span[], span: Span): void {
   if (spans.length > MAX_REMEMBERED_ROWS) spans.splice(0, spans.length - CONTEXT_ROWS)
 }
 
-function mayHoldWords(opened: OpenFile, { start, length }: Span): boolean {
+function mayHoldWords(opened: OpenFile, { start, length }: Span, head: string): boolean {
   const first = bytesOf(opened, { start, length: Math.min(length, SEARCHED_BYTES) })
-  if (SIGNS_OF_WORDS.some((sign) => first.includes(sign))) return true
-  const lastLength = Math.min(length, TRAILING_BYTES)
-  return bytesOf(opened, { start: start + length - lastLength, length: lastLength }).includes(DECIDED_BY_PERSON)
+  if (first.includes(FEEDBACK) || first.includes(ANSWERS)) return true
+  if (!OPENS_AS_OUTPUT.test(head) && (first.includes(REFUSAL) || first.includes(REASON))) return true
+  const isWhole = length <= SEARCHED_BYTES
+  const last = isWhole ? first : bytesOf(opened, { start: start + length - TRAILING_BYTES, length: TRAILING_BYTES })
+  const decisionAt = last.indexOf(DECISION)
+  return decisionAt >= 0 && last.includes(BY_PERSON, decisionAt)
 }
 
 function readRow(reading: Reading, opened: OpenFile, row: Row): void {
@@ -261,12 +266,13 @@ function replaceQueued(reading: Reading, row: Row, message: Typed): void {
   const waiting = reading.queued.filter(({ until }) => time <= until || row.promptSource === 'queued')
   const same = waiting.find((entry) => entry.message.text === message.text)
   // Several queued messages may arrive as one prompt, each on its own lines.
-  const isPart = (entry: Queued): boolean => `\n${message.text}\n`.includes(`\n${entry.message.text}\n`)
-  const replaced = same ? [same] : waiting.filter(isPart)
+  const replaced = same ? [same] : waiting.filter((entry) => hasLines(message.text, entry.message.text))
   for (const entry of replaced) reading.found.delete(entry.message)
   message.alias = same?.message.alias ?? same?.message.id
   reading.queued = reading.queued.filter((entry) => !replaced.includes(entry))
 }
+
+const hasLines = (text: string, lines: string): boolean => `\n${text}\n`.includes(`\n${lines}\n`)
 
 /**
  * A prompt that is interrupted before any tool has run, and then sent again, was said once.

@@ -153,6 +153,7 @@ function candidates(row: Row): Words[] {
   if (type !== 'user' && type !== 'human') return []
   const words = inUserRow(row)
   const remark = remarkOnDecision(row)
+  if (!remark) return words
   const isNew = !words.some(({ text }) => text.trim() === remark.trim())
   return isNew ? [...words, { text: remark }] : words
 }
@@ -259,10 +260,11 @@ function withoutOutput(paste: string): string {
   return [PASTED, ...lines.slice(lastOutput + 1)].join('\n')
 }
 
+const isDreams = (line: string): boolean => DREAMS_LINE.test(line.trim())
+
 /** Cuts dream's own words that were pasted back, from the first line that only dream writes to the last. */
 export function withoutDreams(text: string): string {
   const lines = text.split('\n')
-  const isDreams = (line: string): boolean => DREAMS_LINE.test(line.trim())
   // Headings alone prove nothing, because anyone may write them.
   if (lines.filter(isDreams).every((line) => HEADING.test(line))) return text
   const first = lines.findIndex(isDreams)
