@@ -91,10 +91,10 @@ const RANDOM_KEY = inOrder(
 export function redact(original: string): string {
   let text = maskByShape(original)
   text = text.replace(PASSWORD_IN_COMMAND, maskCommandPassword)
+  text = maskInYaml(text)
   // All the other rules need a label or talk of signing in, and most texts have neither.
   if (!ANY_LABEL.test(text) && !ABOUT_SIGNING_IN.test(text)) return text
   text = maskInTables(text)
-  text = maskInYaml(text)
   text = maskAfterLabels(text)
   text = maskNear(text, ABOUT_SIGNING_IN, CHOSEN_PASSWORD)
   return maskNear(text, ANY_LABEL, RANDOM_KEY)
