@@ -9,9 +9,10 @@ import { findLogs, readHistory, readLog } from './logs.ts'
 import { moves } from './move-log.ts'
 import { projectOf } from './projects.ts'
 import { redact } from './redact.ts'
+import { newChunk } from './rows.ts'
 import type { Run } from './run.ts'
 import { clip, copy, groupBy, hash, keepEnds } from './text.ts'
-import { ECHO_MS, newChunk, readTranscript, type Typed } from './transcript.ts'
+import { ECHO_MS, readTranscript, type Typed } from './transcript.ts'
 import { transcriptFolders, transcriptsIn } from './transcript-files.ts'
 
 export const WEEK = 7
