@@ -1,17 +1,17 @@
 // Prints what was learned, what waits and the latest diary entry, for a morning report.
 // Run: tsx diary.ts [--project PATH]
 import { script } from './helpers/command.ts'
-import { latest, readDiary, sectionTitle } from './helpers/dreams-md.ts'
-import { dreamsSince, type Learned, learnedIn, learnedLine } from './helpers/learned.ts'
+import { allNights, type NightRecord } from './helpers/install/nights.ts'
+import { dreamsSince, type Learned, learnedIn, learnedLine } from './helpers/journal/learned.ts'
 import { tilde } from './helpers/locations.ts'
-import { dayOfNight } from './helpers/morning.ts'
-import { allNights, type NightRecord } from './helpers/nights.ts'
+import { dayOfNight } from './helpers/page/morning.ts'
 import { errorIn } from './helpers/phrases.ts'
-import { scopeOf } from './helpers/places.ts'
-import { projectOf } from './helpers/projects.ts'
-import { reviewLines } from './helpers/review-lines.ts'
+import { scopeOf } from './helpers/projects/places.ts'
+import { projectOf } from './helpers/projects/projects.ts'
+import { latest, readDiary, sectionTitle } from './helpers/review/dreams-md.ts'
+import { reviewLines } from './helpers/review/review-lines.ts'
 import type { Run } from './helpers/run.ts'
-import { inline } from './helpers/text.ts'
+import { inline } from './helpers/text/text.ts'
 
 // Until there is a diary entry, this many of light sleep's last lines stand in for it.
 const LIGHT_LINES = 3

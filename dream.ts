@@ -77,10 +77,10 @@ function phasesOf(run: Run): Record<string, () => Promise<void>> {
     async record() {
       // A night with nothing to ask has not looked for claude, and a new user should hear that it is missing.
       if (!run.errors.length) {
-        const { warnIfMissing } = await import('./helpers/claude.ts')
+        const { warnIfMissing } = await import('./helpers/model/claude.ts')
         warnIfMissing(run)
       }
-      const { recordNight } = await import('./helpers/nights.ts')
+      const { recordNight } = await import('./helpers/install/nights.ts')
       if (isRealNight(run)) recordNight(run)
     },
   }
@@ -88,7 +88,7 @@ function phasesOf(run: Run): Record<string, () => Promise<void>> {
 
 /** Reading Claude's tool calls is slow, so it is done only on the first night and after a transcript has changed. */
 async function mayHaveNewCalls(run: Run): Promise<boolean> {
-  const { allNights } = await import('./helpers/nights.ts')
+  const { allNights } = await import('./helpers/install/nights.ts')
   return run.isActive || !allNights(run).length
 }
 
@@ -96,9 +96,9 @@ async function mayHaveNewCalls(run: Run): Promise<boolean> {
 const isRealNight = (run: Run): boolean => !run.dry && !run.project
 
 async function night(run: Run): Promise<object> {
-  const { recordCrash } = await import('./helpers/nights.ts')
+  const { recordCrash } = await import('./helpers/install/nights.ts')
   try {
-    const { perform } = await import('./helpers/phases.ts')
+    const { perform } = await import('./helpers/night/phases.ts')
     return await perform(run, 'night', phasesOf(run))
   } catch (error) {
     try {

@@ -2,11 +2,11 @@
 // Run: tsx failing.ts
 import path from 'node:path'
 import { script } from './helpers/command.ts'
-import { dayOf } from './helpers/days.ts'
-import { type Failing, failing, STEPS } from './helpers/failing-rules.ts'
 import { tilde } from './helpers/locations.ts'
+import { type Failing, failing, STEPS } from './helpers/memory/failing-rules.ts'
 import { inWords } from './helpers/phrases.ts'
-import { color, count, oneLine } from './helpers/text.ts'
+import { dayOf } from './helpers/text/days.ts'
+import { color, count, oneLine } from './helpers/text/text.ts'
 
 const QUOTES = 3
 

@@ -1,11 +1,11 @@
 // Prints all that you typed, once, with secrets masked.
 // Run: tsx gather.ts [DATE] [--days N] [--json]
 import { daysFlag, script } from './helpers/command.ts'
-import { addDays, timeOf } from './helpers/days.ts'
 import { tilde } from './helpers/locations.ts'
 import { newRun, type Run } from './helpers/run.ts'
-import { type Gathered, gatherMessages, nothingFound, type Range, WEEK } from './helpers/sessions.ts'
-import { color, count, oneLine } from './helpers/text.ts'
+import { type Gathered, gatherMessages, nothingFound, type Range, WEEK } from './helpers/sources/sessions.ts'
+import { addDays, timeOf } from './helpers/text/days.ts'
+import { color, count, oneLine } from './helpers/text/text.ts'
 
 type Message = Gathered['messages'][number]
 

@@ -2,7 +2,7 @@
 // Run: node guard-hook.js GUARDS_FILE ID < the hook's input
 import fs from 'node:fs'
 import path from 'node:path'
-import { guardOn } from './helpers/guard-line.js'
+import { guardOn } from './helpers/lessons/guard-line.js'
 import { covers, runs } from './helpers/match.js'
 import { ancestors, checkoutOf, repositoryOf, within } from './helpers/paths.js'
 

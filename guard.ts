@@ -3,24 +3,33 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { approves } from './helpers/approval.ts'
-import { callsOf, replay } from './helpers/calls.ts'
 import type { Guard } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
-import { commitGuards } from './helpers/commit.ts'
-import { locked } from './helpers/frame.ts'
-import { flawOf, guardOffer, newGuard, readGuards, replayed, type Stop, stops, targetOf } from './helpers/guards.ts'
-import { ledger } from './helpers/ledger.ts'
-import { repeatsOf } from './helpers/lessons.ts'
+import { commitGuards } from './helpers/journal/commit.ts'
+import { repeatsOf } from './helpers/lesson.ts'
+import {
+  flawOf,
+  guardOffer,
+  newGuard,
+  readGuards,
+  replayed,
+  type Stop,
+  stops,
+  targetOf,
+} from './helpers/lessons/guards.ts'
+import { ledger } from './helpers/lessons/ledger.ts'
 import { expand, tilde } from './helpers/locations.ts'
 import { simpleCommands } from './helpers/match.js'
+import { locked } from './helpers/night/frame.ts'
 import { within } from './helpers/paths.js'
 import { inWords } from './helpers/phrases.ts'
-import { isNoProject, projectOf } from './helpers/projects.ts'
-import { enqueue, record } from './helpers/queue.ts'
+import { isNoProject, projectOf } from './helpers/projects/projects.ts'
+import { enqueue, record } from './helpers/review/queue.ts'
+import { forReview } from './helpers/review/waiting.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
-import { color, count } from './helpers/text.ts'
-import { forReview } from './helpers/waiting.ts'
+import { callsOf, replay } from './helpers/sources/calls.ts'
+import { color, count } from './helpers/text/text.ts'
 
 // A leading ./ is needed only before a bare name, which would otherwise match at any depth.
 const NEEDLESS_DOT_SLASH = /^\.\/(?=.*\/.)/

@@ -1,15 +1,15 @@
 // Lists the runs that changed memory, or prints the diff of one.
 // Run: tsx journal.ts [RUN]
 import { script } from './helpers/command.ts'
-import { timeOf } from './helpers/days.ts'
-import { colored, patch } from './helpers/diffs.ts'
 import { BOM } from './helpers/disk.ts'
-import { findEntry, history } from './helpers/journal.ts'
-import { toStored } from './helpers/ledger.ts'
-import { nameOf, projectOf } from './helpers/projects.ts'
+import { colored, patch } from './helpers/journal/diffs.ts'
+import { findEntry, history } from './helpers/journal/journal.ts'
+import { toStored } from './helpers/lessons/ledger.ts'
+import { nameOf, projectOf } from './helpers/projects/projects.ts'
 import type { Run } from './helpers/run.ts'
 import type { JournalEntry, Step } from './helpers/steps.ts'
-import { color, count } from './helpers/text.ts'
+import { timeOf } from './helpers/text/days.ts'
+import { color, count } from './helpers/text/text.ts'
 
 /** With an id, shows that one run with its diff. */
 function journal(run: Run, id?: string): object[] {

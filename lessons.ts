@@ -1,14 +1,14 @@
 // Lists every lesson in the ledger: saved, waiting, watched, rejected and superseded.
 // Run: tsx lessons.ts [--project PATH] [--json]
 import { script } from './helpers/command.ts'
-import { ledger } from './helpers/ledger.ts'
-import { type Lesson, quotesAlone, repeatsOf, saidSoOften } from './helpers/lessons.ts'
+import { type Lesson, quotesAlone, repeatsOf, saidSoOften } from './helpers/lesson.ts'
+import { ledger } from './helpers/lessons/ledger.ts'
 import { claudePath } from './helpers/locations.ts'
-import { memoryDir } from './helpers/memory-dir.ts'
 import { inWords } from './helpers/phrases.ts'
-import { nameOf, projectOf } from './helpers/projects.ts'
+import { memoryDir } from './helpers/projects/memory-dir.ts'
+import { nameOf, projectOf } from './helpers/projects/projects.ts'
 import type { Run } from './helpers/run.ts'
-import { color, oneLine } from './helpers/text.ts'
+import { color, oneLine } from './helpers/text/text.ts'
 
 const STATUS_ORDER = ['saved', 'waiting', 'watching', 'rejected', 'superseded']
 

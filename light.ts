@@ -1,25 +1,34 @@
 // Light sleep: reads the messages not yet read, and notes in the ledger what they teach. Never writes memory.
 // Run: tsx light.ts [DATE] [--dry-run] [--show-prompt]
 import { z } from 'zod'
-import { backlog, catchUpOf, ensureRecord, finishCatchUp, olderLine } from './helpers/catch-up.ts'
 import type { Change } from './helpers/changes.ts'
-import { ABOUT_CLAIMS, type Bench, Claim, type Claimed } from './helpers/claims.ts'
-import { ask, preview, type Question } from './helpers/claude.ts'
 import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
-import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/context.ts'
-import { cues } from './helpers/cues.ts'
-import { addDays, byTime, dayOf, EPOCH } from './helpers/days.ts'
-import { writeEntry } from './helpers/diary-entries.ts'
 import { modified } from './helpers/disk.ts'
-import { offerMoves } from './helpers/follow.ts'
-import { instructionFiles } from './helpers/instructions.ts'
-import { judge } from './helpers/judge.ts'
-import { ledger, lessonsIn } from './helpers/ledger.ts'
-import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lessons.ts'
+import { offerMoves } from './helpers/journal/follow.ts'
+import { lossLine, notice } from './helpers/journal/other-writers.ts'
+import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lesson.ts'
+import { ledger, lessonsIn } from './helpers/lessons/ledger.ts'
+import { countMessages } from './helpers/lessons/weeks.ts'
 import { expand, type Place, tilde } from './helpers/locations.ts'
-import { barredLine, placeOf } from './helpers/memory-dir.ts'
-import { lossLine, notice } from './helpers/other-writers.ts'
-import { perform } from './helpers/phases.ts'
+import { storeIfReadable } from './helpers/memory/read-store.ts'
+import type { Store } from './helpers/memory/store.ts'
+import { ABOUT_CLAIMS, type Bench, Claim, type Claimed } from './helpers/model/claims.ts'
+import { ask, preview, type Question } from './helpers/model/claude.ts'
+import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/model/context.ts'
+import { judge } from './helpers/model/judge.ts'
+import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/model/prompt.ts'
+import { rejectedLine, type Sources, verify } from './helpers/model/quotes.ts'
+import { perform } from './helpers/night/phases.ts'
+import { instructionFiles } from './helpers/projects/instructions.ts'
+import { barredLine, placeOf } from './helpers/projects/memory-dir.ts'
+import { isVanished, rememberProjects } from './helpers/projects/projects.ts'
+import { report } from './helpers/reports.ts'
+import { writeEntry } from './helpers/review/diary-entries.ts'
+import { enqueue, record } from './helpers/review/queue.ts'
+import { forReview } from './helpers/review/waiting.ts'
+import type { Run } from './helpers/run.ts'
+import { backlog, catchUpOf, ensureRecord, finishCatchUp, olderLine } from './helpers/sources/catch-up.ts'
+import { cues } from './helpers/sources/cues.ts'
 import {
   markCaughtUp,
   markRead,
@@ -28,15 +37,8 @@ import {
   type Unread,
   unread,
   updatePosition,
-} from './helpers/position.ts'
-import { isVanished, rememberProjects } from './helpers/projects.ts'
-import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/prompt.ts'
-import { enqueue, record } from './helpers/queue.ts'
-import { rejectedLine, type Sources, verify } from './helpers/quotes.ts'
-import { storeIfReadable } from './helpers/read-store.ts'
-import { report } from './helpers/reports.ts'
-import type { Run } from './helpers/run.ts'
-import { sendable, typedWithMemoryOff, waitsForPerson } from './helpers/sendable.ts'
+} from './helpers/sources/position.ts'
+import { sendable, typedWithMemoryOff, waitsForPerson } from './helpers/sources/sendable.ts'
 import {
   type Gathered,
   gatherMessages,
@@ -45,11 +47,9 @@ import {
   nothingFound,
   type Range,
   sourceList,
-} from './helpers/sessions.ts'
-import type { Store } from './helpers/store.ts'
-import { bullet, count, groupBy, inline } from './helpers/text.ts'
-import { forReview } from './helpers/waiting.ts'
-import { countMessages } from './helpers/weeks.ts'
+} from './helpers/sources/sessions.ts'
+import { addDays, byTime, dayOf, EPOCH } from './helpers/text/days.ts'
+import { bullet, count, groupBy, inline } from './helpers/text/text.ts'
 
 // Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.
 const CATCH_UP_BYTES = 40_000

@@ -1,16 +1,16 @@
 // Reports the health of every memory store: what Claude loads, what it cuts, and what is wrong. No model, no writes.
 // Run: tsx memory.ts [--project PATH] [--json] [--strict]
 import { script } from './helpers/command.ts'
-import { type Health, health } from './helpers/health.ts'
-import { dateOf } from './helpers/line-dates.ts'
-import { gauge } from './helpers/load-limit.ts'
 import { claudePath, tilde } from './helpers/locations.ts'
-import { barred } from './helpers/places.ts'
-import { isVanished } from './helpers/projects.ts'
-import { allStores } from './helpers/read-store.ts'
+import { type Health, health } from './helpers/memory/health.ts'
+import { dateOf } from './helpers/memory/line-dates.ts'
+import { gauge } from './helpers/memory/load-limit.ts'
+import { allStores } from './helpers/memory/read-store.ts'
+import { notes, type Store, sharing } from './helpers/memory/store.ts'
+import { barred } from './helpers/projects/places.ts'
+import { isVanished } from './helpers/projects/projects.ts'
 import type { Run } from './helpers/run.ts'
-import { notes, type Store, sharing } from './helpers/store.ts'
-import { clip, color, count, oneLine } from './helpers/text.ts'
+import { clip, color, count, oneLine } from './helpers/text/text.ts'
 
 const EXCERPT_CHARS = 110
 

@@ -2,18 +2,18 @@
 // Run: tsx review.ts [--project PATH] [--json]
 import { once } from 'node:events'
 import { script, usageError } from './helpers/command.ts'
-import { dayOf } from './helpers/days.ts'
-import { colored, diffOf } from './helpers/diffs.ts'
-import { locked } from './helpers/frame.ts'
-import { saidSoOften } from './helpers/lessons.ts'
-import { nameOf } from './helpers/projects.ts'
-import type { Item } from './helpers/review-items.ts'
-import { openItems } from './helpers/review-lines.ts'
+import { colored, diffOf } from './helpers/journal/diffs.ts'
+import { saidSoOften } from './helpers/lesson.ts'
+import { locked } from './helpers/night/frame.ts'
+import { applyTicks, conclusion, tick } from './helpers/night/ticks.ts'
+import { nameOf } from './helpers/projects/projects.ts'
+import type { Item } from './helpers/review/review-items.ts'
+import { openItems } from './helpers/review/review-lines.ts'
+import { edited } from './helpers/review/waiting.ts'
 import { isInteractive, type Run } from './helpers/run.ts'
 import { commandLine, typedAnswer } from './helpers/shell.ts'
-import { color, oneLine } from './helpers/text.ts'
-import { applyTicks, conclusion, tick } from './helpers/ticks.ts'
-import { edited } from './helpers/waiting.ts'
+import { dayOf } from './helpers/text/days.ts'
+import { color, oneLine } from './helpers/text/text.ts'
 
 const DIFF_LINES = 24
 const QUOTES = 3

@@ -3,7 +3,7 @@
 import fs from 'node:fs'
 import dayjs from 'dayjs'
 import { script, usageError } from './helpers/command.ts'
-import { dayOf } from './helpers/days.ts'
+import { dayOf } from './helpers/text/days.ts'
 
 export const WEIGHTS = { relevance: 0.36, frequency: 0.29, recency: 0.18, diversity: 0.17 }
 // Frequency is 1 for a lesson that was said in this many messages.

@@ -8,7 +8,7 @@ const isHook =
   !words.length && fs.existsSync(mainScript) && fs.realpathSync(mainScript) === fileURLToPath(import.meta.url)
 // The helpers are imported only after this line, so that even a missing package cannot disturb a session.
 if (isHook) process.on('uncaughtException', () => process.exit(0))
-const { gate, stopHook } = await import('./helpers/gate.ts')
+const { gate, stopHook } = await import('./helpers/install/gate.ts')
 
 const about = 'With no argument, a silent Stop hook that starts a night when one is due.'
 const flags = { check: { type: 'boolean', describe: 'Only answer: exit 0 if a dream is due, else 1' } } as const

@@ -3,9 +3,9 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { script } from './helpers/command.ts'
+import { recordOf } from './helpers/install/nights.ts'
 import { tilde } from './helpers/locations.ts'
-import { recordOf } from './helpers/nights.ts'
-import { type Written, writePages } from './helpers/pages.ts'
+import { type Written, writePages } from './helpers/page/pages.ts'
 import type { Run } from './helpers/run.ts'
 
 const OPENER = process.platform === 'darwin' ? 'open' : 'xdg-open'

@@ -3,15 +3,15 @@
 
 import type { Quote } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
-import { timeOf } from './helpers/days.ts'
-import { stands, takenBy } from './helpers/find-line.ts'
-import { history } from './helpers/journal.ts'
-import { lessonsIn } from './helpers/ledger.ts'
-import { isLive, quotesAlone, repeatsOf, saysSame } from './helpers/lessons.ts'
+import { history } from './helpers/journal/journal.ts'
+import { isLive, quotesAlone, repeatsOf, saysSame } from './helpers/lesson.ts'
+import { stands, takenBy } from './helpers/lessons/find-line.ts'
+import { lessonsIn } from './helpers/lessons/ledger.ts'
+import { findMemories, lessonsWith, type Match, where } from './helpers/memory/search.ts'
 import type { Run } from './helpers/run.ts'
-import { findMemories, lessonsWith, type Match, where } from './helpers/search.ts'
 import type { Edit, JournalEntry } from './helpers/steps.ts'
-import { color, count, oneLine } from './helpers/text.ts'
+import { timeOf } from './helpers/text/days.ts'
+import { color, count, oneLine } from './helpers/text/text.ts'
 
 const SHOWN = 10
 

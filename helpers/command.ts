@@ -3,10 +3,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
-import { dayOf, EPOCH } from './days.ts'
 import { realPath } from './disk.ts'
 import { expand } from './locations.ts'
 import { newRun, type Options, type Run, type World } from './run.ts'
+import { dayOf, EPOCH } from './text/days.ts'
 
 const COMMON = {
   'dry-run': { type: 'boolean', describe: 'Change nothing' },

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { statePath } from './locations.ts'
 import type { Run } from './run.ts'
 import { shell } from './shell.ts'
-import { hash } from './text.ts'
+import { hash } from './text/text.ts'
 
 const POLL_MS = 200
 const WAIT_MINUTES = 180

@@ -1,8 +1,8 @@
 // What a phase leaves on record: its failures, and its report of the day.
 import { listDir } from './disk.ts'
 import { statePath } from './locations.ts'
-import { redact } from './redact.ts'
 import type { Run } from './run.ts'
+import { redact } from './text/redact.ts'
 
 const KEEP_REPORTS = 270
 const REPORT_NAME = /^[\d-]{10}_\w+\.md/

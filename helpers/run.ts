@@ -5,15 +5,15 @@ import os from 'node:os'
 import path from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
-import { dayOf } from './days.ts'
 import { type Disk, dryDisk, readText, saveText } from './disk.ts'
 import { logPath } from './locations.ts'
 import { inWords, japanese, type Language, type Phrase, phrase } from './phrases.ts'
-import { redact } from './redact.ts'
 import { readSettings, type Settings } from './settings.ts'
 import { type State, stateOn } from './state.ts'
 import type { JournalEntry } from './steps.ts'
-import { color } from './text.ts'
+import { dayOf } from './text/days.ts'
+import { redact } from './text/redact.ts'
+import { color } from './text/text.ts'
 
 const LOG_BYTES = 500_000
 

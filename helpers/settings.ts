@@ -2,7 +2,7 @@
 // To add one, add a row to SETTINGS and a row to the table in docs/settings.md. Code reads it as run.settings.NAME.
 import { readText } from './disk.ts'
 import { configPath, expand } from './locations.ts'
-import { clip } from './text.ts'
+import { clip } from './text/text.ts'
 
 /** `parse` returns undefined for a value that is not allowed, and `allowed` then tells the person what is. */
 type Setting<T> = { fallback: string; allowed: string; parse: (typed: string) => T | undefined }

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline/promises'
 import type { Shell, $ as Zx } from 'zx'
 import { realPath } from './disk.ts'
 import { claudePath, SKILL_DIR, tilde } from './locations.ts'
-import { oneLine } from './text.ts'
+import { oneLine } from './text/text.ts'
 
 export const LAUNCHER = path.join(SKILL_DIR, 'dream')
 const DEFAULT_SECONDS = 30

@@ -1,7 +1,7 @@
 // The records of the journal. A run's entry is a list of steps, and a step is what the run did in one folder.
 
 import type { Offered } from './changes.ts'
-import type { Transition } from './lessons.ts'
+import type { Transition } from './lesson.ts'
 import type { Place } from './locations.ts'
 import type { Phrase } from './phrases.ts'
 

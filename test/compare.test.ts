@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { bare, gist } from '../helpers/compare.ts'
+import { bare, gist } from '../helpers/text/compare.ts'
 
 test("case, width, spacing, markup and dream's annotations make no difference", () => {
   const lines = [

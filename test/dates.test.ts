@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { absolute, relativeDates } from '../helpers/dates.ts'
+import { absolute, relativeDates } from '../helpers/text/dates.ts'
 import './home.ts'
 
 const WEDNESDAY = '2020-03-04'

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { frontmatter } from '../helpers/markdown.ts'
+import { frontmatter } from '../helpers/text/markdown.ts'
 
 test('fields are read from invalid YAML, nested, quoted or folded', () => {
   const text = `---\nName : "say \\"hi\\""\ndescription: a: b\nwhy: >-\n  two\n  lines\nmetadata:\n  type: 'it''s'\n---\nBody\n`

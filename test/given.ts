@@ -1,6 +1,6 @@
 // What the tests of consolidation share: a small store, and a model that gives set answers.
-import { newLesson } from '../helpers/lessons.ts'
-import { record } from '../helpers/queue.ts'
+import { newLesson } from '../helpers/lesson.ts'
+import { record } from '../helpers/review/queue.ts'
 import { newRun } from '../helpers/run.ts'
 import { inProcess } from './call.ts'
 import { ago, note, write } from './home.ts'

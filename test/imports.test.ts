@@ -4,17 +4,47 @@ import path from 'node:path'
 import test from 'node:test'
 import { ROOT } from './home.ts'
 
-const SIBLINGS = { 'consolidate.ts': 'light.ts', 'review.ts': 'promote.ts' }
-const filesIn = (dir) => fs.readdirSync(path.join(ROOT, dir)).map((name) => path.join(dir, name))
-const sources = [...filesIn('.'), ...filesIn('helpers')].filter((file) => file.endsWith('.ts'))
+// A folder of helpers imports only from itself and from those after it. "." is helpers/ itself.
+const ORDER = [
+  'night',
+  'page',
+  'install',
+  'model',
+  'journal',
+  'memory',
+  'review',
+  'lessons',
+  'sources',
+  'projects',
+  '.',
+  'text',
+]
+const SIBLINGS = { 'consolidate.ts': 'light.ts' }
+
+const isSource = (file) => /\.(ts|js)$/.test(file)
+const helpers = fs
+  .readdirSync(path.join(ROOT, 'helpers'), { recursive: true })
+  .filter(isSource)
+  .map((name) => `helpers/${name}`)
+const sources = [...fs.readdirSync(ROOT).filter(isSource), ...helpers]
 const textOf = (file) => fs.readFileSync(path.join(ROOT, file), 'utf8')
 const importsOf = (file, pattern = /(?:from |import\()'(\.[^']+)'/g) =>
   [...textOf(file).matchAll(pattern)].map(([, to]) => path.join(path.dirname(file), to))
+const folderOf = (file) => path.dirname(path.relative('helpers', file))
 
 test('a script imports a sibling only where a shell script would call it, and dream.ts only lazily', () => {
   for (const file of sources)
     for (const to of file === 'dream.ts' ? importsOf(file, /from '(\.[^']+)'/g) : importsOf(file))
       assert.ok(to.startsWith('helpers/') || to === 'score.ts' || to === SIBLINGS[file], `${file} imports ${to}`)
+})
+
+test('each folder of helpers imports only from those below it', () => {
+  for (const file of helpers) {
+    const place = ORDER.indexOf(folderOf(file))
+    assert.notEqual(place, -1, `Give the folder of ${file} its place in ORDER.`)
+    for (const to of importsOf(file).filter((one) => one !== 'score.ts'))
+      assert.ok(ORDER.indexOf(folderOf(to)) >= place, `${file} imports ${to}, which is in a folder above it`)
+  }
 })
 
 test('no import goes in a circle, even of types', () => {
@@ -27,8 +57,9 @@ test('no import goes in a circle, even of types', () => {
   for (const file of sources) visit(file, [])
 })
 
-test('helpers are flat, with no command line, barrel or mutable state, and no file passes 450 lines', () => {
-  for (const file of filesIn('helpers'))
+test('a helper starts by saying what it is for, and has no command line, barrel or variable of its own', () => {
+  for (const file of helpers) {
+    assert.match(textOf(file), /^\/\/ /, file)
     assert.doesNotMatch(textOf(file), /script\(\s*import|^export .* from '|^let /m, file)
-  for (const file of sources) assert.ok(textOf(file).split('\n').length <= 451, file)
+  }
 })

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { instructionFiles } from '../helpers/instructions.ts'
+import { instructionFiles } from '../helpers/projects/instructions.ts'
 import { newRun } from '../helpers/run.ts'
 import { inProcess } from './call.ts'
 import { write } from './home.ts'

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { load } from '../helpers/load-limit.ts'
+import { load } from '../helpers/memory/load-limit.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { note, ROOT, TSX, tree, write } from './home.ts'
 

@@ -12,8 +12,9 @@ function keyAt(text, start) {
   return key
 }
 
-export const source = ['.', 'helpers']
-  .flatMap((dir) => fs.readdirSync(path.join(ROOT, dir)).map((name) => path.join(ROOT, dir, name)))
+const helpers = fs.readdirSync(path.join(ROOT, 'helpers'), { recursive: true }).map((name) => `helpers/${name}`)
+export const source = [...fs.readdirSync(ROOT), ...helpers]
+  .map((name) => path.join(ROOT, name))
   .filter((file) => file.endsWith('.ts'))
   .map((file) => fs.readFileSync(file, 'utf8').replace(/^\s*(\/\/|\/?\*).*/gm, ''))
   .join('\n')

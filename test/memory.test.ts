@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { load } from '../helpers/load-limit.ts'
+import { load } from '../helpers/memory/load-limit.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { note, tree, write } from './home.ts'
 

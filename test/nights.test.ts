@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { HOUR, pendingPath, readNights, recordNight } from '../helpers/nights.ts'
-import { updateNotice } from '../helpers/notice.ts'
+import { HOUR, pendingPath, readNights, recordNight } from '../helpers/install/nights.ts'
+import { updateNotice } from '../helpers/install/notice.ts'
 import { newRun } from '../helpers/run.ts'
 import { ago, scratch, write } from './home.ts'
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { load } from '../helpers/load-limit.ts'
+import { load } from '../helpers/memory/load-limit.ts'
 import { inProcess, manyNotes } from './call.ts'
 import { answers } from './given.ts'
 import { ago, note, tree, write } from './home.ts'

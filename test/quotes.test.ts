@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { judge } from '../helpers/judge.ts'
-import { fate, overlaps } from '../helpers/lessons.ts'
-import { FROM_LOG } from '../helpers/logs.ts'
+import { fate, overlaps } from '../helpers/lesson.ts'
+import { judge } from '../helpers/model/judge.ts'
+import { rejectedLine, verify } from '../helpers/model/quotes.ts'
 import { inWords } from '../helpers/phrases.ts'
-import { rejectedLine, verify } from '../helpers/quotes.ts'
+import { FROM_LOG } from '../helpers/sources/logs.ts'
 import { scratch } from './home.ts'
 
 /** The lesson that a claim about one message becomes, with where it goes and why; or the reason for rejecting it. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { redact } from '../helpers/redact.ts'
+import { redact } from '../helpers/text/redact.ts'
 
 const VALUE = 'Zq81madeUp00Zq81madeUp00Zq81'
 

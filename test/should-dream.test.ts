@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { gate } from '../helpers/gate.ts'
-import { readNights } from '../helpers/nights.ts'
+import { gate } from '../helpers/install/gate.ts'
+import { readNights } from '../helpers/install/nights.ts'
 import { newRun } from '../helpers/run.ts'
 import { ago, scratch, tree, write } from './home.ts'
 

@@ -1,8 +1,8 @@
 // Changes of mind: which of two facts stands, and what else must change with it.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { tick } from '../helpers/night/ticks.ts'
 import { newRun } from '../helpers/run.ts'
-import { tick } from '../helpers/ticks.ts'
 import { answers, day, given, NPM, REPLACES } from './given.ts'
 import { ago, note } from './home.ts'
 

@@ -4,7 +4,7 @@ import path from 'node:path'
 import test from 'node:test'
 import fc from 'fast-check'
 import { newRun } from '../helpers/run.ts'
-import { readTranscript } from '../helpers/transcript.ts'
+import { readTranscript } from '../helpers/sources/transcript.ts'
 import { reply, scratch, typed, write } from './home.ts'
 import { output } from './output.ts'
 

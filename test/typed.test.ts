@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
-import { typedIn } from '../helpers/typed.ts'
+import { typedIn } from '../helpers/sources/typed.ts'
 import { reply, typed } from './home.ts'
 
 const words = (row) => typedIn(row).map(({ text }) => text)

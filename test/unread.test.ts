@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { markCaughtUp, markRead, unread } from '../helpers/position.ts'
 import { newRun } from '../helpers/run.ts'
+import { markCaughtUp, markRead, unread } from '../helpers/sources/position.ts'
 import { ago, scratch, typed } from './home.ts'
 import { output } from './output.ts'
 

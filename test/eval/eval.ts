@@ -2,11 +2,11 @@
 // Improve prompts on the `tune` scenarios only; the `held` ones show whether the gain carries over.
 import fs from 'node:fs'
 import path from 'node:path'
-import { findClaude } from '../../helpers/claude.ts'
 import { script, usageError } from '../../helpers/command.ts'
 import { realPath } from '../../helpers/disk.ts'
+import { findClaude } from '../../helpers/model/claude.ts'
 import { newRun, type Run } from '../../helpers/run.ts'
-import { count } from '../../helpers/text.ts'
+import { count } from '../../helpers/text/text.ts'
 import { OUTER_CWD, OUTER_ENV, ROOT } from '../home.ts'
 import { type Share, total } from './grade.ts'
 import { replay } from './history.ts'

@@ -1,7 +1,7 @@
 // Grades a memory store against a scenario. Pure: files in, counts and findings out.
 
-import { bare } from '../../helpers/compare.ts'
-import { frontmatter } from '../../helpers/markdown.ts'
+import { bare } from '../../helpers/text/compare.ts'
+import { frontmatter } from '../../helpers/text/markdown.ts'
 
 const ARCHIVE = /^archive(\.md$|\/)/
 const LAYOUT = /^(#+ |-{3,}$|Last consolidated:|$)/

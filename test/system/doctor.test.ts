@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
-import { recordNight } from '../../helpers/nights.ts'
+import { recordNight } from '../../helpers/install/nights.ts'
+import { readSetup, saveSetup } from '../../helpers/install/setup.ts'
 import { newRun } from '../../helpers/run.ts'
-import { readSetup, saveSetup } from '../../helpers/setup.ts'
 import { scratch, tree, write } from '../home.ts'
 import { scheduler, settingsOf, tool } from '../installed.ts'
 

@@ -1,0 +1,54 @@
+// What install adds to .dream-config: the memory layout, and the settings of this shell, which a scheduled job would not see.
+
+import { readText } from '../disk.ts'
+import { configPath } from '../locations.ts'
+import type { Run } from '../run.ts'
+
+const HEADER = "# dream's settings: KEY=value. The environment overrides them.\n"
+const NEEDS_NO_QUOTES = /^[\w/.:-]+$/
+// A value ends at a closing quote that is followed by a comment.
+const ENDS_DOUBLE_QUOTES = /["”]\s+#/
+const ENDS_SINGLE_QUOTES = /'\s+#/
+const LINE_BREAK = /[\r\n\u2028\u2029]/
+
+/** The new text of .dream-config. The lines that it has already stay as they are. */
+export function configText(run: Run, layout: string): string {
+  const text = readText(configPath()) ?? HEADER
+  const wanted = { DREAM_MEMORY_TYPE: layout, ...shellSettings(run) }
+  const missing = Object.entries(wanted).filter(([key, value]) => !isSaved(text, key, value))
+  if (!missing.length) return text
+
+  const lineEnd = text.includes('\r\n') ? '\r\n' : '\n'
+  const added = missing.map(([key, value]) => `${key}=${quoted(key, value)}${lineEnd}`).join('')
+  const isLastLineOpen = text !== '' && !text.endsWith('\n')
+  return isLastLineOpen ? text + lineEnd + added : text + added
+}
+
+/** The values as the person gave them. `~` is not expanded, because the file may be shared with another home folder. */
+function shellSettings(run: Run): Record<string, string> {
+  const given: Record<string, string> = {}
+  for (const key of Object.keys(run.settings)) {
+    const value = process.env[key]
+    if (value) given[key] = value
+  }
+  return given
+}
+
+/** DREAM_EXCLUDE lines add up, so a line that excludes another folder does not stand in for this value. */
+function isSaved(text: string, key: string, value: string): boolean {
+  const assignment = new RegExp(`^\\s*(?:export\\s+)?${key}\\s*=(.*)`, 'gim')
+  const savedValues = [...text.matchAll(assignment)].map((match) => match[1].replace(/\s+#[^"']*$/, '').trim())
+  if (key !== 'DREAM_EXCLUDE') return savedValues.length > 0
+  const spellings = [value, `"${value}"`, `'${value}'`]
+  return savedValues.some((saved) => spellings.includes(saved))
+}
+
+/** The value in a form that is read back unchanged. */
+function quoted(key: string, value: string): string {
+  if (NEEDS_NO_QUOTES.test(value)) return value
+  if (!LINE_BREAK.test(value)) {
+    if (!ENDS_DOUBLE_QUOTES.test(value)) return `"${value}"`
+    if (!ENDS_SINGLE_QUOTES.test(value)) return `'${value}'`
+  }
+  throw new Error(`${key} is ${JSON.stringify(value)}, which one line of ${configPath()} cannot hold. Change it.`)
+}

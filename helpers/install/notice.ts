@@ -1,0 +1,99 @@
+// What the SessionStart hook prints. It is written ahead of time, so that the hook needs only `cat`.
+// The hook prints `notice` and then replaces it with `notice.next`, which leaves out what is told only once.
+import fs from 'node:fs'
+import { statePath } from '../locations.ts'
+import { errorIn, many } from '../phrases.ts'
+import { sessionFiles } from '../projects/transcript-files.ts'
+import type { Run } from '../run.ts'
+import { clip, oneLine } from '../text/text.ts'
+import { failuresInARow, isPending, type NightRecord, readNights } from './nights.ts'
+
+// How many new lessons the notice names.
+const NAMED = 2
+const REQUEST =
+  'Memory consolidation is due. Run the /dream skill in a background subagent, then go on with what the user asks.'
+
+/** A lesson that was newly saved. */
+type News = { id: string; text: string }
+/** The contents of waiting.json. `news` and the upgrade are told once. */
+type Waiting = {
+  /** How many items wait for review. */
+  waiting: number
+  news: News[]
+  /** When the state of an older release was imported. */
+  upgraded?: number
+  /** When the notice first had the present news. */
+  since?: number
+}
+/** Gets the ids of the lessons that have not been told yet, and returns all that are to be told. */
+type NewsOf = (untold: string[]) => News[]
+
+/** Writes the notice, or removes it if there is nothing to say. Without `open`, the last count of review items stands. */
+export function updateNotice(run: Run, open?: number, newsOf?: NewsOf): void {
+  const state = nextState(run, open, newsOf)
+  run.saveState('waiting.json', state)
+
+  const nights = readNights(run)
+  const standing = standingParts(run, state, nights)
+  const once = oneTimeParts(run, state)
+  const asksForNight = run.settings.DREAM_TRIGGER === 'next-session' && isPending(run, nights.at(-1))
+  run.save(statePath('notice'), hookOutput([...once, ...standing], asksForNight))
+  // Even an empty notice.next is written, because its disappearance shows that the news has been told.
+  const next = hookOutput(standing, asksForNight) ?? ''
+  run.save(statePath('notice.next'), state.since ? next : null)
+}
+
+function nextState(run: Run, open?: number, newsOf?: NewsOf): Waiting {
+  const saved = run.readState<Waiting>('waiting.json', { waiting: 0, news: [] })
+  const untold: Waiting = wasTold(run, saved) ? { waiting: saved.waiting, news: [] } : saved
+  const untoldIds = untold.news.map((lesson) => lesson.id)
+  const news = newsOf?.(untoldIds) ?? untold.news
+  const state: Waiting = { waiting: open ?? saved.waiting, news, upgraded: untold.upgraded }
+  if (news.length || state.upgraded) {
+    const hasFreshNews = news.some((lesson) => !untoldIds.includes(lesson.id))
+    state.since = untold.since && !hasFreshNews ? untold.since : run.now()
+  }
+  return state
+}
+
+function wasTold(run: Run, { since }: Waiting): boolean {
+  if (!since) return false
+  if (!fs.existsSync(statePath('notice.next'))) return true
+  // The hook of an older release has no hook.sh and only prints, so a new session is the only sign that it has run.
+  if (fs.existsSync(statePath('hook.sh'))) return false
+  const newSessions = sessionFiles(run, (stat) => (stat.birthtimeMs || stat.mtimeMs) > since)
+  return newSessions.length > 0
+}
+
+function oneTimeParts(run: Run, { news, upgraded }: Waiting): string[] {
+  const parts: string[] = []
+  if (upgraded) parts.push(upgradeNotice(run))
+  if (news.length) {
+    const named = news.slice(0, NAMED).map((lesson) => `“${clip(oneLine(lesson.text), 80)}”`)
+    if (news.length > NAMED) named.push(`+${news.length - NAMED}`)
+    parts.push(run.t`learned ${named.join(' ')} (/dream lessons, /dream forget)`)
+  }
+  return parts
+}
+
+function standingParts(run: Run, { waiting }: Waiting, nights: NightRecord[]): string[] {
+  const parts: string[] = []
+  if (waiting) parts.push(run.t`${many(waiting, 'item')} to review: /dream review`)
+  const failures = failuresInARow(nights)
+  if (failures) {
+    const cause = clip(errorIn(run.language, nights.at(-1)?.errors[0] ?? ''), 160)
+    parts.push(run.t`${many(failures, 'night')} failed: /dream doctor (${cause})`)
+  }
+  return parts
+}
+
+/** The JSON that Claude Code reads from the hook. The person sees `systemMessage`, and the model `additionalContext`. */
+function hookOutput(parts: string[], asksForNight: boolean): string | null {
+  if (!parts.length && !asksForNight) return null
+  const systemMessage = parts.length ? `🌙 dream: ${parts.join(' · ')}` : undefined
+  const hookSpecificOutput = asksForNight ? { hookEventName: 'SessionStart', additionalContext: REQUEST } : undefined
+  return `${JSON.stringify({ systemMessage, hookSpecificOutput })}\n`
+}
+
+export const upgradeNotice = (run: Run): string =>
+  run.t`Upgraded: a rule, correction or fact that you state, or keep asking for, is now saved unattended (/dream lessons; DREAM_APPLY=review turns that off). Every CLAUDE.md, AGENTS.md and rules file that Claude loads is now sent with your messages`

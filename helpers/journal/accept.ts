@@ -1,0 +1,105 @@
+// Carries out review items that the person has accepted.
+import path from 'node:path'
+import type { OpOf } from '../changes.ts'
+import { isSaved, type Lesson, moved } from '../lesson.ts'
+import { stands } from '../lessons/find-line.ts'
+import { ledger } from '../lessons/ledger.ts'
+import { plan } from '../memory/edit.ts'
+import { ruleStep } from '../memory/rule-edits.ts'
+import { type Phrase, phrase, reasonOf } from '../phrases.ts'
+import type { Item } from '../review/review-items.ts'
+import type { Run } from '../run.ts'
+import type { Step } from '../steps.ts'
+import { commit, commitGuards } from './commit.ts'
+import { colored, patch } from './diffs.ts'
+import { move, stillStands } from './follow.ts'
+import { saveEntry } from './journal.ts'
+import { readNoticed } from './other-writers.ts'
+import { write } from './write.ts'
+
+/** `notes` say what was done. There are none if memory said it already. */
+export type Result = { isApplied: true; notes: Phrase[] } | { isApplied: false; reason: Phrase }
+
+const applied = (notes: Phrase[]): Result => ({ isApplied: true, notes })
+export const refused = (reason: Phrase): Result => ({ isApplied: false, reason })
+
+/** Whether an item changes a memory store and nothing else. */
+const isInStore = ({ op }: Item): boolean => !['claude-md', 'amend', 'move', 'guard'].includes(op.op)
+
+/** Splits items into the lots that `accept` takes. Changes to one store go together, so that it is written once. */
+export function inLots<T extends { item: Item }>(all: T[]): T[][] {
+  const lots: T[][] = []
+  const growing = new Map<string, T[]>()
+  for (const one of all) {
+    const { dir, op } = one.item
+    // A replacement must see the ledger as the changes before it left it, and those after it must see its result.
+    const goesAlone = !isInStore(one.item) || op.op === 'supersede'
+    const lot = (goesAlone ? undefined : growing.get(dir)) ?? []
+    if (!lot.length) lots.push(lot)
+    lot.push(one)
+    if (op.op === 'move') growing.clear()
+    if (goesAlone) growing.delete(dir)
+    else growing.set(dir, lot)
+  }
+  return lots
+}
+
+/** Carries out one lot, and returns a result for each of its items. */
+export function accept(run: Run, lot: Item[]): Result[] {
+  if (isInStore(lot[0])) return inStore(run, lot)
+  const firstStep = run.entry.steps.length
+  const result = outsideStore(run, lot[0])
+  for (const step of run.entry.steps.slice(firstStep)) step.ticked = lot
+  saveEntry(run, run.entry)
+  return [result]
+}
+
+function inStore(run: Run, items: Item[]): Result[] {
+  const planned = plan(run, readNoticed(run, items[0]), items, true)
+  const fitting = items.filter((item) => !planned.unfit.has(item))
+  if (run.dry) run.say(colored(patch(planned.edits)))
+  if (fitting.length) write(run, planned, fitting)
+  return items.map((item) => {
+    const reason = planned.unfit.get(item)
+    if (reason) return refused(reason)
+    // What it took to fit the index is told with the last item.
+    const notes = [planned.applied[fitting.indexOf(item)].note, ...(item === fitting.at(-1) ? planned.moved : [])]
+    return applied(planned.edits.length ? notes.filter(Boolean) : [])
+  })
+}
+
+function outsideStore(run: Run, item: Item): Result {
+  const { op, text } = item
+  if (op.op === 'claude-md' || op.op === 'amend') return inRuleFile(run, item, op)
+  if (op.op === 'guard') return applied(commitGuards(run, [{ ...op.guard, reason: text }]))
+  if (op.op === 'move') return stillStands(op) ? applied(move(run, op)) : refused(phrase`the folder has moved again`)
+  throw new Error(`"${op.op}" is a change to a memory store.`)
+}
+
+function inRuleFile(run: Run, item: Item, op: OpOf<'claude-md' | 'amend'>): Result {
+  let step: Step
+  try {
+    step = ruleStep(run, item, op)
+  } catch (error) {
+    return refused(reasonOf(error))
+  }
+  const [edit] = step.edits
+  const file = path.join(step.dir, edit.file)
+  const lessons = ledger(run).flatMap((before) => {
+    if (before.id === item.id) return { before, after: savedIn(run, { ...before, text: item.text }, file) }
+    const isGone =
+      isSaved(before) && before.file === file && stands(edit.before ?? '', before) && !stands(edit.after ?? '', before)
+    return isGone ? { before, after: moved(before, 'superseded', run.time()) } : []
+  })
+  commit(run, { ...step, lessons })
+  return applied(step.notes)
+}
+
+/** A waiting lesson once it is in an instruction file. */
+export const savedIn = (run: Run, lesson: Lesson, file: string): Lesson => ({
+  ...moved(lesson, 'saved', run.time()),
+  file,
+  saved: run.time(),
+  op: undefined,
+  doubt: undefined,
+})

@@ -1,0 +1,64 @@
+// Reads from the journal which lessons dream saved by itself, and writes each as a line of Markdown.
+
+import type { Lesson, Transition } from '../lesson.ts'
+import { ledger } from '../lessons/ledger.ts'
+import { nameOf } from '../projects/projects.ts'
+import type { Run } from '../run.ts'
+import { commandLine } from '../shell.ts'
+import type { JournalEntry } from '../steps.ts'
+import { addDays, dayOf } from '../text/days.ts'
+import { bullet, clip, inline } from '../text/text.ts'
+import { history, transitionsOf } from './journal.ts'
+
+/** `takeBack` is the command that undoes this lesson alone. It is null once memory no longer has the lesson. */
+export type Learned = Pick<Lesson, 'id' | 'text' | 'project' | 'dir' | 'evidence' | 'replaced'> & {
+  takeBack: string | null
+}
+
+/** Whether a run consolidated memory, as opposed to doing what the person asked, such as an undo. */
+export const isDream = ({ label }: JournalEntry): boolean => label === 'night' || label === 'consolidate'
+
+export const dayOfRun = ({ day, time }: JournalEntry): string => day ?? dayOf(time)
+
+/** The runs that consolidated memory on `day` or later, newest first. */
+export function dreamsSince(run: Run, day: string): JournalEntry[] {
+  const recent = history(run, Infinity, addDays(day, -1))
+  return recent.filter((entry) => isDream(entry) && dayOfRun(entry) >= day)
+}
+
+/** The lessons that these runs saved without the person's tick. `entries` come newest first. */
+export function learnedIn(run: Run, entries: JournalEntry[]): Learned[] {
+  // A lesson that was saved twice is listed once, with its later wording.
+  const saved = new Map<string, Lesson>()
+  for (const entry of entries.toReversed()) {
+    const unattended = entry.steps.filter((step) => !step.ticked)
+    const transitions = unattended.flatMap((step) => transitionsOf(run, entry.id, step))
+    for (const { after } of transitions.filter(isNewlySaved)) saved.set(after.id, after)
+  }
+  if (!saved.size) return []
+
+  const lessonsNow = new Map(ledger(run).map((lesson) => [lesson.id, lesson]))
+  return [...saved.values()].map(({ id, text, project, dir, evidence, replaced }) => {
+    const now = lessonsNow.get(id)
+    const isStillSaved = now?.status === 'saved' && now.text === text
+    const takeBack = isStillSaved ? commandLine('undo', id) : null
+    return { id, text, project, dir, evidence, replaced, takeBack }
+  })
+}
+
+/** A lesson that was saved already is news again when it replaces another wording. */
+function isNewlySaved({ before, after }: Transition): boolean {
+  if (after.status !== 'saved') return false
+  return before?.status !== 'saved' || after.replaced !== before.replaced
+}
+
+/** A list item with the lesson, where it came from, and how to take it back. */
+export function learnedLine(run: Run, lesson: Learned): string {
+  const { text, evidence, replaced, takeBack } = lesson
+  const details = [nameOf(lesson)]
+  const lastQuote = evidence.at(-1)
+  if (lastQuote) details.push(`${dayOf(lastQuote.time)} “${clip(lastQuote.quote, 120)}”`)
+  if (replaced) details.push(run.t`instead of "${clip(replaced, 80)}"`)
+  const ending = takeBack ? `${run.t`To take it back:`} \`${takeBack}\`` : run.t`Taken back`
+  return `${bullet(text)} (${details.map(inline).join('; ')}). ${ending}`
+}

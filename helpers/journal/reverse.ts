@@ -1,0 +1,139 @@
+// Works out the step that takes back a step of the journal. What has been changed since stays as it is now.
+import path from 'node:path'
+import { isOpen, isSaved, type Lesson, moved, saysSame, type Transition } from '../lesson.ts'
+import { rewrite, spotsOf, stands, takenBy } from '../lessons/find-line.ts'
+import { ledger } from '../lessons/ledger.ts'
+import { INDEX, TOPICS } from '../memory/store.ts'
+import type { Run } from '../run.ts'
+import type { Edit, JournalEntry, Step } from '../steps.ts'
+import { rebase } from '../text/rebase.ts'
+import { isTableRow, REASON, statementsIn } from '../text/statements.ts'
+import { linesOf } from '../text/text.ts'
+import { transitionsOf } from './journal.ts'
+
+// The files that have a line for each of many lessons.
+const LISTS = [INDEX, 'archive.md', ...TOPICS]
+
+export type Reversal = {
+  edits: Edit[]
+  lessons: Transition[]
+  /** The files that someone has since edited in the same place. */
+  collisions: string[]
+  /** The saved lessons that stay, because they were changed after the step. */
+  left: Lesson[]
+}
+
+/** Undoing a night is no verdict on what the person had ticked before it. */
+export const isNightsTick = ({ label }: JournalEntry, { ticked }: Step): boolean => label === 'night' && Boolean(ticked)
+
+export function reversal(run: Run, entry: JournalEntry, step: Step): Reversal {
+  const now = new Map(ledger(run).map((one) => [one.id, one]))
+  const all = transitionsOf(run, entry.id, step)
+  const overtaken = overtakenIn(all, now)
+  const left = overtaken.flatMap(({ after }) => now.get(after.id) ?? []).filter(isSaved)
+  const edits: Edit[] = []
+  const collisions: string[] = []
+  for (const edit of step.edits) {
+    const file = path.join(step.dir, edit.file)
+    const current = run.read(file)
+    const { from, to } = withoutLessons(run, step, edit, overtaken, current)
+    const { text, collided } = from === to ? { text: current, collided: false } : rebase(from, to, current)
+    const keepsLaterEdit = left.length > 0 && from !== edit.after && current !== edit.after
+    if (collided || keepsLaterEdit) collisions.push(file)
+    if (text !== current) edits.push({ file: edit.file, before: current, after: text, bom: edit.bom })
+  }
+  const lessons = all.flatMap((transition) => {
+    const before = now.get(transition.after.id)
+    const after =
+      before && !overtaken.includes(transition) && asItWas(run, transition, before, isNightsTick(entry, step))
+    return after ? { before, after } : []
+  })
+  return { edits, lessons, collisions, left }
+}
+
+/** The transitions that cannot be taken back, because their lesson has moved on since. */
+function overtakenIn(all: Transition[], now: Map<string, Lesson>): Transition[] {
+  const saved = [...now.values()].filter(isSaved)
+  function hasMovedOn({ before, after }: Transition): boolean {
+    const lesson = now.get(after.id)
+    // A lesson that is over may have been dropped from the ledger.
+    if (lesson ? lesson.status !== after.status || lesson.text !== after.text : isSaved(after)) return true
+    // Putting it back would make it load twice.
+    return (
+      Boolean(before && isSaved(before) && !isSaved(after)) &&
+      saved.some((one) => one.dir === after.dir && saysSame(one, after))
+    )
+  }
+  const direct = all.filter(hasMovedOn)
+  // A lesson and the one that replaced it share a line, so they go back together or not at all.
+  const replaces = (one: Transition, other: Transition): boolean =>
+    one.after.replaced !== undefined &&
+    other.before?.file === one.after.file &&
+    stands(other.before?.text ?? '', { text: one.after.replaced, isCited: true })
+  return all.filter((one) => direct.some((other) => other === one || replaces(one, other) || replaces(other, one)))
+}
+
+/** An edit turned round, less the lines of the lessons that are to stay as they are. */
+function withoutLessons(
+  run: Run,
+  step: Step,
+  edit: Edit,
+  overtaken: Transition[],
+  current: string | null,
+): Record<'from' | 'to', string | null> {
+  const isList = LISTS.includes(edit.file)
+  const lessons = overtaken.flatMap(({ before, after }) => [before ?? after, after])
+  const own = lessons.filter(
+    ({ file = '' }) => isList || path.resolve(step.dir, file) === path.resolve(step.dir, edit.file),
+  )
+  // Such a lesson's own note is left alone. In a file that has others too, only its lines are.
+  if (own.length && !isList && !step.outside && isOnlyAbout(edit, own)) return { from: null, to: null }
+  function strip(text: string | null): string | null {
+    if (text === null) return null
+    const spots = own.flatMap((lesson) => spotsOf(text, lesson, takenBy(lessons)).filter(({ isWhole }) => isWhole))
+    return rewrite(text, [...new Set(spots)], null)
+  }
+  const from = strip(edit.after)
+  const to = strip(edit.before)
+  if (current === edit.after && from === edit.after) return { from, to }
+  if (to === null) return { from, to: isList ? frameOf(run, step, edit) : null }
+  return { from, to: edit.file === INDEX ? withDatesOf(from ?? '', to) : to }
+}
+
+/** Every run moves on the dates in the table of a `topics` index. They are not taken back once a later run has. */
+function withDatesOf(newer: string, index: string): string {
+  const undated = (line: string): string => line.replace(/\d{4}-\d\d-\d\d/, '')
+  const stamps = linesOf(newer).filter((line) => isTableRow(line) || /^\W*Last consolidated/i.test(line))
+  return linesOf(index)
+    .map((line) => stamps.find((stamp) => undated(stamp) === undated(line)) ?? line)
+    .join('')
+}
+
+/** Whether every statement that the edit added or removed is one of these lessons, or a reason. */
+function isOnlyAbout({ before, after }: Edit, lessons: Lesson[]): boolean {
+  const lines = (text: string | null): string[] => statementsIn(text ?? '').map((one) => one.text)
+  const changed = [...lines(before), ...lines(after)].filter(
+    (line) => !lines(before).includes(line) || !lines(after).includes(line),
+  )
+  return changed.every((line) => REASON.test(line) || lessons.some((lesson) => stands(line, lesson)))
+}
+
+/** A list that the step made, and that has been added to since, cannot go whole. This is what stays: its headings. */
+function frameOf(run: Run, { dir, edits }: Step, list: Edit): string {
+  const goes = edits.filter((edit) => edit.before === null && run.read(path.join(dir, edit.file)) === edit.after)
+  const isEntry = (line: string): boolean =>
+    line.startsWith('- ') || goes.some(({ file }) => line.includes(`](${file})`))
+  return linesOf(list.after ?? '')
+    .filter((line) => !isEntry(line))
+    .join('')
+}
+
+/** The lesson once its transition is taken back, or undefined if it stays as it is `now`. */
+function asItWas(run: Run, { before, after }: Transition, now: Lesson, wasTicked: boolean): Lesson | undefined {
+  const goesBack = before && (!isOpen(before) || before.dir !== after.dir || wasTicked || after.why === 'forgotten')
+  if (goesBack) return { ...before, evidence: now.evidence, due: undefined }
+  // One that the step saved stays out until the person says it again.
+  if (isSaved(now)) return moved(now, 'rejected', run.time(), 'undone')
+  // A line that became a lesson only to be kept out is back in memory.
+  return before ? undefined : moved(now, 'saved', run.time())
+}

@@ -1,0 +1,90 @@
+// The list of guards, one JSON line each so that the journal can take back any one. The hooks in settings.json follow it.
+
+import type { Change, Guard, Quote, Replay } from '../changes.ts'
+import type { Lesson } from '../lesson.ts'
+import { statePath } from '../locations.ts'
+import { many, type Phrase, part, phrase } from '../phrases.ts'
+import type { Run } from '../run.ts'
+import type { Step } from '../steps.ts'
+import { holdsSecret, redact } from '../text/redact.ts'
+import { anyOf, hash, linesOf, oneLine } from '../text/text.ts'
+import { guardOn } from './guard-line.js'
+
+const FILE = 'guards.jsonl'
+const MAX_CHARS = { target: 200, reason: 600 }
+const PROGRAM_NAME = /^[\w./+-]+$/
+const NOT_A_PLAIN_WORD = /^$|[*\s]/
+const UNSUPPORTED_IN_GLOB = /[\p{Cc}{}[\]\\]/u
+const NEGATED_GLOB = /^!/
+const PARENT_FOLDER = /(^|\/)\.\.(\/|$)/
+const BAD_GLOB = anyOf([UNSUPPORTED_IN_GLOB, NEGATED_GLOB, PARENT_FOLDER], 'u')
+// A line of stopped.log has the time, the guard's id and the project.
+const STOP_LINE = /^(\S+Z) (\w+) (.*)$/gm
+
+export type Stop = { time: string; id: string; project: string }
+
+export const guardsPath = (): string => statePath(FILE)
+
+export function readGuards(run: Run): Guard[] {
+  return linesOf(run.read(guardsPath()) ?? '').flatMap((line, n) => {
+    const guard = guardOn(line)
+    if (!guard && line.trim())
+      run.warn(`Line ${n + 1} of ${guardsPath()} is not JSON, so that guard stops nothing. Fix or remove the line.`)
+    return guard ?? []
+  })
+}
+
+/** Why this cannot be a guard, or undefined if it can. */
+export function flawOf({ words, path, reason }: Pick<Guard, 'words' | 'path' | 'reason'>): string | undefined {
+  const target = targetOf({ words, path })
+  if (target.length > MAX_CHARS.target || reason.length > MAX_CHARS.reason)
+    return `a guard takes at most ${MAX_CHARS.target} characters, and its reason ${MAX_CHARS.reason}`
+  if (holdsSecret(target) || redact(reason) !== reason) return 'it holds a secret'
+  if (!path && !PROGRAM_NAME.test(words?.[0] ?? '')) return 'it takes one simple command, with no && or pipe'
+  if (words?.some((word) => NOT_A_PLAIN_WORD.test(word))) return 'a command is plain words, with no wildcard or message'
+  if (path && BAD_GLOB.test(path)) return 'a path may hold the wildcards *, ** and ?, and no braces, brackets or ..'
+}
+
+/** The id comes from the project and the target, so a second guard on the same thing replaces the first. */
+export function newGuard(guard: Omit<Guard, 'id'>): Guard {
+  const id = hash(guard.project, guard.words ?? guard.path).slice(0, 8)
+  return { id, ...guard, reason: oneLine(guard.reason) }
+}
+
+/** The command or the path that a guard stops. */
+export const targetOf = ({ words, path = '' }: Pick<Guard, 'words' | 'path'>): string => words?.join(' ') ?? path
+
+/** The journal step that adds and removes guards. A guard of the same id is replaced. */
+export function guardStep(run: Run, added: Guard[], removed: Guard[] = []): Step {
+  const changed = [...added, ...removed]
+  const changedIds = changed.map(({ id }) => id)
+  const before = run.read(guardsPath())
+  const keptLines = linesOf(before ?? '').filter((line) => !changedIds.includes(guardOn(line)?.id ?? ''))
+  const newLines = added.map((guard) => JSON.stringify(guard))
+  const after = [...keptLines, ...newLines].map((line) => `${line.trimEnd()}\n`).join('')
+  const edits = after === before ? [] : [{ file: FILE, before, after }]
+  const notes = [
+    ...added.map((guard) => phrase`Guarded ${targetOf(guard)}: ${guard.reason}`),
+    ...removed.map((guard) => phrase`Removed the guard on ${targetOf(guard)}`),
+  ]
+  return { dir: statePath(), project: changed[0].project, outside: true, notes, edits }
+}
+
+/** Each time that a guard stopped a call or asked about it. The hook writes these. */
+export function stops(run: Run): Stop[] {
+  const log = run.read(statePath('stopped.log')) ?? ''
+  return [...log.matchAll(STOP_LINE)].map(([, time, id, project]) => ({ time, id, project }))
+}
+
+/** Tells the person what a guard would have done to Claude's past calls. */
+export function replayed({ days, calls, worked }: Replay): Phrase {
+  const stopped = phrase`in the last ${days} days it would have stopped ${many(calls, 'call')}`
+  return calls ? phrase`${stopped}, of which ${worked} had succeeded` : stopped
+}
+
+/** The review item for a lesson's guard. */
+export function guardOffer({ id, text, kind }: Lesson, guard: Guard, replay: Replay, evidence: Quote[] = []): Change {
+  const examples = replay.examples.map((example) => `"${example}"`).join(', ')
+  const doubt = phrase`for a guard that stops ${targetOf(guard)}; ${part(replayed(replay))}: ${examples}`
+  return { op: { op: 'guard', guard, replay }, lesson: id, text, kind, evidence, doubt, key: `guard ${guard.id} ${id}` }
+}

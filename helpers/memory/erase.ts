@@ -1,0 +1,94 @@
+// Takes a statement out of a store's working copy, with its reasons and all that repeats it.
+
+import type { OpOf } from '../changes.ts'
+import { isSaved, type Lesson, saysSame } from '../lesson.ts'
+import { findLine, rewrite, type Spot, spotsIn, spotsOf, stands, takenBy, wordsAt } from '../lessons/find-line.ts'
+import { misfit } from '../phrases.ts'
+import { bare, gist } from '../text/compare.ts'
+import { without } from '../text/line-edits.ts'
+import { isPointer, unlinked } from '../text/links.ts'
+import { frontmatter, type Line, passage, prose, wrapped } from '../text/markdown.ts'
+import { factsIn, REASON, WRAP_WIDTH } from '../text/statements.ts'
+import { put } from './notes.ts'
+import { index } from './pointers.ts'
+import { INDEX, isArchive, notes, type Store, TOPICS, textOf } from './store.ts'
+import { pointsAt, targets } from './store-links.ts'
+
+/** `line` is the statement, as words or as its whole line. With `isWhole`, the note goes too, whatever else it says. */
+export function erase(store: Store, { file, line, isWhole }: OpOf<'forget'>, lessons: Lesson[]): void {
+  const text = bare(line)
+  const taken = takenBy(lessons)
+  const wanted = lessons.find((one) => isSaved(one) && one.file === file && saysSame(one, { text })) ?? { text }
+  if (isWhole) {
+    remove(store, file)
+    return
+  }
+  const isOneLine = factsIn(textOf(store, file)).some(({ raw }) => gist(raw) === gist(text))
+  if (!isOneLine && !stands(textOf(store, file), wanted, taken)) throw misfit`${file} no longer says this`
+  for (const name of new Set([file, ...notes(store), INDEX])) {
+    const content = store.files.get(name)
+    if (content === undefined) continue
+    // In another file, only a line that says just this is a copy. A pointer to another note belongs to that note.
+    const spots = spotsOf(content, wanted, taken).filter(
+      (spot) => (spot.isWhole || name === file) && (!isPointer(spot.text) || gist(spot.text) === gist(text)),
+    )
+    const rest = withoutStatement(content, spots, name === file ? text : undefined)
+    if (rest === content) continue
+    if (factsIn(rest).length || name === INDEX || TOPICS.includes(name)) put(store, name, rest)
+    else remove(store, name)
+  }
+  if (file !== INDEX && store.files.has(file)) dropSummaries(store, file, text)
+}
+
+/** A whole statement goes with its wrapped lines, its sub-items and the reasons that follow it. */
+function withoutStatement(content: string, spots: Spot[], words?: string): string {
+  const sentences = spots.filter(({ isWhole }) => !isWhole)
+  if (sentences.length) return rewrite(content, sentences, null)
+  const facts = factsIn(content)
+  // The person may have named one line of a statement that is wrapped over several.
+  const isNamed = ({ n, text }: Line): boolean =>
+    spots.some((spot) => spot.n === n) || (words !== undefined && gist(text) === gist(words))
+  const gone = new Set<number>()
+  for (const [at, line] of facts.entries()) {
+    const isReason = REASON.test(line.text) && gone.has(facts[at - 1]?.n)
+    if (isReason || isNamed(line)) for (const { n } of passage(facts, at, isReason ? 0 : WRAP_WIDTH)) gone.add(n)
+  }
+  return without(content, gone)
+}
+
+/** A note that stays loses a pointer or description that held the statement, and gets a pointer to what is left. */
+function dropSummaries(store: Store, file: string, text: string): void {
+  const holdsIt = (summary: string): boolean => {
+    if (stands(textOf(store, file), { text: summary })) return false
+    const isItsStart = gist(summary).length > 3 && gist(text).startsWith(gist(summary.replace(/…$/, '')))
+    return isItsStart || (!TOPICS.includes(file) && findLine(summary, { text }).is !== 'gone')
+  }
+  const pointers = spotsIn(textOf(store, INDEX)).filter(
+    (spot) => isPointer(spot.text) && pointsAt(store, spot.text).includes(file) && holdsIt(wordsAt(spot)),
+  )
+  if (pointers.length) put(store, INDEX, rewrite(textOf(store, INDEX), pointers, null))
+  if (holdsIt(frontmatter(textOf(store, file)).fields.description ?? ''))
+    put(store, file, textOf(store, file).replace(/^description:.*\r?\n/m, ''))
+  index(store, file)
+}
+
+/** Removes a note with its pointers. A sentence that only mentions it stays, without the link. */
+function remove(store: Store, file: string): void {
+  const isList = (name: string): boolean => name === INDEX || (isArchive(name) && !name.includes('/'))
+  for (const list of [...store.files.keys()].filter((name) => isList(name) && !store.readOnly.has(name))) {
+    const lines = textOf(store, list).split('\n')
+    const pointers: Line[] = []
+    const said = prose(textOf(store, list))
+    for (const [at, line] of said.entries()) {
+      const startsWithIt = isPointer(line.raw) || line.raw.replace(/^[\s|`*+-]+/, '').startsWith(file)
+      if (startsWithIt && pointsAt(store, line.raw).join() === file) pointers.push(line, ...wrapped(said, at))
+      else
+        lines[line.n] = unlinked(
+          lines[line.n],
+          targets(store, line.raw).filter((link) => link.file === file),
+        )
+    }
+    put(store, list, without(lines.join('\n'), pointers))
+  }
+  put(store, file, null)
+}

@@ -1,0 +1,109 @@
+// Changes to instruction files such as CLAUDE.md: a rule is added, or one that is outdated is replaced or removed.
+// dream only offers these. The person accepts each one.
+import fs from 'node:fs'
+import os from 'node:os'
+import path from 'node:path'
+import type { Change, OpOf } from '../changes.ts'
+import { type Lesson, quotesAlone, saysSame } from '../lesson.ts'
+import { findLine, holdsMoreThan, rewrite, type Spot, spotsOf, stands } from '../lessons/find-line.ts'
+import { ledger } from '../lessons/ledger.ts'
+import { expand, tilde } from '../locations.ts'
+import { misfit, type Phrase, part, phrase } from '../phrases.ts'
+import { claudeMdOf, isThere, RULES_FILE, RULES_HEADING } from '../projects/claude-md.ts'
+import { globalClaudeMd, IMPORT, instructionFiles } from '../projects/instructions.ts'
+import { type Run, unlessUnreadable } from '../run.ts'
+import type { Step } from '../steps.ts'
+import { gist } from '../text/compare.ts'
+import { addUnder } from '../text/line-edits.ts'
+import { holdsSecret } from '../text/redact.ts'
+import { factsIn, statementsIn } from '../text/statements.ts'
+import { clip, hash, oneLine } from '../text/text.ts'
+
+/** The part of the checklist that code can check: why this text must not go into this file. */
+export function obstacle(
+  run: Run,
+  file: string,
+  text: string,
+  isGlobal = file === globalClaudeMd(),
+): Phrase | undefined {
+  const folder = file.endsWith(RULES_FILE) ? file.slice(0, -RULES_FILE.length) : path.dirname(file)
+  if (!fs.existsSync(folder)) return phrase`${folder} does not exist`
+  if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
+  if (holdsSecret(text)) return phrase`it holds a secret`
+  if (!isGlobal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
+  const content = unlessUnreadable(run, file)
+  if (content === undefined) return phrase`${tilde(file)} cannot be read. Save it as UTF-8`
+  if (factsIn(content).some((line) => gist(line.text) === gist(text))) return phrase`${tilde(file)} says it already`
+}
+
+/** A rule on one line. A word such as @name goes in backticks, or Claude Code would import the file of that name. */
+const asRule = (text: string): string =>
+  oneLine(text).replace(IMPORT, (found) => (found.startsWith('`') ? found : `\`${found}\``))
+
+type Rule = { text: string; project: string | null }
+
+/** The step that makes the change. Throws the reason if it does not fit. */
+export function ruleStep(run: Run, rule: Rule, op: OpOf<'claude-md' | 'amend'>): Step {
+  const { text, project } = rule
+  // If the file is still to be made, its name is chosen again: an AGENTS.md may have come since this was offered.
+  const isNew = op.op === 'claude-md' && project && op.file !== globalClaudeMd() && !isThere(op.file)
+  const file = isNew ? claudeMdOf(project) : op.file
+  const before = run.read(file)
+  const { note, after } = op.op === 'amend' ? amending(run, before ?? '', text, op) : adding(run, file, text)
+  const edit = { file: path.basename(file), before, after }
+  return { dir: path.dirname(file), project, outside: true, notes: [note], edits: [edit] }
+}
+
+function adding(run: Run, file: string, text: string): { note: Phrase; after: string } {
+  const problem = obstacle(run, file, text)
+  if (problem) throw misfit`${part(problem)}`
+  const after = addUnder(run.read(file) ?? '', RULES_HEADING, `- ${asRule(text)}`)
+  return { note: phrase`Added to ${tilde(file)}: ${asRule(text)}`, after }
+}
+
+function amending(run: Run, content: string, text: string, op: OpOf<'amend'>): { note: Phrase; after: string } {
+  const { old, line, remove } = op
+  const name = tilde(op.file)
+  const wanted = { text: old, isCited: true }
+  if (findLine(content, wanted).is === 'unsure')
+    throw misfit`"${clip(old, 60)}" is only a part of a sentence in ${name}; edit it by hand`
+  // A removal was offered for one line, and finds its words in that line alone.
+  const spots = line ? spotsInLine(content, line, old) : spotsOf(content, wanted)
+  if (!spots.length) throw misfit`${name} no longer says "${clip(old, 60)}"`
+  if (remove) return { note: phrase`Removed from ${name}: ${old}`, after: rewrite(content, spots, null) }
+  if (holdsSecret(text)) throw misfit`it holds a secret`
+  if (holdsMoreThan(old, text) && !isOneLesson(run, old))
+    throw misfit`"${clip(old, 60)}" in ${name} may be several rules; edit it by hand`
+  return { note: phrase`Changed in ${name}: ${asRule(text)}`, after: rewrite(content, spots.slice(0, 1), asRule(text)) }
+}
+
+function spotsInLine(content: string, line: string, text: string): Spot[] {
+  const [spot] = spotsOf(line, { text, isCited: true })
+  const statements = spot ? statementsIn(content).filter((one) => one.text === line) : []
+  return statements.map((statement) => ({ ...spot, ...statement }))
+}
+
+/** Several sentences are one rule if the model gave them as one lesson, which it then judged as `explicit` or not. */
+const isOneLesson = (run: Run, text: string): boolean =>
+  ledger(run).some((one) => one.explicit !== undefined && saysSame(one, { text }))
+
+/** An offer for each instruction file that still says what a lesson has replaced. */
+export function conflicts(run: Run, lesson: Lesson): Change[] {
+  const { id, text, project, outdates = [] } = lesson
+  // What holds only up to a day is an exception, and the rule stands.
+  if (!project || !outdates.length || lesson.until) return []
+  return [...instructionFiles(run, project, true)].flatMap(([name, content]) => {
+    const isStillSaid = (old: string): boolean =>
+      spotsOf(content, { text: old, isCited: true }).some((spot) => !stands(spot.text, lesson))
+    const old = outdates.find(isStillSaid)
+    if (!old) return []
+    return {
+      op: { op: 'amend', file: expand(name), old },
+      lesson: id,
+      text,
+      evidence: quotesAlone(lesson),
+      doubt: phrase`for ${name}, which still says "${clip(old, 80)}"`,
+      key: hash(id, name),
+    }
+  })
+}

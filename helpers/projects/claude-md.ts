@@ -1,0 +1,38 @@
+// Which instruction file of a project a new rule goes in. A rule is added only with the person's approval.
+import fs from 'node:fs'
+import path from 'node:path'
+import { ancestors } from '../paths.js'
+import { gitIn } from '../shell.ts'
+import { AGENTS_MD_NAMES, CLAUDE_MD_NAMES, globalClaudeMd, switchedOffIn } from './instructions.ts'
+
+/** What the person is asked to check before a rule goes in. */
+export const CHECKLIST = [
+  'a rule for the whole team',
+  'not readable from the code',
+  'not personal or secret',
+  'not there already',
+]
+export const RULES_FILE = '.claude/rules/standing-rules.md'
+export const RULES_HEADING = 'Standing rules'
+
+/** Where a rule will load. A new CLAUDE.md would switch every AGENTS.md off, and a rules file does not. */
+export function claudeMdOf(project: string): string {
+  const isSwitchedOff = switchedOffIn(project)
+  const candidates = CLAUDE_MD_NAMES.map((name) => path.join(project, name))
+  const wouldLoad = candidates.filter((file) => file !== globalClaudeMd() && !isSwitchedOff(file))
+  const existing = wouldLoad.find(isThere)
+  if (existing) return existing
+
+  const newFile = path.join(project, 'CLAUDE.md')
+  return wouldLoad.includes(newFile) && !usesAgentsMd(project) ? newFile : path.join(project, RULES_FILE)
+}
+
+function usesAgentsMd(project: string): boolean {
+  const hasOne = (dir: string): boolean => AGENTS_MD_NAMES.some((name) => fs.existsSync(path.join(dir, name)))
+  if (ancestors(project).some(hasOne)) return true
+  const inSubfolders = gitIn(project)(['ls-files', '*/AGENTS.md']) ?? []
+  return inSubfolders.length > 0
+}
+
+/** Unlike fs.existsSync, this is true for a broken symlink too. */
+export const isThere = (file: string): boolean => Boolean(fs.lstatSync(file, { throwIfNoEntry: false }))
