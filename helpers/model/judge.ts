@@ -3,7 +3,7 @@
 //
 // quotes.ts has already checked the claim's quotes. subject.ts then finds the lesson that it is about, and the status
 // of that lesson and the claim's relation to it choose one of the functions below. The judge saves nothing in memory:
-// a lesson that it marks `due` goes where `fate` in lessons.ts says, when consolidate next runs.
+// a lesson that it marks `due` goes where `fate` in helpers/lesson.ts says, when consolidate next runs.
 import { isAbsolute } from 'node:path'
 import { chore, type Op, type Quote } from '../changes.ts'
 import {

@@ -15,8 +15,11 @@ dayjs.extend(utc)
 dayjs.extend(timezone)
 
 const SCENARIOS = path.join(ROOT, 'test/eval/scenarios')
+const HELPER_FOLDERS = listDir(path.join(ROOT, 'helpers')).flatMap((name) =>
+  name.includes('.') ? [] : `helpers/${name}`,
+)
 const CODE = hash(
-  ['', 'helpers', 'test/eval'].map((dir) => read(path.join(ROOT, dir), '.ts')),
+  ['', 'helpers', ...HELPER_FOLDERS, 'test/eval'].map((dir) => read(path.join(ROOT, dir), '.ts')),
   read(path.join(ROOT, 'prompts'), '.md'),
 )
 
