@@ -36,7 +36,14 @@ type Reader = {
   realDir: string
 }
 
+/** A copy of the store that the caller may change. The disk is read again after each call to the model and each write. */
 export function readStore(run: Run, place: Place): Store {
+  const key = `store ${place.dir} ${place.project} ${run.calls} ${run.entry.steps.length}`
+  const store = cached(run, key, () => readFromDisk(run, place))
+  return { ...store, files: new Map(store.files), pinned: new Set() }
+}
+
+function readFromDisk(run: Run, place: Place): Store {
   const { dir, project } = place
   const isNative = run.settings.DREAM_MEMORY_TYPE === 'native'
   const isInProject = project !== null && within(project, dir) && !within(claudePath(), dir)
