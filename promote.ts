@@ -14,8 +14,8 @@ import { ruleStep } from './helpers/memory/rule-edits.ts'
 import { findOne, lessonById } from './helpers/memory/search.ts'
 import { locked } from './helpers/night/frame.ts'
 import { applyTicks, conclusion, noOutcome, type Outcome, tick, warnOfMarks } from './helpers/night/ticks.ts'
-import { CHECKLIST, claudeMdOf } from './helpers/projects/claude-md.ts'
-import { globalClaudeMd } from './helpers/projects/instructions.ts'
+import { CHECKLIST } from './helpers/projects/claude-md.ts'
+import { DESTINATIONS, type Destination, type DestinationName } from './helpers/projects/destinations.ts'
 import { outcomes, settle } from './helpers/review/queue.ts'
 import { reviewLines, undecided } from './helpers/review/review-lines.ts'
 import { allItems } from './helpers/review/waiting.ts'
@@ -55,14 +55,16 @@ async function decide(run: Run, accepted: string[], rejected: string[]): Promise
   })
 }
 
-async function toClaudeMd(run: Run, words: string, isGlobal?: boolean): Promise<object> {
+/** Copies a lesson to a destination, once the person has seen the diff and approved. */
+async function copyTo(run: Run, words: string, to: DestinationName): Promise<object> {
   if (!words) throw usageError(`Give a few words of the lesson to promote.${candidates(run)}`)
   const { text, project, open } = ruleNamed(run, words)
-  if (!project && !isGlobal) throw new Error('That lesson belongs to no one project. Give --project, or --global.')
-  const file = isGlobal || !project ? globalClaudeMd() : claudeMdOf(project)
-  const step = (): Step => ruleStep(run, { text, project }, { op: 'claude-md', file })
+  const { fileOf, isShared }: Destination = DESTINATIONS[to]
+  const file = fileOf(project)
+  if (!file) throw new Error('That lesson belongs to no one project. Give --project, or --global.')
+  const step = (): Step => ruleStep(run, { text, project }, { op: 'claude-md', file, to })
   // The first point asks whether the rule is for the whole team.
-  const checklist = CHECKLIST.slice(isGlobal ? 1 : 0).map((point) => `  □ ${point}`)
+  const checklist = CHECKLIST.slice(isShared ? 0 : 1).map((point) => `  □ ${point}`)
   run.say(`${colored(patch(step().edits))}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist.join('\n')}`)
   const written = await approves(run, 'All true? [y/N] ')
   if (written)
@@ -107,7 +109,7 @@ const flags = {
 } as const
 export const command = script(import.meta.url, { about, takes: '[text..]', flags }, async (run, args) => {
   if (args['to-claude-md'] !== undefined)
-    return toClaudeMd(run, [args['to-claude-md'], ...args.words].join(' ').trim(), args.global)
+    return copyTo(run, [args['to-claude-md'], ...args.words].join(' ').trim(), args.global ? 'global' : 'claude-md')
   if (args.words.length) throw usageError(`Unexpected "${args.words[0]}".`)
   return decide(run, idsIn(args.accept), idsIn(args.reject))
 })

@@ -1,5 +1,6 @@
 // The changes that dream can make or offer. Each is plain data, so that it can wait in review and be applied later.
-// To add one: describe it in `Op`. The compiler then names the switches that must handle it.
+// To add one: describe it in `Op`. If it reaches outside a store, list it in `OUTSIDE`.
+// The compiler then names the switches that must handle it.
 import * as z from 'zod/v3'
 import type { Place } from './locations.ts'
 import { inWords, type Phrase } from './phrases.ts'
@@ -83,8 +84,8 @@ export const Op = z.discriminatedUnion('op', [
   op('forget', { file: text, line: text, isWhole: z.boolean().optional(), why: z.literal('undone').optional() }),
 
   // These reach outside a memory store, and only the person can accept them.
-  /** Adds a lesson to an instruction file. */
-  op('claude-md', { file: text }),
+  /** Adds a lesson to an instruction file. `to` names its row in projects/destinations.ts. */
+  op('claude-md', { file: text, to: maybe }),
   /** Replaces or removes the words `old` in an instruction file. With `line`, only in that line. */
   op('amend', { file: text, old: text, line: maybe, remove: z.boolean().optional() }),
   /** Takes a store along to the folder that its project has moved to. */
@@ -93,6 +94,11 @@ export const Op = z.discriminatedUnion('op', [
 ])
 export type Op = z.infer<typeof Op>
 export type OpOf<Name extends Op['op']> = Extract<Op, { op: Name }>
+
+const OUTSIDE = ['claude-md', 'amend', 'move', 'guard'] as const
+/** The operations that reach outside a memory store. journal/accept.ts applies these, and memory/edit.ts the others. */
+export type OutsideOp = OpOf<(typeof OUTSIDE)[number]>
+export const isOutside = (op: Op): op is OutsideOp => OUTSIDE.some((name) => name === op.op)
 
 export type Change = {
   op: Op

@@ -1,6 +1,6 @@
 // Carries out review items that the person has accepted.
 import path from 'node:path'
-import type { OpOf } from '../changes.ts'
+import { isOutside, type OpOf, type OutsideOp, unknownTag } from '../changes.ts'
 import { isSaved, type Lesson, moved } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
@@ -23,9 +23,6 @@ export type Result = { isApplied: true; notes: Phrase[] } | { isApplied: false; 
 const applied = (notes: Phrase[]): Result => ({ isApplied: true, notes })
 export const refused = (reason: Phrase): Result => ({ isApplied: false, reason })
 
-/** Whether an item changes a memory store and nothing else. */
-const isInStore = ({ op }: Item): boolean => !['claude-md', 'amend', 'move', 'guard'].includes(op.op)
-
 /** Splits items into the lots that `accept` takes. Changes to one store go together, so that it is written once. */
 export function inLots<T extends { item: Item }>(all: T[]): T[][] {
   const lots: T[][] = []
@@ -33,7 +30,7 @@ export function inLots<T extends { item: Item }>(all: T[]): T[][] {
   for (const one of all) {
     const { dir, op } = one.item
     // A replacement must see the ledger as the changes before it left it, and those after it must see its result.
-    const goesAlone = !isInStore(one.item) || op.op === 'supersede'
+    const goesAlone = isOutside(op) || op.op === 'supersede'
     const lot = (goesAlone ? undefined : growing.get(dir)) ?? []
     if (!lot.length) lots.push(lot)
     lot.push(one)
@@ -46,9 +43,10 @@ export function inLots<T extends { item: Item }>(all: T[]): T[][] {
 
 /** Carries out one lot, and returns a result for each of its items. */
 export function accept(run: Run, lot: Item[]): Result[] {
-  if (isInStore(lot[0])) return inStore(run, lot)
+  const [{ op }] = lot
+  if (!isOutside(op)) return inStore(run, lot)
   const firstStep = run.entry.steps.length
-  const result = outsideStore(run, lot[0])
+  const result = outsideStore(run, lot[0], op)
   for (const step of run.entry.steps.slice(firstStep)) step.ticked = lot
   saveEntry(run, run.entry)
   return [result]
@@ -68,12 +66,18 @@ function inStore(run: Run, items: Item[]): Result[] {
   })
 }
 
-function outsideStore(run: Run, item: Item): Result {
-  const { op, text } = item
-  if (op.op === 'claude-md' || op.op === 'amend') return inRuleFile(run, item, op)
-  if (op.op === 'guard') return applied(commitGuards(run, [{ ...op.guard, reason: text }]))
-  if (op.op === 'move') return stillStands(op) ? applied(move(run, op)) : refused(phrase`the folder has moved again`)
-  throw new Error(`"${op.op}" is a change to a memory store.`)
+function outsideStore(run: Run, item: Item, op: OutsideOp): Result {
+  switch (op.op) {
+    case 'claude-md':
+    case 'amend':
+      return inRuleFile(run, item, op)
+    case 'guard':
+      return applied(commitGuards(run, [{ ...op.guard, reason: item.text }]))
+    case 'move':
+      return stillStands(op) ? applied(move(run, op)) : refused(phrase`the folder has moved again`)
+    default:
+      return unknownTag(op)
+  }
 }
 
 function inRuleFile(run: Run, item: Item, op: OpOf<'claude-md' | 'amend'>): Result {

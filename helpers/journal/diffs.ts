@@ -1,5 +1,6 @@
 // Shows changes as unified diffs.
 import { createTwoFilesPatch } from 'diff'
+import { isOutside, type OutsideOp, unknownTag } from '../changes.ts'
 import { targetOf } from '../lessons/guards.ts'
 import { plan } from '../memory/edit.ts'
 import { readStore } from '../memory/read-store.ts'
@@ -38,14 +39,25 @@ function coloredLine(line: string): string {
 export function diffOf(run: Run, item: Item): string {
   const { op } = item
   try {
-    if (op.op === 'claude-md' || op.op === 'amend') return patch(ruleStep(run, item, op).edits)
-    if (op.op === 'move') return patch(moveSteps(run, op).flatMap(({ edits }) => edits))
-    if (op.op === 'guard')
-      return patch([{ file: 'guards', before: null, after: `${op.guard.mode} ${targetOf(op.guard)}: ${item.text}\n` }])
+    if (isOutside(op)) return patch(editsOutside(run, item, op))
     const { unfit, edits } = plan(run, readStore(run, item), [item], true)
     if (unfit.has(item)) return run.show(unfit.get(item))
     return patch(edits) || run.t`Memory says this already.`
   } catch (error) {
     return run.show(reasonOf(error))
+  }
+}
+
+function editsOutside(run: Run, item: Item, op: OutsideOp): Edit[] {
+  switch (op.op) {
+    case 'claude-md':
+    case 'amend':
+      return ruleStep(run, item, op).edits
+    case 'move':
+      return moveSteps(run, op).flatMap(({ edits }) => edits)
+    case 'guard':
+      return [{ file: 'guards', before: null, after: `${op.guard.mode} ${targetOf(op.guard)}: ${item.text}\n` }]
+    default:
+      return unknownTag(op)
   }
 }

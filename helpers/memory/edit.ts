@@ -1,7 +1,7 @@
 // Plans changes to a store. They are made in a working copy, and write.ts then saves the files that differ.
 // Each change is made whole, or is left out with the reason why it does not fit.
 import path from 'node:path'
-import { type Change, isFact, type Op, type OpOf, unknownTag } from '../changes.ts'
+import { type Change, isFact, isOutside, type Op, type OpOf, unknownTag } from '../changes.ts'
 import { isSaved, type Lesson, newest, saysSame } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
 import { lessonsIn } from '../lessons/ledger.ts'
@@ -100,6 +100,8 @@ function stillToSupersede(
 
 /** Makes a change that saves no lesson, and returns what to report. */
 function tend(store: Store, { op, text, label = text }: Change, lessons: Lesson[]): Phrase {
+  if (isOutside(op) || op.op === 'add' || op.op === 'supersede')
+    throw new Error(`"${op.op}" is not a way to tidy a store.`)
   if ('file' in op && !store.files.has(op.file)) throw misfit`${op.file} is gone`
   switch (op.op) {
     case 'merge':
@@ -134,13 +136,6 @@ function tend(store: Store, { op, text, label = text }: Change, lessons: Lesson[
       return label
     case 'fit':
       return ''
-    case 'add':
-    case 'supersede':
-    case 'claude-md':
-    case 'amend':
-    case 'move':
-    case 'guard':
-      throw new Error(`"${op.op}" is not a way to tidy a store.`)
     default:
       return unknownTag(op)
   }

@@ -9,7 +9,8 @@ import { findLine, holdsMoreThan, rewrite, type Spot, spotsOf, stands } from '..
 import { ledger } from '../lessons/ledger.ts'
 import { expand, tilde } from '../locations.ts'
 import { misfit, type Phrase, part, phrase } from '../phrases.ts'
-import { claudeMdOf, isThere, RULES_FILE, RULES_HEADING } from '../projects/claude-md.ts'
+import { isThere, RULES_HEADING } from '../projects/claude-md.ts'
+import { DESTINATIONS, type Destination, type DestinationName } from '../projects/destinations.ts'
 import { globalClaudeMd, IMPORT, instructionFiles } from '../projects/instructions.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
 import type { Step } from '../steps.ts'
@@ -24,13 +25,14 @@ export function obstacle(
   run: Run,
   file: string,
   text: string,
-  isGlobal = file === globalClaudeMd(),
+  isPersonal = file === globalClaudeMd(),
 ): Phrase | undefined {
-  const folder = file.endsWith(RULES_FILE) ? file.slice(0, -RULES_FILE.length) : path.dirname(file)
+  // dream makes a .claude/rules folder if need be, but never the project's own folder.
+  const folder = path.dirname(file).replace(/\/\.claude\/rules$/, '')
   if (!fs.existsSync(folder)) return phrase`${folder} does not exist`
   if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
   if (holdsSecret(text)) return phrase`it holds a secret`
-  if (!isGlobal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
+  if (!isPersonal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
   const content = unlessUnreadable(run, file)
   if (content === undefined) return phrase`${tilde(file)} cannot be read. Save it as UTF-8`
   if (factsIn(content).some((line) => gist(line.text) === gist(text))) return phrase`${tilde(file)} says it already`
@@ -45,17 +47,24 @@ type Rule = { text: string; project: string | null }
 /** The step that makes the change. Throws the reason if it does not fit. */
 export function ruleStep(run: Run, rule: Rule, op: OpOf<'claude-md' | 'amend'>): Step {
   const { text, project } = rule
+  const destination = destinationOf(op)
   // If the file is still to be made, its name is chosen again: an AGENTS.md may have come since this was offered.
-  const isNew = op.op === 'claude-md' && project && op.file !== globalClaudeMd() && !isThere(op.file)
-  const file = isNew ? claudeMdOf(project) : op.file
+  const file = op.op === 'claude-md' && !isThere(op.file) ? (destination.fileOf(project) ?? op.file) : op.file
   const before = run.read(file)
-  const { note, after } = op.op === 'amend' ? amending(run, before ?? '', text, op) : adding(run, file, text)
+  const { note, after } =
+    op.op === 'amend' ? amending(run, before ?? '', text, op) : adding(run, file, text, destination)
   const edit = { file: path.basename(file), before, after }
   return { dir: path.dirname(file), project, outside: true, notes: [note], edits: [edit] }
 }
 
-function adding(run: Run, file: string, text: string): { note: Phrase; after: string } {
-  const problem = obstacle(run, file, text)
+/** An operation that names no destination is for the project's CLAUDE.md, or for the person's own. */
+function destinationOf(op: OpOf<'claude-md' | 'amend'>): Destination {
+  if ('to' in op && op.to && op.to in DESTINATIONS) return DESTINATIONS[op.to as DestinationName]
+  return op.file === globalClaudeMd() ? DESTINATIONS.global : DESTINATIONS['claude-md']
+}
+
+function adding(run: Run, file: string, text: string, { isShared }: Destination): { note: Phrase; after: string } {
+  const problem = obstacle(run, file, text, !isShared)
   if (problem) throw misfit`${part(problem)}`
   const after = addUnder(run.read(file) ?? '', RULES_HEADING, `- ${asRule(text)}`)
   return { note: phrase`Added to ${tilde(file)}: ${asRule(text)}`, after }

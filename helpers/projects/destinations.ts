@@ -1,0 +1,18 @@
+// The files outside memory that a lesson can be put in. Each is one row of this table.
+// The diff, the checks, the journal and `undo` work from the row, so a new destination needs no operation of its own.
+import { claudeMdOf } from './claude-md.ts'
+import { globalClaudeMd } from './instructions.ts'
+
+export type Destination = {
+  /** The file for a lesson of this project. Undefined if the destination needs a project, and the lesson has none. */
+  fileOf: (project: string | null) => string | undefined
+  /** Other people read the file, so a rule there must be for the whole team and name nothing personal. */
+  isShared: boolean
+}
+
+export const DESTINATIONS = {
+  'claude-md': { fileOf: (project) => (project ? claudeMdOf(project) : undefined), isShared: true },
+  global: { fileOf: () => globalClaudeMd(), isShared: false },
+} satisfies Record<string, Destination>
+
+export type DestinationName = keyof typeof DESTINATIONS
