@@ -6,6 +6,8 @@ import { ask, ClaudeFailure, findClaude } from '../helpers/model/claude.ts'
 import { batches, jsonLine } from '../helpers/model/prompt.ts'
 import { spending } from '../helpers/model/spending.ts'
 import { newRun } from '../helpers/run.ts'
+import { inProcess } from './call.ts'
+import { given } from './given.ts'
 import { ago, scratch, write } from './home.ts'
 import { output } from './output.ts'
 
@@ -141,4 +143,31 @@ test('a claude that is missing is a failure of the kind outage', () => {
     () => findClaude(newRun()),
     (error) => error instanceof ClaudeFailure && error.cause === 'outage',
   )
+})
+
+test('an outage costs one call for all projects, and names its cause', async () => {
+  for (const [result, cause] of [
+    [{ api_error: 'connection_failed', result: 'API Error: Connection refused' }, /API is not available/],
+    [{ api_error_status: 402, result: 'Payment required' }, /spend limit, or needs payment/],
+    [{ api_error_status: 400, result: 'You have reached your specified API usage limits.' }, /spend limit/],
+    [{ api_error_status: 404, result: 'There is an issue with the selected model' }, /Check DREAM_MODEL/],
+  ]) {
+    const home = inProcess()
+    for (const name of ['one', 'two']) home.session(['Always use tabs.'], { cwd: home.path(name) })
+    home.model({ all: { result: { is_error: true, ...result } } })
+    const { code, all } = await home.call('--yes')
+    assert.deepEqual([code, home.calls().length, cause.test(all)], [1, 1, true], all)
+    home.model({})
+    assert.equal((await home.json('')).changes, 2)
+  }
+})
+
+test('a result is found at the end of a list, and between the lines of a wrapper', async () => {
+  const result = { type: 'result', is_error: false, structured_output: { observations: [] } }
+  const [list, line] = [JSON.stringify([{ type: 'system' }, result], null, 1), JSON.stringify(result)]
+  for (const stdout of [list, `[wrapper] ready\n${line}\nbye`, `{"level":"info"}\n${list}`]) {
+    const home = given({})
+    home.model({ light: { stdout } })
+    assert.equal((await home.json('light')).messages, 1)
+  }
 })

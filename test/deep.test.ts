@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
 import { inProcess } from './call.ts'
+import { given } from './given.ts'
 import { ago, tree } from './home.ts'
 
 test('deep writes the diary, the themes and the queue, and never memory', async () => {
@@ -143,3 +144,10 @@ for (const [name, [failure, cause]] of Object.entries({
     await home.must('--yes')
     assert.match(home.index(), /Never touch vendor/)
   })
+
+test('an over-long diary is cut between characters', async () => {
+  const home = given({})
+  home.model({ deep: { themes: [], diary: `a${'😀'.repeat(2000)}` } })
+  await home.must('deep')
+  assert.deepEqual([home.diary().includes('\uFFFD'), home.diary().includes('😀…')], [false, true])
+})

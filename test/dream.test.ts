@@ -2,7 +2,8 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
 import { inProcess, manyNotes } from './call.ts'
-import { tree } from './home.ts'
+import { day } from './given.ts'
+import { ago, tree, write } from './home.ts'
 
 test('wrong usage exits 2 and names the value', async () => {
   const home = inProcess()
@@ -71,4 +72,15 @@ test('a token in a prompt is in no request, file or log after a whole night', as
   await home.must('--yes')
   fs.rmSync(transcript)
   assert.ok(!JSON.stringify(tree(home.dir)).includes(token))
+})
+
+test('a night for another day leaves the gate and the reports as they were', async () => {
+  const home = inProcess()
+  home.session(['Always use pnpm'])
+  await home.must('light')
+  const pending = write(`${home.claude}/.dream-pending`, '')
+  home.session(['Never push to main'], { time: ago(-200) })
+  await home.must(day(-200))
+  assert.deepEqual([fs.existsSync(pending), (await home.json('status')).last], [true, null])
+  assert.ok(fs.existsSync(home.state(`phase-reports/${day(0)}_light.md`)))
 })

@@ -1,4 +1,4 @@
-// What the tests of consolidation share: a small store, and a model that gives set answers.
+// Set-up that tests share: a small store, a model that gives set answers, and homes that have learned something.
 import { newLesson } from '../helpers/lesson.ts'
 import { record } from '../helpers/review/queue.ts'
 import { newRun } from '../helpers/run.ts'
@@ -13,6 +13,9 @@ export const NPM = {
     '---\r\nname: npm\r\ndescription: Install packages with npm\r\ncolour: a: b\r\ntype: feedback\r\n---\r\n\r\nInstall packages with npm.\r\n\r\n**Why:** CI has only npm.\r\n',
   'user_team.md': note('team', 'The platform team reviews migrations. See [[npm]].', 'user'),
 }
+
+export const USE_NPM = 'Always install with npm.'
+export const USE_PNPM = 'Always install with pnpm.'
 
 export const REPLACES = { relation: 'replaces', file: 'feedback_npm.md', line: 'Install packages with npm.' }
 
@@ -58,4 +61,20 @@ export function waiting(home, texts, project = home.app) {
   )
   record(newRun(), lessons)
   return lessons.map(({ id }) => id)
+}
+
+/** A home that has saved what the person said three days ago. */
+export async function learned(said) {
+  const home = inProcess()
+  home.session([said].flat(), { time: ago(3) })
+  await home.must('--yes')
+  return home
+}
+
+/** A home that has saved two rules from one session, and the transcript of that session. */
+export async function savedRules(settings = {}) {
+  const home = inProcess(settings)
+  const transcript = home.session(['Never force-push to main', 'Always squash into main'], { id: 'session-one' })
+  await home.must('--yes')
+  return { home, transcript }
 }

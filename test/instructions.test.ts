@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict'
+import path from 'node:path'
 import test from 'node:test'
 import { instructionFiles } from '../helpers/projects/instructions.ts'
 import { newRun } from '../helpers/run.ts'
 import { inProcess } from './call.ts'
+import { given, learned, USE_NPM } from './given.ts'
 import { write } from './home.ts'
 
 function loaded(files) {
@@ -78,4 +80,20 @@ test('a rule file loads at the start only if its paths limit nothing, in any YAM
     assert.ok(loads(paths), paths)
   for (const paths of ['paths: "**/*"', 'paths: **/*.ts', 'paths:\n- src/**', '"paths": [a, b]', 'paths: >\n  src/*'])
     assert.ok(!loads(paths), paths)
+})
+
+test('a promotion does not switch AGENTS.md off', async () => {
+  const home = await learned(USE_NPM)
+  write(path.join(home.app, 'AGENTS.md'), '- Test first.\n')
+  await home.must('promote --to-claude-md npm --yes')
+  home.session(['Go on'])
+  const { stdout } = await home.must('light --show-prompt')
+  assert.match(stdout, /standing-rules.md.*with npm.*\n.*AGENTS.md.*Test first/)
+})
+
+test('one byte that is not UTF-8 in a CLAUDE.md is named, and the night goes on', async () => {
+  const home = given({ 'MEMORY.md': '- Always use tabs.\n' }, ['Always use tabs.', 'Never use yarn.'])
+  write(path.join(home.app, 'CLAUDE.md'), Buffer.from('Caf\xe9\n', 'latin1'))
+  assert.match((await home.must('--yes')).all, /CLAUDE.md: it is not UTF-8/)
+  assert.match(home.index(), /yarn/)
 })

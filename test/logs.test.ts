@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
 import { gather } from '../gather.ts'
-import { scratch, write } from './home.ts'
+import { inProcess } from './call.ts'
+import { day } from './given.ts'
+import { ago, scratch, write } from './home.ts'
 import { output } from './output.ts'
 
 const WEEK = { from: '2020-03-01', to: '2020-03-07' }
@@ -96,4 +98,17 @@ test('a log that is undated, not UTF-8 or over 10 MB is named and skipped', (t) 
   })
   assert.deepEqual(texts(), ['fine'])
   assert.match(printed(), /a\.md: it has no date.*b\.md: it is not UTF-8.*c\.md: it is over 10 MB/s)
+})
+
+test('a log that names its project goes there, or nowhere if that is excluded', async () => {
+  const home = inProcess()
+  Object.assign(home.env, { DREAM_LOG_DIR: home.path('brain'), DREAM_EXCLUDE: home.path('code/secret') })
+  home.session(['Carry on'], { time: ago(30) })
+  for (const name of ['App', 'secret'])
+    write(
+      home.path(`brain/${day(1)}-${name}.md`),
+      `---\nrecord_kind: dialogue\nproject: ${name}\n---\nUser: Use ${name}`,
+    )
+  const { project, text } = await home.json('gather')
+  assert.deepEqual([project, text], [home.app, 'Use App'])
 })

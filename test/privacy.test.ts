@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { inProcess } from './call.ts'
+import { day } from './given.ts'
 import { ago, note, reply, tree, typed, write } from './home.ts'
 
 const sent = (home) => JSON.stringify(home.calls())
@@ -151,3 +152,40 @@ test('words that Claude wrote and the person only accepted wait for review', asy
   assert.match(home.open().join('\n'), /changelog.*a suggestion that Claude wrote/)
   assert.match(home.open().join('\n'), /squash.*an option that Claude wrote/)
 })
+
+test('words from a project that is excluded later are not sent again', async () => {
+  const home = inProcess()
+  const secret = home.path('code/secret')
+  for (const cwd of [home.app, secret]) home.session(['Always deploy with zeppelin'], { cwd, time: ago(9) })
+  await home.must(`${day(9)} --yes`)
+  assert.match(home.open().join(), /zeppelin.*CLAUDE\.md/)
+  home.env.DREAM_EXCLUDE = secret
+  home.session(['I prefer short answers'])
+  await home.must('deep')
+  assert.doesNotMatch(home.calls('deep').at(-1).prompt, /"waiting"|"project":"secret"/)
+})
+
+test("an excluded project's worktree stays excluded after it is removed", async () => {
+  const home = inProcess()
+  const [main, worktree] = [home.path('code/secret'), home.path('elsewhere')]
+  write(`${main}/.git/worktrees/w/commondir`, '../..\n')
+  write(`${worktree}/.git`, `gitdir: ${main}/.git/worktrees/w\n`)
+  home.env.DREAM_EXCLUDE = main
+  home.session(['Always deploy with zeppelin'], { cwd: worktree })
+  await home.must('light')
+  fs.rmSync(worktree, { recursive: true })
+  await home.must(day(0))
+  assert.deepEqual(home.calls(), [])
+})
+
+for (const mark of ' -x')
+  test(`a secret in an edited line marked [${mark}] is never sent`, async () => {
+    const home = inProcess()
+    home.session(['I prefer tabs in scripts'])
+    await home.must('deep')
+    write(home.state('DREAMS.md'), home.diary().replace('- [ ] ', `- [${mark}] password=hunter22 `))
+    home.session(['Always use pnpm'])
+    await home.must('--yes')
+    assert.match(home.calls('light')[0].prompt, /tabs in scripts/)
+    assert.doesNotMatch(JSON.stringify(home.calls()), /hunter22/)
+  })

@@ -281,3 +281,17 @@ test('a tick for a repository whose disk is unplugged waits, and makes no folder
   assert.match((await home.call('promote')).all, /stays ticked: .* is not there/)
   assert.ok(!fs.existsSync(home.path('disk')))
 })
+
+test('a rejection is taken back by accepting the same line', async () => {
+  const home = inProcess()
+  home.session(['I prefer tabs in scripts'])
+  await home.must('deep')
+  const [{ id }] = await home.json('review')
+  await home.must(`promote --reject ${id}`)
+  await home.must(`promote --accept ${id}`)
+  assert.match(home.index(), /tabs in scripts/)
+  assert.deepEqual(
+    (await home.json('lessons')).map(({ status }) => status),
+    ['saved'],
+  )
+})

@@ -1,10 +1,10 @@
-// Changes of mind: which of two facts stands, and what else must change with it.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { tick } from '../helpers/night/ticks.ts'
 import { newRun } from '../helpers/run.ts'
-import { answers, day, given, NPM, REPLACES } from './given.ts'
+import { answers, day, given, NPM, REPLACES, USE_PNPM } from './given.ts'
 import { ago, note } from './home.ts'
+import { hooks, person, replaces } from './person.ts'
 
 test('a rule that the person went back to stands against what they said in between', async () => {
   const files = { ...NPM, 'feedback_npm.md': 'Always install with npm\n' }
@@ -115,4 +115,56 @@ test("the wording that the person chose is not replaced by the model's for the s
   await home.must('--yes')
   assert.match(home.index(), /under 50 characters/)
   assert.doesNotMatch(home.text(), /subjects short/)
+})
+
+test('of two replacements for one line, the later takes the place of the first in review', async () => {
+  const home = given(NPM, ['Always install packages with pnpm'], [REPLACES], { DREAM_APPLY: 'review' })
+  await home.must('consolidate')
+  home.session(['Always install packages with bun'])
+  await home.must('consolidate')
+  assert.match(home.open().join('\n'), /^- \[ \] Always install packages with bun .*$/)
+  home.tick()
+  await home.must('promote')
+  assert.match(home.notes()['feedback_npm.md'], /^Always install packages with bun \(Updated .*with npm\./m)
+  assert.doesNotMatch(home.text(), /pnpm/)
+})
+
+test('a replacement that was accepted first gives way to a later one', async () => {
+  const home = given(NPM, ['Always install packages with pnpm'], [REPLACES], { DREAM_APPLY: 'review' })
+  await home.must('consolidate')
+  home.session(['Always install packages with bun'])
+  home.tick()
+  await home.must('promote')
+  answers(home, [{ relation: 'replaces', lesson: 'with pnpm' }])
+  await home.must('consolidate')
+  home.tick()
+  await home.must('promote')
+  assert.match(home.notes()['feedback_npm.md'], /^Always install packages with bun \(Updated .*pnpm.*with npm\./m)
+})
+
+test('replacing one sentence of a line leaves the other loaded', async () => {
+  const both = 'Use npm. Never push to main.'
+  const claim = { relation: 'replaces', file: 'feedback_p.md', line: 'Use npm.' }
+  const home = given(
+    { 'MEMORY.md': `- [P](feedback_p.md) — ${both}\n`, 'feedback_p.md': note('p', both) },
+    [USE_PNPM],
+    [claim],
+  )
+  await home.must('--yes')
+  assert.deepEqual(home.index().match(/— .*/g), [`— ${USE_PNPM} Never push to main.`])
+})
+
+test('a superseded line takes the new date as its source', async () => {
+  const old = note('npm', 'Install packages with npm. (from session 2020-01-02)')
+  const home = given({ ...NPM, 'feedback_npm.md': old }, ['Always install packages with pnpm.'], [REPLACES])
+  await home.must('--yes')
+  assert.match(home.notes()['feedback_npm.md'], new RegExp(`with pnpm.*\\(from session ${day(1)}\\)`))
+})
+
+test('older words for a lesson that was replaced since are not saved again', async () => {
+  const home = person()
+  await home.say(3, 'Use npm.')
+  await home.say(2, 'Use pnpm.', replaces('Use npm.'))
+  await home.say(40, 'Use npm.')
+  assert.deepEqual([hooks(home), home.open()], [['Use pnpm.'], []])
 })
