@@ -12,7 +12,7 @@ import { countMessages } from './helpers/lessons/weeks.ts'
 import { expand, type Place, tilde } from './helpers/locations.ts'
 import { storeIfReadable } from './helpers/memory/read-store.ts'
 import type { Store } from './helpers/memory/store.ts'
-import { ABOUT_CLAIMS, type Bench, Claim, type Claimed } from './helpers/model/claims.ts'
+import { ABOUT_CLAIMS, Claim, type Claimed, type Situation } from './helpers/model/claims.ts'
 import { ask, preview, type Question } from './helpers/model/claude.ts'
 import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/model/context.ts'
 import { judge } from './helpers/model/judge.ts'
@@ -246,8 +246,8 @@ function judgeAll(run: Run, claims: Claimed[], { place, rules, sources }: LightQ
       continue
     }
     const { checked } = verdict
-    const bench: Bench = { lessons: [...lessons.values()], time: run.time(), place, store, rules, written }
-    const { note, changed, offer } = judge(claim, checked, bench, earlier)
+    const situation: Situation = { lessons: [...lessons.values()], time: run.time(), place, store, rules, written }
+    const { note, changed, offer } = judge(claim, checked, situation, earlier)
     for (const lesson of changed) lessons.set(lesson.id, lesson)
     if (offer) offers.push(offer)
 

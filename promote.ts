@@ -14,7 +14,7 @@ import { ruleStep } from './helpers/memory/rule-edits.ts'
 import { findOne, lessonById } from './helpers/memory/search.ts'
 import { locked } from './helpers/night/frame.ts'
 import { applyTicks, conclusion, noOutcome, type Outcome, tick, warnOfMarks } from './helpers/night/ticks.ts'
-import { CHECKLIST } from './helpers/projects/claude-md.ts'
+import { checklistFor } from './helpers/projects/claude-md.ts'
 import { DESTINATIONS, type Destination, type DestinationName } from './helpers/projects/destinations.ts'
 import { outcomes, settle } from './helpers/review/queue.ts'
 import { reviewLines, undecided } from './helpers/review/review-lines.ts'
@@ -63,8 +63,7 @@ async function copyTo(run: Run, words: string, to: DestinationName): Promise<obj
   const file = fileOf(project)
   if (!file) throw new Error('That lesson belongs to no one project. Give --project, or --global.')
   const step = (): Step => ruleStep(run, { text, project }, { op: 'claude-md', file, to })
-  // The first point asks whether the rule is for the whole team.
-  const checklist = CHECKLIST.slice(isShared ? 0 : 1).map((point) => `  □ ${point}`)
+  const checklist = checklistFor(isShared).map((point) => `  □ ${point}`)
   run.say(`${colored(patch(step().edits))}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist.join('\n')}`)
   const written = await approves(run, 'All true? [y/N] ')
   if (written)

@@ -35,6 +35,7 @@ const Core = z.object({
   project: text.nullable(),
   text,
   kind: z.enum(KINDS),
+  /** "rejected" is any lesson that the person took out or turned down. Its `why` says how. */
   status: z.enum(['watching', 'waiting', 'saved', 'rejected', 'superseded']),
   /** When it got its status. */
   time: text,
@@ -144,7 +145,7 @@ function recurs(evidence: Quote[]): boolean {
 
 /** Whether it would take the place of something that Claude is told now. */
 export const isChange = ({ op, outdates }: Lesson): boolean => op?.op === 'supersede' || Boolean(outdates)
-/** Whether it is still undecided. */
+/** Whether it is still undecided: watched, or waiting for review. */
 export const isOpen = ({ status }: Lesson): boolean => status === 'watching' || status === 'waiting'
 export const isSaved = ({ status }: Lesson): boolean => status === 'saved'
 export const isLive = (lesson: Lesson): boolean => isOpen(lesson) || isSaved(lesson)

@@ -42,11 +42,11 @@ type Verdict = {
 }
 
 export function gate(run: Run): Gate {
-  const { state, reason, until } = judge(run)
+  const { state, reason, until } = verdictOf(run)
   return { due: state === 'due', reason, next: until ? new Date(until).toISOString() : null }
 }
 
-function judge(run: Run): Verdict {
+function verdictOf(run: Run): Verdict {
   const { DREAM_MIN_HOURS: hours, DREAM_MIN_SESSIONS: needed } = run.settings
   const nights = readNights(run)
   const last = nights.at(-1)
@@ -88,7 +88,7 @@ export function stopHook(): void {
   const run = newRun({}, { printError: () => {} })
   run.logs = true
   try {
-    actOn(run, judge(run))
+    actOn(run, verdictOf(run))
   } catch (error) {
     run.log(`should-dream: ${(error as Error).message}`)
     saveNotBefore(run, run.now() + RECHECK)

@@ -9,7 +9,7 @@ import { findLine, holdsMoreThan, rewrite, type Spot, spotsOf, stands } from '..
 import { ledger } from '../lessons/ledger.ts'
 import { expand, tilde } from '../locations.ts'
 import { misfit, type Phrase, part, phrase } from '../phrases.ts'
-import { isThere, RULES_HEADING } from '../projects/claude-md.ts'
+import { isThere, RULES_HEADING, wouldSwitchOffAgentsMd } from '../projects/claude-md.ts'
 import { DESTINATIONS, type Destination, type DestinationName } from '../projects/destinations.ts'
 import { globalClaudeMd, IMPORT, instructionFiles } from '../projects/instructions.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
@@ -31,6 +31,7 @@ export function obstacle(
   const folder = path.dirname(file).replace(/\/\.claude\/rules$/, '')
   if (!fs.existsSync(folder)) return phrase`${folder} does not exist`
   if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
+  if (wouldSwitchOffAgentsMd(file)) return phrase`making ${tilde(file)} would stop Claude Code from reading AGENTS.md`
   if (holdsSecret(text)) return phrase`it holds a secret`
   if (!isPersonal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
   const content = unlessUnreadable(run, file)

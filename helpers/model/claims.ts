@@ -50,7 +50,7 @@ export type Claimed = z.infer<typeof Claim> & { relevance?: number }
 export type Relation = NonNullable<Claimed['relation']>
 
 /** What one answer is judged against. */
-export type Bench = {
+export type Situation = {
   /** The ledger, with what the answer's earlier claims have changed. */
   lessons: Lesson[]
   time: string

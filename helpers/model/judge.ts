@@ -31,7 +31,7 @@ import { sentence } from '../text/markdown.ts'
 import { holdsSecret } from '../text/redact.ts'
 import { factsIn, quoted } from '../text/statements.ts'
 import { clip, hash, oneLine } from '../text/text.ts'
-import type { Bench, Claimed, Relation, Ruling } from './claims.ts'
+import type { Claimed, Relation, Ruling, Situation } from './claims.ts'
 import { flips } from './denials.ts'
 import { doubtOf, TIME, unsaid } from './doubts.ts'
 import type { Checked } from './quotes.ts'
@@ -45,40 +45,41 @@ const TITLE_CHARS = 32
 const nothing = (note: string): Ruling => ({ note, changed: [] })
 
 /** `earlier` is the ledger as it was before this answer. */
-export function judge(claim: Claimed, checked: Checked, bench: Bench, earlier: readonly Lesson[]): Ruling {
-  const known = earlier.filter(({ dir }) => dir === bench.place.dir)
+export function judge(claim: Claimed, checked: Checked, situation: Situation, earlier: readonly Lesson[]): Ruling {
+  const known = earlier.filter(({ dir }) => dir === situation.place.dir)
   const isKnown = (quote: Quote): boolean => known.some((one) => sharesEvidence(one.evidence, [quote]))
   if (checked.evidence.every(isKnown)) return nothing('Noted before')
 
-  const { about, relation, isCitedLine } = subjectOf(claim, checked, bench)
-  // `fresh` is the claim as a lesson of its own. A change to a lesson may reuse that lesson's details.
+  const { about, relation, isCitedLine } = subjectOf(claim, checked, situation)
+  // `fresh` is the claim as a lesson of its own. A change to a lesson may keep the names and numbers in its old text.
   const isChangeOfLive = about && isLive(about) && relation !== 'repeats'
-  const fresh = lessonOf(claim, checked, bench, isChangeOfLive ? about.text : '')
-  const citedRule = outdatedRule(claim, bench)
+  const fresh = lessonOf(claim, checked, situation, isChangeOfLive ? about.text : '')
+  const citedRule = outdatedRule(claim, situation)
 
   if (!about || about.status === 'superseded')
-    return unheardOf({ ...fresh, outdates: citedRule ? [citedRule] : undefined }, bench)
+    return unheardOf({ ...fresh, outdates: citedRule ? [citedRule] : undefined }, situation)
   if (about.status === 'rejected') return turnedDown(about, fresh, relation)
 
   if (relation === 'repeats' || relation === 'extends') {
     const isLater = newest(fresh.evidence) >= newest(about.evidence)
     const isReworded = relation === 'extends' && isLater && !flips(about.text, fresh.text)
     if (isOpen(about)) return grown(about, fresh, checked.said, isReworded)
-    return repeated(about, fresh, isReworded && dropsNothing(about, fresh), bench)
+    return repeated(about, fresh, isReworded && dropsNothing(about, fresh), situation)
   }
 
   // What is left replaces, conflicts with or withdraws a lesson. Only later words can do that.
   if (newest(about.evidence) >= newest(fresh.evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
   if (isOpen(about)) return overtaken(about, { ...fresh, outdates: about.outdates }, relation)
-  if (saysSame(about, fresh)) return withdrawn(about, fresh)
+  // A withdrawal that only restates the lesson has no words to put in its place.
+  if (relation === 'withdraws' && saysSame(about, fresh)) return withdrawn(about, fresh)
   // Of a cited line, only the cited words are outdated.
   const outdated = [isCitedLine && citedRule ? undefined : about.text, citedRule, ...(about.outdates ?? [])]
   const outdates = [...new Set(outdated.filter((text) => text !== undefined))]
-  return contradicted(about, { ...fresh, outdates }, claim, bench)
+  return contradicted(about, { ...fresh, outdates }, claim, situation)
 }
 
-/** The claim as a new lesson. Its details must come from the person's words, or from the `old` text that it changes. */
-function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, time }: Bench, old: string): Lesson {
+/** The claim as a new lesson. Its names, numbers and paths must come from the person's words, or from the `old` text that it changes. */
+function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, time }: Situation, old: string): Lesson {
   const { kind, explicit, relevance, command, path, until = '' } = claim
   const known = `${said}\n${old}`
   // A title is loaded in every session, so it may only name the subject.
@@ -103,15 +104,15 @@ function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, ti
 }
 
 /** The words of an instruction file that the claim cites as outdated. */
-function outdatedRule({ relation, file = '', line }: Claimed, { rules }: Bench): string | undefined {
+function outdatedRule({ relation, file = '', line }: Claimed, { rules }: Situation): string | undefined {
   if (relation !== 'replaces' && relation !== 'conflicts' && relation !== 'withdraws') return undefined
   const spot = citedSpot(rules?.get(file) ?? '', line)
   return spot && oneLine(wordsAt(spot))
 }
 
-/** A claim about nothing that is live is a new lesson, unless the person has since moved on from just these words. */
-function unheardOf(fresh: Lesson, bench: Bench): Ruling {
-  const own = ownLessons(bench)
+/** A claim about no lesson, or about a superseded one, is a new lesson, unless the person has since moved on from just these words. */
+function unheardOf(fresh: Lesson, situation: Situation): Ruling {
+  const own = ownLessons(situation)
   const isFresh = (text = ''): boolean => saysSame(fresh, { text })
   function endOf(lesson: Lesson): string {
     if (lesson.formerly?.some(isFresh)) return lesson.edited ?? ''
@@ -164,7 +165,7 @@ function dropsNothing(about: Lesson, fresh: Lesson): boolean {
 }
 
 /** A saved lesson was said again, which counts at once. A fuller wording is a lesson of its own until memory has it. */
-function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, store, time }: Bench): Ruling {
+function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, store, time }: Situation): Ruling {
   const end = (lesson: Lesson): Lesson => moved(lesson, 'superseded', time)
   const evidence = joined(about.evidence, fresh.evidence)
   const counted = { ...about, evidence, due: true, stop: fresh.stop ?? about.stop }
@@ -208,6 +209,7 @@ function overtaken(about: Lesson, fresh: Lesson, relation: Relation): Ruling {
 function withdrawn(about: Lesson, fresh: Lesson): Ruling {
   const evidence = quotesAlone(fresh)
   const { id, text, file = INDEX } = about
+  // Like an undone lesson, and unlike a forgotten one, it may be learned again from later words.
   const op: Op = isAbsolute(file)
     ? { op: 'amend', file, old: text, remove: true }
     : { op: 'forget', file, line: text, why: 'undone' }
@@ -221,12 +223,12 @@ function withdrawn(about: Lesson, fresh: Lesson): Ruling {
 }
 
 /** Later words go against a saved lesson. Nothing leaves memory unattended unless they clearly take its place. */
-function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, bench: Bench): Ruling {
-  const { lessons, store, time } = bench
+function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, situation: Situation): Ruling {
+  const { lessons, store, time } = situation
   const { file = '' } = about
   const content = store && !store.readOnly.has(file) ? textOf(store, file) : ''
   const [spot] = spotsOf(content, about, takenBy(lessons))
-  if (!store || !spot) return contradictsOtherFile(file, fresh, bench)
+  if (!store || !spot) return cannotOverwrite(file, fresh, situation)
 
   // Of a line that says several things, only the cited part is replaced.
   const cited = citedSpot(about.text, claim.line)
@@ -276,8 +278,11 @@ function contradicted(about: Lesson, fresh: Lesson, claim: Claimed, bench: Bench
   }
 }
 
-/** dream does not rewrite this file unasked. The lesson is saved as a new one, and its `outdates` lead to an offer. */
-function contradictsOtherFile(file: string, fresh: Lesson, { store, written }: Bench): Ruling {
+/**
+ * The old words are in a file that dream does not rewrite unasked, or have left their note.
+ * The lesson is saved as a new one, and its `outdates` lead to an offer for each instruction file that has them.
+ */
+function cannotOverwrite(file: string, fresh: Lesson, { store, written }: Situation): Ruling {
   const changedOn = dayOf(store?.times.get(file) ?? written?.get(tilde(file)) ?? 0)
   const isFileNewer = changedOn > addDays(newest(fresh.evidence), WEEK)
   const doubt = isFileNewer ? phrase`${tilde(file)} changed after you said this` : fresh.doubt

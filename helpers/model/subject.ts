@@ -11,7 +11,7 @@ import { isPointer } from '../text/links.ts'
 import { redact } from '../text/redact.ts'
 import { bodyOf, partsOf, REASON, statementsIn } from '../text/statements.ts'
 import { linesOf } from '../text/text.ts'
-import type { Bench, Claimed, Relation } from './claims.ts'
+import type { Claimed, Relation, Situation } from './claims.ts'
 import type { Checked } from './quotes.ts'
 
 // Fewer characters than this could be in any line.
@@ -25,18 +25,19 @@ export type Subject = {
   isCitedLine: boolean
 }
 
-/** The lessons of the bench's project. In a store that projects share, what one is told changes nothing for another. */
-export const ownLessons = (bench: Bench): Lesson[] => bench.lessons.filter((lesson) => isOwn(bench, lesson))
+/** The lessons of the situation's project. In a store that projects share, what one is told changes nothing for another. */
+export const ownLessons = (situation: Situation): Lesson[] =>
+  situation.lessons.filter((lesson) => isOwn(situation, lesson))
 
-function isOwn({ place, store }: Bench, { dir, project }: Lesson): boolean {
+function isOwn({ place, store }: Situation, { dir, project }: Lesson): boolean {
   return dir === place.dir && (project === place.project || !store?.sharers.includes(project ?? ''))
 }
 
-export function subjectOf(claim: Claimed, checked: Checked, bench: Bench): Subject {
-  const line = citedLine(bench, claim)
-  const byId = ownLessons(bench).find(({ id }) => id === claim.lesson)
-  const named = byId ?? (line && isOwn(bench, line) ? line : undefined)
-  const twin = twinOf(checked, bench)
+export function subjectOf(claim: Claimed, checked: Checked, situation: Situation): Subject {
+  const line = citedLine(situation, claim)
+  const byId = ownLessons(situation).find(({ id }) => id === claim.lesson)
+  const named = byId ?? (line && isOwn(situation, line) ? line : undefined)
+  const twin = twinOf(checked, situation)
   const { relation = 'repeats' } = claim
   const subject = (about: Lesson | undefined, relation: Relation): Subject => ({
     about,
@@ -54,14 +55,14 @@ export function subjectOf(claim: Claimed, checked: Checked, bench: Bench): Subje
 }
 
 /** The same text, or the same words of the person's, are the same lesson, whatever the model says. */
-function twinOf(checked: Checked, bench: Bench): Lesson | undefined {
-  const own = ownLessons(bench)
+function twinOf(checked: Checked, situation: Situation): Lesson | undefined {
+  const own = ownLessons(situation)
   const same = own.filter((one) => saysSame(one, checked) && one.status !== 'superseded')
   return (
     same.find(isSaved) ??
     own.find((one) => isForGood(one) && sharesEvidence(one.evidence, checked.evidence)) ??
     same.at(-1) ??
-    lineThatSays(bench, checked.text)
+    lineThatSays(situation, checked.text)
   )
 }
 
@@ -81,28 +82,28 @@ function pastLineEnd(content: string, spot: Spot, words: string): Spot {
   return { ...spot, end: sentence?.end ?? spot.end }
 }
 
-function citedLine(bench: Bench, { file, line }: Claimed): Lesson | undefined {
-  const { store, rules } = bench
+function citedLine(situation: Situation, { file, line }: Claimed): Lesson | undefined {
+  const { store, rules } = situation
   if (!store) return undefined
-  if (!file) return lineThatSays(bench, line ?? '')
+  if (!file) return lineThatSays(situation, line ?? '')
   const content = isArchive(file) ? undefined : (store.files.get(file) ?? rules?.get(file))
   const spot = citedSpot(content ?? '', line)
-  return spot && lessonAt(bench, store, file, spot)
+  return spot && lessonAt(situation, store, file, spot)
 }
 
 /** The line of memory, or of an instruction file, that says just this. */
-function lineThatSays(bench: Bench, text: string): Lesson | undefined {
-  const { store, rules } = bench
+function lineThatSays(situation: Situation, text: string): Lesson | undefined {
+  const { store, rules } = situation
   if (!store || gist(text).length < MIN_CITED_CHARS) return undefined
   const inMemory = [...notes(store), INDEX].map((name) => [name, textOf(store, name)])
   for (const [file, content] of [...inMemory, ...(rules ?? [])]) {
     const spot = spotsOf(content, { text }).find((one) => one.isWhole && !isPointer(one.text))
-    if (spot) return lessonAt(bench, store, file, spot)
+    if (spot) return lessonAt(situation, store, file, spot)
   }
 }
 
 /** The lesson that a line is. A line that someone else wrote becomes a saved lesson when it is first named. */
-function lessonAt({ lessons, place, time }: Bench, store: Store, name: string, spot: Spot): Lesson {
+function lessonAt({ lessons, place, time }: Situation, store: Store, name: string, spot: Spot): Lesson {
   // A pointer stands for its note, if that says one thing.
   const [note] = name === INDEX && isPointer(spot.text) ? pointsAt(store, spot.text) : []
   const facts = note ? statementsIn(textOf(store, note)).filter(({ text }) => !REASON.test(text)) : []

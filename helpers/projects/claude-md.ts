@@ -5,13 +5,11 @@ import { ancestors } from '../paths.js'
 import { gitIn } from '../shell.ts'
 import { AGENTS_MD_NAMES, CLAUDE_MD_NAMES, globalClaudeMd, switchedOffIn } from './instructions.ts'
 
-/** What the person is asked to check before a rule goes in. */
-export const CHECKLIST = [
-  'a rule for the whole team',
-  'not readable from the code',
-  'not personal or secret',
-  'not there already',
-]
+/** What the person is asked to check before a rule goes in a file that others read, or in one of their own. */
+export const checklistFor = (isShared: boolean): string[] =>
+  isShared
+    ? ['a rule for the whole team', 'not readable from the code', 'not personal or secret', 'not there already']
+    : ['not readable from the code', 'not secret', 'not there already']
 export const RULES_FILE = '.claude/rules/standing-rules.md'
 export const RULES_HEADING = 'Standing rules'
 
@@ -25,6 +23,14 @@ export function claudeMdOf(project: string): string {
 
   const newFile = path.join(project, 'CLAUDE.md')
   return wouldLoad.includes(newFile) && !usesAgentsMd(project) ? newFile : path.join(project, RULES_FILE)
+}
+
+/** Claude Code reads a project's AGENTS.md files only while the project has no CLAUDE.md or CLAUDE.local.md. */
+export function wouldSwitchOffAgentsMd(file: string): boolean {
+  if (isThere(file) || file === globalClaudeMd() || !/^CLAUDE(\.local)?\.md$/.test(path.basename(file))) return false
+  const project = path.dirname(file).replace(/\/\.claude$/, '')
+  const isOffAlready = CLAUDE_MD_NAMES.some((name) => isThere(path.join(project, name)))
+  return !isOffAlready && usesAgentsMd(project)
 }
 
 function usesAgentsMd(project: string): boolean {

@@ -12,9 +12,9 @@ import { readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import type { Item } from './review-items.ts'
 import { allItems, edited, isLesson, isUrgent } from './waiting.ts'
 
-// How many lines each project may have open. Urgent ones do not count.
-const OPEN_LESSONS = 5
-const OPEN_CHORES = 3
+// How many unticked lines DREAMS.md shows for each memory store. Urgent ones do not count.
+const SHOWN_LESSONS = 5
+const SHOWN_CHORES = 3
 const META = /\s*\(id: ?([0-9a-f]{8})\b(.*)$/
 
 /** A checkbox line. `words` is its text, and `meta` what follows the id. It has an `item` if that still waits. */
@@ -76,7 +76,7 @@ export function openItems(run: Run, project?: string): Item[] {
   const limited = all.filter((item) => !isUrgent(item))
   for (const items of groupBy(limited, (item) => `${isLesson(item)} ${item.dir}`).values()) {
     const unseen = items.filter(({ isShown }) => !isShown)
-    const room = (isLesson(items[0]) ? OPEN_LESSONS : OPEN_CHORES) - (items.length - unseen.length)
+    const room = (isLesson(items[0]) ? SHOWN_LESSONS : SHOWN_CHORES) - (items.length - unseen.length)
     for (const item of unseen.slice(0, Math.max(0, room))) listed.add(item)
   }
   return all.filter((item) => listed.has(item)).map(({ isShown: _, ...item }) => item)
