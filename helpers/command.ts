@@ -97,6 +97,13 @@ async function parse(
   argv: string[],
   handle: (parsed: Parsed) => Promise<void>,
 ): Promise<void> {
+  // Loading yargs takes a fifth of the time of `dream status`, and a line without flags has nothing to parse.
+  const isOnlyWords = takes === '[text..]' ? !argv.some((word) => word.startsWith('-')) : argv.length === 0
+  if (isOnlyWords) {
+    const defaults = Object.entries(flags ?? {}).map(([name, flag]) => [name, flag.default])
+    return handle({ ...Object.fromEntries(defaults), _: argv })
+  }
+
   const options: Flags = { ...flags, ...COMMON }
   const known: Flags = { help: { type: 'boolean' }, ...options }
   checkFlags(argv, known)

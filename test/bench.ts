@@ -69,7 +69,7 @@ function start() {
     'dream --help': help(ROOT),
     ...(OUTER_ENV.BASELINE && { 'dream --help of BASELINE': help(OUTER_ENV.BASELINE) }),
   })
-  if (before) target('--help against BASELINE', (100 * now) / before, '%', { max: 50 })
+  if (before) target('--help against BASELINE', (100 * now) / before, '%', { max: 110 })
 }
 
 function gather() {

@@ -72,8 +72,18 @@ test('older entries are replaced, flat or sharing a group', () => {
   assert.match(Stop[1].hooks[0].command, /should-dream\.ts/)
 })
 
-test('tabs, CRLF, a BOM and later edits survive', () => {
-  const saved = (value) => `\uFEFF${JSON.stringify(value, null, '\t')}\n`.replaceAll('\n', '\r\n')
+test('a BOM in settings.json survives install and uninstall', async () => {
+  const home = scratch()
+  const text = `\uFEFF${JSON.stringify(OTHERS)}`
+  const file = write(`${home.claude}/settings.json`, text)
+  await home.ok('install.ts --yes --no-schedule')
+  assert.match(home.read(file), /^\uFEFF\{.*should-dream/s)
+  await home.ok('install.ts --uninstall --yes')
+  assert.equal(home.read(file), text)
+})
+
+test('tabs, CRLF and later edits survive', () => {
+  const saved = (value) => `${JSON.stringify(value, null, '\t')}\n`.replaceAll('\n', '\r\n')
   const added = addHooks(saved(OTHERS), currentSetup('none'))
   assert.equal(added, saved(parseSettings(added)))
   assert.equal(removeHooks(added.replace('opus', 'haiku'), saved(OTHERS)), saved({ ...OTHERS, model: 'haiku' }))
