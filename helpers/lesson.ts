@@ -55,6 +55,14 @@ const Reading = z.object({
   until: text,
   /** The command or path that would break it. */
   stop: z.object({ command: text.optional(), path: text.optional() }),
+  /** When Claude should be reminded of it: one moment (`command`, `path` or `done`), and any conditions. Not yet checked. */
+  remind: z
+    .object({ command: text, path: text, done: flag, edited: text, unlessRan: text, unlessChanged: text })
+    .partial(),
+  /** It waits for the person's go-ahead, or its step commits, pushes, publishes, deletes or spends. */
+  needsGoAhead: flag,
+  /** It is about this project, or about the person, or about the person and by their own words for all projects. */
+  scope: z.enum(['project', 'person', 'everywhere']),
 })
 
 /** What matters on its way to memory. */
@@ -103,6 +111,8 @@ const Outcome = z.object({
   why: z.enum(['rejected', 'forgotten', 'deleted', 'undone']),
   /** Why the person had to repeat it. */
   cause: z.enum(['cut from the index', 'not indexed', 'not loaded', 'loaded and ignored']),
+  /** The id of the lesson that it became a part of, when it moved out of its project. */
+  movedTo: text,
   /** It has been offered for CLAUDE.md. */
   offered: flag,
   /** An instruction file has not been enough, so a guard is the next step. */

@@ -28,6 +28,7 @@ const SETTINGS = {
   DREAM_MEMORY_STYLE: oneOf('', 'typed', 'topics'),
   DREAM_LOG_DIR: text(),
   DREAM_APPLY: oneOf('auto', 'review'),
+  DREAM_REMIND: oneOf('review', 'auto', 'off'),
   DREAM_TRIGGER: oneOf('background', 'next-session'),
   DREAM_MIN_HOURS: number(24),
   DREAM_MIN_SESSIONS: number(5),
