@@ -35,20 +35,46 @@ export const Quote = z.object({
 })
 export type Quote = z.infer<typeof Quote>
 
-/** A guard stops a command with these `words`, or a change to this `path`. With no project it holds everywhere. */
+/**
+ * A guard's moment is a command with these `words`, a change to this `path`, or `done`. With no project it holds everywhere.
+ * `deny` and `ask` stop the call. `remind` says the reason and lets Claude go on, and only it has `done` and conditions.
+ */
 const Guard = z.object({
   id: text,
   project: text.nullable(),
   words: texts.optional(),
   path: text.optional(),
+  /** Claude has edited files in this turn, and is about to stop. */
+  done: z.boolean().optional(),
+  /** It is silent until Claude has edited a file that matches this glob. */
+  edited: text.optional(),
+  /** It is silent if a command with these words has run since the last edit that counts. */
+  unlessRan: texts.optional(),
+  /** It is silent if a file that matches this glob has changed. */
+  unlessChanged: text.optional(),
   reason: text,
-  mode: z.enum(['deny', 'ask']),
+  mode: z.enum(['deny', 'ask', 'remind']),
   lesson: text.optional(),
+  /** The lesson forbids this command or edit, so the reminder invites no retry, and a call that runs breaks the lesson. */
+  forbids: z.boolean().optional(),
+  /** dream added it by itself, so it is silent in scripted runs. */
+  isAuto: z.boolean().optional(),
+  /** The time at which a reminder was added. */
+  since: text.optional(),
 })
 export type Guard = z.infer<typeof Guard>
 
 /** The past calls that a guard would have stopped, and how many of them had worked. */
-const Replay = z.object({ days: z.number(), calls: z.number(), worked: z.number(), examples: texts })
+const Replay = z.object({
+  days: z.number(),
+  /** For a reminder, the times that it would have spoken. */
+  calls: z.number(),
+  worked: z.number(),
+  examples: texts,
+  /** Only a reminder has these: how often its moment came, and in how many sessions it would have spoken. */
+  moments: z.number().optional(),
+  sessions: z.number().optional(),
+})
 export type Replay = z.infer<typeof Replay>
 
 const op = <Name extends string, Fields extends z.ZodRawShape>(name: Name, fields: Fields) =>

@@ -34,25 +34,43 @@ export function readGuards(run: Run): Guard[] {
   })
 }
 
+/** When a guard applies: its moment and its conditions. */
+type When = Pick<Guard, 'words' | 'path' | 'done' | 'edited' | 'unlessRan' | 'unlessChanged'>
+
 /** Why this cannot be a guard, or undefined if it can. */
-export function flawOf({ words, path, reason }: Pick<Guard, 'words' | 'path' | 'reason'>): string | undefined {
-  const target = targetOf({ words, path })
-  if (target.length > MAX_CHARS.target || reason.length > MAX_CHARS.reason)
+export function flawOf(guard: When & Pick<Guard, 'reason'>): string | undefined {
+  const { words, path, done, edited, unlessRan, unlessChanged, reason } = guard
+  const commands = [path || done ? words : (words ?? []), unlessRan].filter((command) => command !== undefined)
+  const globs = [path, edited, unlessChanged].filter((glob) => glob !== undefined)
+  const targets = [...commands.map((command) => command.join(' ')), ...globs]
+  if (targets.some((target) => target.length > MAX_CHARS.target) || reason.length > MAX_CHARS.reason)
     return `a guard takes at most ${MAX_CHARS.target} characters, and its reason ${MAX_CHARS.reason}`
-  if (holdsSecret(target) || redact(reason) !== reason) return 'it holds a secret'
-  if (!path && !PROGRAM_NAME.test(words?.[0] ?? '')) return 'it takes one simple command, with no && or pipe'
-  if (words?.some((word) => NOT_A_PLAIN_WORD.test(word))) return 'a command is plain words, with no wildcard or message'
-  if (path && BAD_GLOB.test(path)) return 'a path may hold the wildcards *, ** and ?, and no braces, brackets or ..'
+  if (targets.some((target) => holdsSecret(target)) || redact(reason) !== reason) return 'it holds a secret'
+  if (commands.some(([program = '']) => !PROGRAM_NAME.test(program)))
+    return 'it takes one simple command, with no && or pipe'
+  if (commands.flat().some((word) => NOT_A_PLAIN_WORD.test(word)))
+    return 'a command is plain words, with no wildcard or message'
+  if (globs.some((glob) => BAD_GLOB.test(glob)))
+    return 'a path may hold the wildcards *, ** and ?, and no braces, brackets or ..'
 }
 
-/** The id comes from the project and the target, so a second guard on the same thing replaces the first. */
 export function newGuard(guard: Omit<Guard, 'id'>): Guard {
-  const id = hash(guard.project, guard.words ?? guard.path).slice(0, 8)
-  return { id, ...guard, reason: oneLine(guard.reason) }
+  return { id: idOf(guard).slice(0, 8), ...guard, reason: oneLine(guard.reason) }
 }
 
-/** The command or the path that a guard stops. */
-export const targetOf = ({ words, path = '' }: Pick<Guard, 'words' | 'path'>): string => words?.join(' ') ?? path
+/**
+ * A second `deny` or `ask` on the same target replaces the first. A reminder replaces only that of its own lesson and moment.
+ * One that was added by hand has no lesson, so its reason stands for that.
+ */
+function idOf({ project, words, path, mode, lesson, reason }: Omit<Guard, 'id'>): string {
+  if (mode !== 'remind') return hash(project, words ?? path)
+  return hash(project, mode, lesson ?? oneLine(reason), { words, path })
+}
+
+export const isReminder = ({ mode }: Guard): boolean => mode === 'remind'
+
+/** The command or the path that a guard is for, or "done". */
+export const targetOf = ({ words, path, done }: When): string => words?.join(' ') ?? path ?? (done ? 'done' : '')
 
 /** The journal step that adds and removes guards. A guard of the same id is replaced. */
 export function guardStep(run: Run, added: Guard[], removed: Guard[] = []): Step {

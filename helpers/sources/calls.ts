@@ -32,6 +32,7 @@ const HIDDEN_ERROR_CHARS = 500
 const CALL = Buffer.from('_use"')
 const RESULT_ID = Buffer.from('_use_id"')
 const ERROR_FLAG = Buffer.from('_error"')
+const USER_ROW = [Buffer.from('"type":"user"'), Buffer.from('"type": "user"')]
 const USELESS_ROW = /"(?:type": ?"(?:progress"|file-history-|api-request)|attachment": ?\{)/
 
 const EDIT_TOOL = /Edit$|^Write$/
@@ -73,18 +74,39 @@ export type Call = {
   outcome?: 'worked' | 'failed'
   /** The line that names the cause, unless that lies in the code. A call that hides its exit code may have one and have worked. */
   error?: string
+  /** It was started in the background, so its outcome is not known. */
+  isInBackground?: boolean
+  /** The subagent that made it. The main agent's calls have none. */
+  agent?: string
+  /** The session was started by `claude -p`. */
+  isScripted?: boolean
 }
+/** What comes between calls: a prompt starts a turn, an interruption ends one, and a compaction drops what hooks have said. */
+export type Mark = Pick<Call, 'time' | 'session' | 'agent'> & { mark: 'prompt' | 'interrupt' | 'compact' }
+export type Activity = Call | Mark
+export const isCall = (one: Activity): one is Call => !('mark' in one)
+
 type Place = Pick<Call, 'project' | 'cwd'>
 type Ending = Pick<Call, 'outcome' | 'error'>
 /** `placeOf` gives undefined for a folder that is not to be read. `folder` is the transcript's, under `projects`. */
-type Search = { calls: Map<string, Call>; chunk: Buffer; placeOf: (cwd: string, folder: string) => Place | undefined }
+type Search = {
+  calls: Map<string, Activity>
+  wantsMarks: boolean
+  chunk: Buffer
+  placeOf: (cwd: string, folder: string) => Place | undefined
+}
 /** The calls of one transcript that wait for their results, by id. */
 type Unfinished = Map<string | undefined, Call>
 
 /** The calls of the last `days`, each once, oldest first. */
-export function callsOf(run: Run, days = DAYS): Call[] {
+export const callsOf = (run: Run, days = DAYS): Call[] => readActivity(run, days, false).filter(isCall)
+
+/** The same calls, with the marks between them that a reminder needs. */
+export const activityOf = (run: Run, days = DAYS): Activity[] => readActivity(run, days, true)
+
+function readActivity(run: Run, days: number, wantsMarks: boolean): Activity[] {
   const firstDay = addDays(run.day, 1 - days)
-  const search: Search = { calls: new Map(), chunk: newChunk(), placeOf: placeFinder(run) }
+  const search: Search = { calls: new Map(), wantsMarks, chunk: newChunk(), placeOf: placeFinder(run) }
   for (const session of sessionFiles(run, ({ mtimeMs }) => dayOf(mtimeMs) >= firstDay)) {
     const [folder] = path.relative(claudePath('projects'), session).split('/')
     try {
@@ -116,7 +138,7 @@ function placeFinder(run: Run): Search['placeOf'] {
   }
 }
 
-function readCalls({ calls, chunk, placeOf }: Search, file: string, folder: string): void {
+function readCalls({ calls, wantsMarks, chunk, placeOf }: Search, file: string, folder: string): void {
   const unfinished: Unfinished = new Map()
   eachRow(file, chunk, (head, bytes) => {
     if (USELESS_ROW.test(head)) return
@@ -126,10 +148,13 @@ function readCalls({ calls, chunk, placeOf }: Search, file: string, folder: stri
       finishCall(unfinished, start, idAt, bytes)
       return
     }
-    const row = start.includes(CALL) ? rowOf(bytes()) : undefined
+    const mayBeMark = wantsMarks && USER_ROW.some((type) => start.includes(type))
+    const row = mayBeMark || start.includes(CALL) ? rowOf(bytes()) : undefined
     if (!row?.cwd || !Date.parse(row.timestamp ?? '')) return
     const place = placeOf(row.cwd, folder)
     if (!place) return
+    const mark = mayBeMark && markIn(row, file)
+    if (mark) calls.set(row.uuid ?? `${mark.time} ${mark.session}`, mark)
     for (const block of blocksOf(row)) {
       const call = callIn(block, row, place, file)
       if (!call) continue
@@ -137,27 +162,45 @@ function readCalls({ calls, chunk, placeOf }: Search, file: string, folder: stri
       const key = `${row.uuid ?? call.time} ${block.id}`
       if (calls.has(key)) continue
       calls.set(key, call)
-      if (!block.input?.run_in_background) unfinished.set(block.id, call)
+      if (!call.isInBackground) unfinished.set(block.id, call)
     }
   })
+}
+
+const sessionOf = (row: Row, transcript: string): string => row.sessionId ?? path.basename(transcript, '.jsonl')
+
+function agentOf(row: Row, transcript: string): string | undefined {
+  return row.isSidechain || transcript.includes('/subagents/') ? transcript : undefined
+}
+
+function markIn(row: Row, transcript: string): Mark | undefined {
+  if (row.type !== 'user') return undefined
+  const where = { time: row.timestamp ?? '', session: sessionOf(row, transcript), agent: agentOf(row, transcript) }
+  if (row.isCompactSummary) return { ...where, mark: 'compact' }
+  if (row.isMeta || where.agent) return undefined
+  const isInterruption = textIn(row.message?.content, false).startsWith('[Request interrupted')
+  return { ...where, mark: isInterruption ? 'interrupt' : 'prompt' }
 }
 
 function callIn(block: Block, row: Row, { project, cwd }: Place, transcript: string): Call | undefined {
   if (block?.type !== 'tool_use') return undefined
   const isBash = block.name === 'Bash'
   if (!isBash && !EDIT_TOOL.test(block.name ?? '')) return undefined
-  const target = isBash ? block.input?.command : block.input?.file_path
+  const target = isBash ? block.input?.command : (block.input?.file_path ?? block.input?.notebook_path)
   if (typeof target !== 'string') return undefined
   // Every call has the same fields from the start, which keeps a hundred thousand of them small and quick.
   return {
     time: row.timestamp ?? '',
-    session: row.sessionId ?? path.basename(transcript, '.jsonl'),
+    session: sessionOf(row, transcript),
     project,
     cwd,
     command: isBash ? shortened(target) : undefined,
     file: isBash ? undefined : target,
     outcome: undefined,
     error: undefined,
+    isInBackground: Boolean(block.input?.run_in_background),
+    agent: agentOf(row, transcript),
+    isScripted: row.entrypoint === 'sdk-cli',
   }
 }
 
