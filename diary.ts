@@ -2,7 +2,14 @@
 // Run: tsx diary.ts [--project PATH]
 import { script } from './helpers/command.ts'
 import { allNights, type NightRecord } from './helpers/install/nights.ts'
-import { dreamsSince, type Learned, learnedIn, learnedLine } from './helpers/journal/learned.ts'
+import {
+  dreamsSince,
+  type Learned,
+  learnedIn,
+  learnedLine,
+  reminderLine,
+  remindersSince,
+} from './helpers/journal/learned.ts'
 import { tilde } from './helpers/locations.ts'
 import { dayOfNight } from './helpers/page/morning.ts'
 import { errorIn } from './helpers/phrases.ts'
@@ -24,7 +31,9 @@ function main(run: Run): Report {
   const diary = readDiary(run)
   const entry = latestEntry(diary)
   const night = allNights(run).at(-1)
-  const learned = stillLearned(run, night ? dayOfNight(night) : run.day)
+  const firstDay = night ? dayOfNight(night) : run.day
+  const learned = stillLearned(run, firstDay)
+  const reminders = remindersSince(run, firstDay, run.project)
   const awaiting = countAwaiting(run, diary)
   // The diary names every project, so the report of one project leaves it out.
   const text = run.project ? '' : entry.body
@@ -33,6 +42,7 @@ function main(run: Run): Report {
   if (learned.length) paragraphs.push(learned.map((lesson) => learnedLine(run, lesson)).join('\n'))
   else if (entry.body || night) paragraphs.push(run.t`Nothing new was learned.`)
   else paragraphs.push(run.t`No dream yet.`)
+  if (reminders.length) paragraphs.push(reminders.map((guard) => reminderLine(run, guard)).join('\n'))
   const error = night?.errors[0]
   if (error) paragraphs.push(`${run.t`failed`}: ${inline(errorIn(run.language, error))}`)
   paragraphs.push(run.t`${awaiting} awaiting review.`)

@@ -65,10 +65,14 @@ function phasesOf(run: Run): Record<string, () => Promise<void>> {
       const { consolidate } = await import('./consolidate.ts')
       await consolidate(run, true)
     },
+    async reminders() {
+      const { tendReminders } = await import('./helpers/night/reminders.ts')
+      tendReminders(run, await mayHaveNewCalls(run))
+    },
     async guards() {
       if (!(await mayHaveNewCalls(run))) return
-      const { offerGuards } = await import('./guard.ts')
-      await offerGuards(run)
+      const { offerGuards } = await import('./helpers/night/offer-guards.ts')
+      offerGuards(run)
     },
     async page() {
       const { page } = await import('./to-html.ts')

@@ -1,38 +1,21 @@
 // Guards: a command or a path that Claude is stopped at, with your reason. Each is replayed on your history before you approve it.
 // Run: tsx guard.ts add (--command WORDS | --path GLOB) --reason TEXT [--ask] [--global] [--yes] | list | remove ID
 import fs from 'node:fs'
-import path from 'node:path'
 import { approves } from './helpers/approval.ts'
 import type { Guard } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
 import { commitGuards } from './helpers/journal/commit.ts'
-import { repeatsOf } from './helpers/lesson.ts'
-import {
-  flawOf,
-  guardOffer,
-  newGuard,
-  readGuards,
-  replayed,
-  type Stop,
-  stops,
-  targetOf,
-} from './helpers/lessons/guards.ts'
-import { ledger } from './helpers/lessons/ledger.ts'
-import { expand, tilde } from './helpers/locations.ts'
+import { flawOf, newGuard, readGuards, replayed, type Stop, stops, targetOf } from './helpers/lessons/guards.ts'
+import { storedGlob } from './helpers/lessons/targets.ts'
+import { tilde } from './helpers/locations.ts'
 import { simpleCommands } from './helpers/match.js'
 import { locked } from './helpers/night/frame.ts'
-import { within } from './helpers/paths.js'
 import { inWords } from './helpers/phrases.ts'
 import { isNoProject, projectOf } from './helpers/projects/projects.ts'
-import { enqueue, record } from './helpers/review/queue.ts'
-import { forReview } from './helpers/review/waiting.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { callsOf, replay } from './helpers/sources/calls.ts'
 import { color, count } from './helpers/text/text.ts'
-
-// A leading ./ is needed only before a bare name, which would otherwise match at any depth.
-const NEEDLESS_DOT_SLASH = /^\.\/(?=.*\/.)/
 
 type Wanted = { command?: string; path?: string; reason?: string; ask?: boolean; global?: boolean }
 
@@ -76,18 +59,6 @@ function guardOf(project: string | null, wanted: Wanted, lesson?: string): Guard
   return newGuard({ project, words, path: glob, reason: wanted.reason ?? '', mode, lesson })
 }
 
-/** A path in the project is kept relative, so that it holds in every worktree. */
-function storedGlob(typed: string, project: string | null): string {
-  let glob = expand(typed.trim())
-  if (glob && project && within(project, glob)) glob = `./${path.relative(project, glob) || '**'}`
-  if (glob.startsWith('/')) {
-    // As in .gitignore, /name is at the project's root, unless the disk has a /name of its own.
-    const [, firstName] = glob.split('/')
-    if (!fs.existsSync(`/${firstName}`)) glob = `.${glob}`
-  }
-  return glob.replace(NEEDLESS_DOT_SLASH, '')
-}
-
 function list(run: Run): object[] {
   const isInScope = ({ project }: Guard): boolean => !run.project || !project || project === projectOf(run, run.project)
   const guards = readGuards(run).filter(isInScope)
@@ -118,31 +89,6 @@ function asJson(guard: Guard, allStops: Stop[]): object {
   const { id, project, words, path = null, reason, mode } = guard
   const command = words?.join(' ') ?? null
   return { id, project, command, path, reason, mode, stopped: timesStopped(guard, allStops) }
-}
-
-/** The phase of a night that offers a guard for a rule that was loaded and ignored, and that CLAUDE.md did not cure. */
-export function offerGuards(run: Run): void {
-  const onlyProject = run.project && projectOf(run, run.project)
-  const inScope = ledger(run).filter(({ project }) => !onlyProject || project === onlyProject)
-  const ready = inScope.filter(({ needsGuard, stop, status }) => needsGuard && stop && status === 'saved')
-  const existingIds = new Set(readGuards(run).map(({ id }) => id))
-  const candidates = ready.flatMap((lesson) => {
-    const project = lesson.project ?? repeatsOf(lesson)[0].project
-    const guard = guardOf(project, { ...lesson.stop, reason: lesson.text }, lesson.id)
-    return flawOf(guard) || existingIds.has(guard.id) ? [] : { lesson, guard }
-  })
-
-  const calls = candidates.length ? callsOf(run) : []
-  for (const { lesson, guard } of candidates) {
-    const past = replay(guard, calls)
-    // The model named the command. Only the history shows that Claude has run it.
-    if (!past.calls) continue
-    const queued = enqueue(run, lesson, [guardOffer(lesson, guard, past, repeatsOf(lesson))])
-    for (const item of queued) run.say(forReview(item))
-  }
-  // Each command or path that the model names is considered only once.
-  const considered = ready.map((lesson) => ({ ...lesson, stop: undefined }))
-  record(run, considered)
 }
 
 const about = 'add, list or remove ID. A guard stops a command or an edit before it happens, and tells Claude why.'

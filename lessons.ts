@@ -2,6 +2,7 @@
 // Run: tsx lessons.ts [--project PATH] [--json]
 import { script } from './helpers/command.ts'
 import { type Lesson, quotesAlone, repeatsOf, saidSoOften } from './helpers/lesson.ts'
+import { keptSoOften, rateOfLesson } from './helpers/lessons/kept.ts'
 import { ledger } from './helpers/lessons/ledger.ts'
 import { claudePath } from './helpers/locations.ts'
 import { inWords } from './helpers/phrases.ts'
@@ -17,7 +18,7 @@ function lessons(run: Run): object[] {
   const inScope = ledger(run).filter((lesson) => !run.project || lesson.dir === onlyDir || isForAllProjects(lesson))
   const sorted = inScope.sort(byStoreAndStatus)
   if (!run.json) print(run, sorted)
-  return sorted.map(asJson)
+  return sorted.map((lesson) => asJson(run, lesson))
 }
 
 const isForAllProjects = ({ dir }: Lesson): boolean => dir === claudePath()
@@ -31,14 +32,20 @@ function print(run: Run, sorted: Lesson[]): void {
     const { id, dir, text, status, why, evidence } = lesson
     const isFirstOfStore = dir !== sorted[n - 1]?.dir
     if (isFirstOfStore) run.say(color.bold(isForAllProjects(lesson) ? 'All projects' : nameOf(lesson)))
-    const said = evidence.length ? ` (${inWords(saidSoOften(evidence))})` : ''
+    const rate = rateOfLesson(run, lesson)
+    const details = evidence.length ? [inWords(saidSoOften(evidence))] : []
+    if (rate?.moments) details.push(inWords(keptSoOften(rate)))
+    const said = details.length ? ` (${details.join('; ')})` : ''
     run.say(`  ${color.dim(id)} ${(why ?? status).padEnd(10)} ${oneLine(text)}${color.dim(said)}`)
   }
 }
 
-function asJson(lesson: Lesson): object {
+/** `moments` and `kept` are null where Claude's tool calls do not show whether the lesson was kept. */
+function asJson(run: Run, lesson: Lesson): object {
   const { id, project, text, kind, status, why } = lesson
-  return { id, project, text, kind, status, why, evidence: quotesAlone(lesson), repeats: repeatsOf(lesson) }
+  const { moments, kept } = rateOfLesson(run, lesson) ?? { moments: null, kept: null }
+  const evidence = quotesAlone(lesson)
+  return { id, project, text, kind, status, why, evidence, repeats: repeatsOf(lesson), moments, kept }
 }
 
 const about = 'Lists what dream has learned, what waits for review, and what it is only watching.'

@@ -7,12 +7,14 @@ import { gate } from './helpers/install/gate.ts'
 import { readNights } from './helpers/install/nights.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
+import { beforeAndAfter, type ReminderRates, reminderRates } from './helpers/lessons/kept.ts'
 import { MIN_MESSAGES, weeks } from './helpers/lessons/weeks.ts'
 import { logPath, type Place, tilde } from './helpers/locations.ts'
 import { failing } from './helpers/memory/failing-rules.ts'
 import { gauge, load } from './helpers/memory/load-limit.ts'
 import { INDEX } from './helpers/memory/store.ts'
 import { spending } from './helpers/model/spending.ts'
+import { inWords } from './helpers/phrases.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import { nameOf } from './helpers/projects/projects.ts'
 import { openItems } from './helpers/review/review-lines.ts'
@@ -21,12 +23,13 @@ import { commandLine } from './helpers/shell.ts'
 import { olderLine } from './helpers/sources/catch-up.ts'
 import { position } from './helpers/sources/position.ts'
 import { addDays, timeOf } from './helpers/text/days.ts'
-import { color, count } from './helpers/text/text.ts'
+import { clip, color, count } from './helpers/text/text.ts'
 
 const RECENT_NIGHTS = 7
 const RECENT_WEEKS = 6
 const MONTH_DAYS = 30
 const LABEL_WIDTH = 11
+const REASON_CHARS = 80
 
 type Spent = { calls: number; usd: number }
 /** `agreed` says that the person lets dream write in this store. */
@@ -49,7 +52,13 @@ function status(run: Run) {
     weeks: weeks(run, run.project),
     older: position(run, 'light').older ?? null,
     guards: readGuards(run).length,
+    reminders: reminderRates(run, run.project).map(reminderStatus),
   }
+}
+
+function reminderStatus({ guard, before, after }: ReminderRates) {
+  const { id, project, lesson = null, reason, since = null } = guard
+  return { id, project, lesson, reason, since, before, after }
 }
 
 /** A store with neither an index nor notes has no status. */
@@ -86,6 +95,10 @@ function print(run: Run, found: Status): void {
   if (found.older) rows.push(row('History', olderLine(found.older)))
   rows.push(row('Repeats', repeatsText(found)))
   rows.push(row('Guards', guardsText(found)))
+  for (const reminder of found.reminders) {
+    rows.push(row('Reminder', `${color.dim(reminder.id)} ${clip(reminder.reason, REASON_CHARS)}`))
+    rows.push(row('', inWords(beforeAndAfter(reminder))))
+  }
   rows.push(row('Spending', spendingText(run, found)))
   for (const { time, errors } of found.failures) rows.push(row('Failed', color.red(`${timeOf(time)} ${errors[0]}`)))
   rows.push(row('Log', tilde(logPath())))

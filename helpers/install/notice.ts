@@ -13,8 +13,8 @@ const NAMED = 2
 const REQUEST =
   'Memory consolidation is due. Run the /dream skill in a background subagent, then go on with what the user asks.'
 
-/** A lesson that was newly saved. */
-type News = { id: string; text: string }
+/** A lesson that was newly saved, or a reminder that was newly added. */
+type News = { id: string; text: string; isReminder?: boolean }
 /** The contents of waiting.json. `news` and the upgrade are told once. */
 type Waiting = {
   /** How many items wait for review. */
@@ -68,11 +68,16 @@ function wasTold(run: Run, { since }: Waiting): boolean {
 function oneTimeParts(run: Run, { news, upgraded }: Waiting): string[] {
   const parts: string[] = []
   if (upgraded) parts.push(upgradeNotice(run))
-  if (news.length) {
-    const named = news.slice(0, NAMED).map((lesson) => `“${clip(oneLine(lesson.text), 80)}”`)
-    if (news.length > NAMED) named.push(`+${news.length - NAMED}`)
+  const lessons = news.filter(({ isReminder }) => !isReminder)
+  if (lessons.length) {
+    const named = lessons.slice(0, NAMED).map((lesson) => `“${clip(oneLine(lesson.text), 80)}”`)
+    if (lessons.length > NAMED) named.push(`+${lessons.length - NAMED}`)
     parts.push(run.t`learned ${named.join(' ')} (/dream lessons, /dream forget)`)
   }
+  const reminders = news.filter(({ isReminder }) => isReminder)
+  for (const { id, text } of reminders.slice(0, NAMED))
+    parts.push(run.t`now reminds Claude of “${clip(oneLine(text), 80)}” (/dream guard remove ${id})`)
+  if (reminders.length > NAMED) parts.push(run.t`and of ${reminders.length - NAMED} more (/dream guard list)`)
   return parts
 }
 

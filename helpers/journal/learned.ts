@@ -1,7 +1,11 @@
 // Reads from the journal which lessons dream saved by itself, and writes each as a line of Markdown.
 
+import type { Guard } from '../changes.ts'
 import type { Lesson, Transition } from '../lesson.ts'
+import { remindersIn } from '../lessons/kept.ts'
 import { ledger } from '../lessons/ledger.ts'
+import { whenItSpeaks } from '../lessons/targets.ts'
+import { tilde } from '../locations.ts'
 import { nameOf } from '../projects/projects.ts'
 import type { Run } from '../run.ts'
 import { commandLine } from '../shell.ts'
@@ -61,4 +65,19 @@ export function learnedLine(run: Run, lesson: Learned): string {
   if (replaced) details.push(run.t`instead of "${clip(replaced, 80)}"`)
   const ending = takeBack ? `${run.t`To take it back:`} \`${takeBack}\`` : run.t`Taken back`
   return `${bullet(text)} (${details.map(inline).join('; ')}). ${ending}`
+}
+
+/** The reminders that dream added by itself on `day` or later, and that are still there. */
+export function remindersSince(run: Run, day: string, project?: string): Guard[] {
+  return remindersIn(run, project).filter(({ isAuto, since }) => isAuto && since && dayOf(since) >= day)
+}
+
+export const removalOf = ({ id }: Guard): string => commandLine('guard', 'remove', id)
+
+/** A list item with a new reminder, when it speaks, and how to remove it. */
+export function reminderLine(run: Run, guard: Guard): string {
+  const where = guard.project ? tilde(guard.project) : run.t`All projects`
+  const details = [where, run.show(whenItSpeaks(guard))].map(inline).join('; ')
+  const title = run.t`New reminder: ${guard.reason}`
+  return `${bullet(title)} (${details}). ${run.t`To remove it:`} \`${removalOf(guard)}\``
 }

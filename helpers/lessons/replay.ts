@@ -1,7 +1,7 @@
 // Plays Claude's past calls to a guard, through the same code that the hook decides with.
 import type { Guard, Replay } from '../changes.ts'
 import { tilde } from '../locations.ts'
-import { advance, type Event, isKept, newProgress, type Progress, signsOf } from '../moments.js'
+import { advance, isKept, newProgress, signsOf } from '../moments.js'
 import { checkoutOf, within } from '../paths.js'
 import { type Activity, type Call, DAYS, isCall, shown } from '../sources/calls.ts'
 import { byTime } from '../text/days.ts'

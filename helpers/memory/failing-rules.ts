@@ -3,14 +3,14 @@ import path from 'node:path'
 import type { Quote } from '../changes.ts'
 import { type Lesson, newest, repeatsOf } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
-import { readGuards } from '../lessons/guards.ts'
+import { isReminder, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { tilde } from '../locations.ts'
 import { phrase } from '../phrases.ts'
 import { instructionFiles } from '../projects/instructions.ts'
 import { memoryDir } from '../projects/memory-dir.ts'
 import { projectOf } from '../projects/projects.ts'
-import { readQueue } from '../review/review-items.ts'
+import { type Item, readQueue } from '../review/review-items.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
 import { commandLine } from '../shell.ts'
 import { load } from './load-limit.ts'
@@ -60,9 +60,11 @@ export function failing(run: Run, project?: string): Failing[] {
 function nextStep(run: Run, lesson: Lesson): Next {
   const { id, project, text, cause } = lesson
   const inProject = project ? ['--project', tilde(project)] : []
-  const offers = readQueue(run).items.filter((item) => item.lesson === id)
+  const isForReminder = ({ op }: Item): boolean => op.op === 'guard' && isReminder(op.guard)
+  const offers = readQueue(run).items.filter((item) => item.lesson === id && !isForReminder(item))
 
-  if (readGuards(run).some((guard) => guard.lesson === id)) return { step: 'guarded', command: null }
+  if (readGuards(run).some((guard) => guard.lesson === id && !isReminder(guard)))
+    return { step: 'guarded', command: null }
   if (cause === 'not loaded') return { step: 'restart', command: null }
   if (cause && cause !== 'loaded and ignored') {
     if (loadsNow(run, lesson)) return { step: 'repaired', command: null }

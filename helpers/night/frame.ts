@@ -1,19 +1,17 @@
 // The frame around every run that writes: the lock, recovery before the work, and keeping all else in step after it.
 import fs from 'node:fs'
-import type { Guard } from '../changes.ts'
 import { hookGuards } from '../install/guard-hooks.ts'
 import { updateNotice } from '../install/notice.ts'
-import { begin, commit, commitGuards } from '../journal/commit.ts'
+import { begin } from '../journal/commit.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
 import { isDream, learnedIn } from '../journal/learned.ts'
-import { isLive } from '../lesson.ts'
-import { guardStep, guardsPath, readGuards } from '../lessons/guards.ts'
+import { guardsPath, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { withLock } from '../lock.ts'
-import { inWords } from '../phrases.ts'
 import { restoreEntries } from '../review/diary-entries.ts'
 import { openItems } from '../review/review-lines.ts'
 import { type Run, viewerPath } from '../run.ts'
+import { updateGuards } from './follow-lessons.ts'
 import { upgrade } from './upgrade.ts'
 
 /** Does `work` as one run of the journal, holding the lock. */
@@ -36,7 +34,7 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
     updateGuards(run)
     if (run.read(guardsPath()) !== guardsBefore) hookGuards(run)
     if (run.dry) return result
-    refreshNotice(run)
+    refreshNotice(run, guardsBefore ?? '')
     // A night has written its own page.
     if (label !== 'night') await refreshPage(run)
     return result
@@ -44,42 +42,20 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
   return run.dry ? framed() : withLock(run, framed)
 }
 
-/**
- * A guard takes its lesson's new wording, and is removed with its lesson.
- * That is a part of the same run, so one undo brings back both.
- */
-function updateGuards(run: Run): void {
-  const guards = readGuards(run).filter(({ lesson }) => lesson)
-  if (!guards.length) return
-  const live = ledger(run).filter(isLive)
-  const lessonsById = new Map(live.map((lesson) => [lesson.id, lesson]))
-
-  const orphans: Guard[] = []
-  const reworded: Guard[] = []
-  for (const guard of guards) {
-    const lesson = lessonsById.get(guard.lesson ?? '')
-    if (!lesson) orphans.push(guard)
-    else if (lesson.formerly?.includes(guard.reason)) reworded.push({ ...guard, reason: lesson.text })
-  }
-  if (orphans.length) {
-    const notes = commitGuards(run, [], orphans)
-    for (const note of notes) run.say(inWords(note))
-  }
-  // The guards are there already and keep their hooks, so this needs no look at settings.json.
-  if (reworded.length) commit(run, guardStep(run, reworded))
-}
-
-/** The notice at the start of a session names the saved lessons that the person has not been told of yet. */
-function refreshNotice(run: Run): void {
+/** The notice at the start of a session names the lessons and the reminders that the person has not been told of yet. */
+function refreshNotice(run: Run, guardsBefore: string): void {
   const saved = ledger(run).filter(({ status }) => status === 'saved')
-  const textsById = new Map(saved.map(({ id, text }) => [id, text]))
-  const justLearned = isDream(run.entry) ? learnedIn(run, [run.entry]).map(({ id }) => id) : []
+  const reminders = readGuards(run).filter(({ isAuto }) => isAuto)
+  const all = [
+    ...saved.map(({ id, text }) => ({ id, text })),
+    ...reminders.map(({ id, reason }) => ({ id, text: reason, isReminder: true })),
+  ]
+  const newsById = new Map(all.map((news) => [news.id, news]))
+  const newReminders = reminders.filter(({ id }) => !guardsBefore.includes(id))
+  const justAdded = isDream(run.entry) ? [...learnedIn(run, [run.entry]), ...newReminders] : []
   updateNotice(run, openItems(run).length, (untold) => {
-    const ids = [...new Set([...justLearned, ...untold])]
-    return ids.flatMap((id) => {
-      const text = textsById.get(id)
-      return text === undefined ? [] : { id, text }
-    })
+    const ids = new Set([...justAdded.map(({ id }) => id), ...untold])
+    return [...ids].flatMap((id) => newsById.get(id) ?? [])
   })
 }
 

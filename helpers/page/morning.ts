@@ -1,8 +1,10 @@
 // What there is to tell in the morning, as data: what was learned, what waits, and what changed.
 import path from 'node:path'
+import type { Guard } from '../changes.ts'
 import { allNights, type NightRecord } from '../install/nights.ts'
 import { history } from '../journal/journal.ts'
-import { dayOfRun, dreamsSince, type Learned, learnedIn } from '../journal/learned.ts'
+import { dayOfRun, dreamsSince, type Learned, learnedIn, remindersSince } from '../journal/learned.ts'
+import { type ReminderRates, reminderRates } from '../lessons/kept.ts'
 import { type Week, weeks } from '../lessons/weeks.ts'
 import type { Place } from '../locations.ts'
 import { type Failing, failing } from '../memory/failing-rules.ts'
@@ -40,6 +42,8 @@ export type Morning = {
   /** The last night. For a past day, it is the last night of that day. */
   night?: NightRecord
   learned: Learned[]
+  /** The reminders that dream added by itself with those lessons. */
+  newReminders: Guard[]
   /** The runs that consolidated memory since `day` began, newest first. */
   dreams: JournalEntry[]
   /** The runs of other days and the person's own commands, newest first. */
@@ -52,6 +56,7 @@ export type Morning = {
   /** The latest diary entry. */
   entry: { day?: string; body: string }
   failing: Failing[]
+  reminders: ReminderRates[]
   /** The fullest index comes first. */
   indexes: IndexSize[]
   nights: NightRecord[]
@@ -74,6 +79,7 @@ export function morning(run: Run, day: string, project?: string, tonight: NightR
     only: project && projectOf(run, project),
     night,
     learned: learnedIn(run, dreams),
+    newReminders: remindersSince(run, firstDay, project),
     dreams,
     runs: narrowed(otherRuns(run, dreams), inScope),
     items: openItems(run).filter(inScope),
@@ -81,6 +87,7 @@ export function morning(run: Run, day: string, project?: string, tonight: NightR
     diary: project ? '' : diary,
     entry: project ? { body: '' } : latestEntry(diary, day),
     failing: failing(run, project),
+    reminders: reminderRates(run, project),
     indexes: indexSizes(run, project),
     nights: nights.slice(-MAX_NIGHTS),
     weeks: weeks(run, project).slice(-MAX_WEEKS),
@@ -99,6 +106,7 @@ export function pastMorning(run: Run, day: string, project?: string): Morning {
     only: project && projectOf(run, project),
     night: nights.findLast((night) => dayOfNight(night) === day),
     learned: learnedIn(run, dreams),
+    newReminders: remindersSince(run, day, project).filter(({ since = '' }) => dayOf(since) === day),
     dreams,
     runs: [],
     items: [],
@@ -106,6 +114,7 @@ export function pastMorning(run: Run, day: string, project?: string): Morning {
     diary: '',
     entry: project ? { body: '' } : latestEntry(diary, day),
     failing: [],
+    reminders: [],
     indexes: [],
     nights: nights.slice(-MAX_NIGHTS),
     weeks: [],

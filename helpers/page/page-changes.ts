@@ -15,6 +15,7 @@ import { clip } from '../text/text.ts'
 import { errorView, type Html, html, type Piece, quiet, section } from './html.ts'
 import { dayOfNight, type Morning } from './morning.ts'
 import { commandView, diffView, MAX_DIFFS, nightSummary, quoteView, shortList } from './page-parts.ts'
+import { reminderCard } from './page-reminders.ts'
 
 const MAX_LESSONS = 5
 const MAX_NOTES = 12
@@ -44,7 +45,9 @@ function nightSection(run: Run, data: Morning, shared: Shared): Html {
     const isNewest = index === 0
     return runView(run, entry, shared, { cards: learned, mayOpen: isNewest && hasChanges })
   })
-  return section('learned', nightTitle(run, data), [nightStatus(run, data), shortList(run, cards, MAX_LESSONS), runs])
+  const reminders = data.newReminders.map((guard) => reminderCard(run, guard))
+  const lists = [shortList(run, cards, MAX_LESSONS), shortList(run, reminders, MAX_LESSONS)]
+  return section('learned', nightTitle(run, data), [nightStatus(run, data), lists, runs])
 }
 
 function nightTitle({ t }: Run, { learned, dreams }: Morning): string {

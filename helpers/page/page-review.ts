@@ -2,6 +2,7 @@
 
 import { diffOf } from '../journal/diffs.ts'
 import { saidSoOften } from '../lesson.ts'
+import { isReminder } from '../lessons/guards.ts'
 import { tilde } from '../locations.ts'
 import { type Failing, STEPS } from '../memory/failing-rules.ts'
 import { many } from '../phrases.ts'
@@ -65,7 +66,7 @@ function itemCaption(run: Run, item: Item): string {
 /** Says where an item would be written, when that is not the project's memory. */
 function targetView({ t }: Run, { op }: Item): Piece {
   let target = ''
-  if (op.op === 'guard') target = t`guard`
+  if (op.op === 'guard') target = isReminder(op.guard) ? t`reminder` : t`guard`
   if (op.op === 'claude-md' || op.op === 'amend') target = tilde(op.file)
   return target && html` <b class="target">→ ${target}</b>`
 }

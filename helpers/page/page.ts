@@ -12,6 +12,7 @@ import type { Morning } from './morning.ts'
 import { changeSections } from './page-changes.ts'
 import { indexesSection, nightsSection, repeatsSection } from './page-charts.ts'
 import { dayLink } from './page-parts.ts'
+import { remindersSection } from './page-reminders.ts'
 import { commandBar, failingSection, reviewSection } from './page-review.ts'
 
 const MAX_DIARY_CHARS = 60_000
@@ -37,6 +38,7 @@ ${changes.night}
 ${reviewSection(run, data)}
 ${diarySection(run, data)}
 ${failingSection(run, data.failing)}
+${remindersSection(run, data.reminders)}
 ${changes.otherRuns}
 <div class="pair">
 ${indexesSection(run, data.indexes)}
