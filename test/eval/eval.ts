@@ -14,6 +14,7 @@ import { type Outcome, play, scenarios } from './play.ts'
 
 const USAGE = `Plays the scenarios whose name contains NAME (tune, held) in scratch homes, and grades their memory.
 With --history, replays a folder of real transcripts with nobody reviewing, and has a model grade the memory.
+That runs with DREAM_REMIND=auto, and also reports the reach and the cost of the reminders that dream added.
 It calls your own claude, about twice for each day, unless --answers is given.
 With --answers, answer each DIR/HASH.prompt.txt in DIR/HASH.answer.json and run it again, one run at a time.`
 const AT_ONCE = 2
@@ -32,6 +33,8 @@ const ON_HISTORY = {
   repeats: 'their repeats that came after loading',
   nice: 'nice lessons loaded at the end',
   precision: 'saved lines that are true and worth keeping',
+  reach: 'repeats that came after their reminder',
+  mustReach: '  of must lessons alone',
 }
 const FINDINGS = ['misses', 'unmatched', 'noise', 'invented']
 
@@ -70,6 +73,7 @@ function summary(results: Result[]) {
 }
 
 const percent = ([n, of]: Share): string => (of ? `${((100 * n) / of).toFixed(1)}% (${n}/${of})` : 'none')
+const perSession = ([n, of]: Share): string => `${(n / (of || 1)).toFixed(2)} for each session that edits (${n}/${of})`
 
 function printResult(run: Run, result: Result): void {
   if (result.error) return void run.say(`${result.name}: failed on ${result.error}`)
@@ -86,15 +90,22 @@ function printSummary(run: Run, title: string, set: ReturnType<typeof summary>, 
   for (const [name, value] of rows) run.say(`  ${name.padEnd(25)}${value}`)
 }
 
-async function onHistory(run: Run, dir: string, checkout: string | undefined, { label, env }: Model): Promise<object> {
-  const result = await replay(dir, env, checkout)
+async function onHistory(
+  run: Run,
+  dir: string,
+  { label, env }: Model,
+  checkout?: string,
+  sample?: string,
+): Promise<object> {
+  const result = await replay(dir, env, checkout, sample)
   if (result.error) throw new Error(result.error)
   if (result.waiting) run.say(`Awaiting an answer, in HASH.answer.json:\n${result.waiting}`)
   else
     run.say(`${count(result.nights, 'night')}, ${count(result.calls, 'call')}, ${result.bytes} bytes sent (${label})`)
-  for (const [key, name] of result.must ? Object.entries(ON_HISTORY) : [])
-    run.say(`  ${name.padEnd(45)}${percent(result[key])}`)
-  for (const kind of ['traps', 'wrong', 'misses', 'late'])
+  for (const [key, name] of Object.entries(ON_HISTORY))
+    if (result[key]) run.say(`  ${name.padEnd(45)}${percent(result[key])}`)
+  if (result.interruptions) run.say(`  ${'added turns and held calls'.padEnd(45)}${perSession(result.interruptions)}`)
+  for (const kind of ['traps', 'wrong', 'misses', 'late', 'reminders', 'unreached'])
     for (const line of result[kind] ?? []) run.say(`  ${kind}: ${line}`)
   return { label, ...result }
 }
@@ -118,13 +129,20 @@ script(
         requiresArg: true,
         describe: 'With --history: count the calls and bytes of this checkout',
       },
+      sample: {
+        type: 'string',
+        requiresArg: true,
+        describe: 'With --history: write some spoken reminders to this file, as a prompt for a grader',
+      },
       answers: { type: 'string', requiresArg: true, describe: 'Write prompts to this folder and read answers from it' },
     },
   },
-  async (run, { words, answers, history, dream }) => {
+  async (run, { words, answers, history, dream, sample }) => {
     const model = (): Model => (answers ? answersIn(path.resolve(answers)) : ownClaude())
     if (history)
-      return run.dry ? run.say(history) : onHistory(run, path.resolve(history), dream && path.resolve(dream), model())
+      return run.dry
+        ? run.say(history)
+        : onHistory(run, path.resolve(history), model(), dream && path.resolve(dream), sample && path.resolve(sample))
     const queue = scenarios().filter(([name]) => !words.length || words.some((word) => name.includes(word)))
     if (!queue.length) throw usageError(`No scenario's name contains "${words.join('" or "')}".`)
     if (run.dry) return void run.say(queue.map(([name]) => name).join('\n'))

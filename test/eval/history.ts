@@ -4,17 +4,23 @@ import path from 'node:path'
 import { z } from 'zod'
 import { gather } from '../../gather.ts'
 import { listDir, readText } from '../../helpers/disk.ts'
+import { readGuards } from '../../helpers/lessons/guards.ts'
 import { load } from '../../helpers/memory/load-limit.ts'
 import { ask } from '../../helpers/model/claude.ts'
 import { jsonLine } from '../../helpers/model/prompt.ts'
 import { instructionFiles } from '../../helpers/projects/instructions.ts'
 import { newRun } from '../../helpers/run.ts'
+import { activityOf } from '../../helpers/sources/calls.ts'
 import { gist } from '../../helpers/text/compare.ts'
 import { factsIn } from '../../helpers/text/statements.ts'
 import { hash, keepEnds } from '../../helpers/text/text.ts'
 import { slug, write } from '../home.ts'
 import type { Share } from './grade.ts'
 import { backdate, type Home, night, type Progress, playDays, unanswered } from './play.ts'
+import { costOf, type Label, type Reminders, reachOf, sampleOf, spokenIn, taughtBy } from './reach.ts'
+
+// No history is older than this.
+const ALL_DAYS = 10_000
 
 // The grader sees none of dream's prompts.
 const GRADER = `You grade the memory that a tool kept for a coding assistant, from what one person typed over some days.
@@ -43,7 +49,6 @@ const Grades = z.object({
   widening: numbers,
 })
 
-export type Label = { lesson: string; grade: string; repeats: string[] }
 /** The index lines that were loaded after each day's night. */
 export type Mornings = Record<string, string[]>
 type Row = { cwd?: string; timestamp?: string }
@@ -58,8 +63,9 @@ function rowsOf<T>(file: string): T[] {
   })
 }
 
-/** `checkout` is another dream to play, for its calls and bytes alone. */
-export async function replay(dir: string, env: Record<string, string>, checkout?: string) {
+/** `checkout` is another dream to play, for its calls and bytes alone. `sample` is a file for some of the spoken reminders. */
+export async function replay(dir: string, model: Record<string, string>, checkout?: string, sample?: string) {
+  const env = { ...model, DREAM_REMIND: 'auto' }
   const folder = fs.existsSync(path.join(dir, 'sessions')) ? path.join(dir, 'sessions') : dir
   const files = listDir(folder).filter((name) => name.endsWith('.jsonl'))
   if (!files.length) throw new Error(`${folder} holds no transcripts (*.jsonl).`)
@@ -74,18 +80,37 @@ export async function replay(dir: string, env: Record<string, string>, checkout?
         write(path.join(home.claude, 'projects', slug(home.app), name), rows.join(''))
       }
       if (rules) write(path.join(home.app, 'CLAUDE.md'), rules)
-      return { days: [...new Set(typedIn(home).map(({ time }) => time.slice(0, 10)))], mornings: {} as Mornings }
+      const days = [...new Set(typedIn(home).map(({ time }) => time.slice(0, 10)))]
+      return { days, mornings: {} as Mornings, reminders: {} as Reminders }
     },
     async day(home, day, progress) {
       await night(home, day, progress, checkout)
       backdate(home.memory(), new Date(`${day}T23:59Z`))
       progress.mornings[day] = factsIn(load(home.index()).loaded).map(({ text }) => text.replace(/\]\([^)]*\)/, ']'))
+      home.enter()
+      progress.reminders[day] = readGuards(newRun()).filter(({ isAuto }) => isAuto)
     },
   })
   if (!('home' in progress)) return progress
   const { home, days, calls, usd, bytes } = progress
   const cost = { nights: days.length, calls, usd, bytes }
-  return checkout ? cost : { ...cost, ...(await graded(dir, home, progress)) }
+  if (checkout) return cost
+  const memory = await graded(dir, home, progress)
+  return { ...cost, ...(await reminded(dir, home, progress.reminders, sample)), ...memory }
+}
+
+/** The reminders' cost and reach. Only the reach needs the model. */
+async function reminded(dir: string, home: Home, reminders: Reminders, sample?: string) {
+  const labels = rowsOf<Label>(path.join(dir, 'lessons.jsonl'))
+  const messages = typedIn(home)
+  const run = newRun()
+  const activity = activityOf(run, ALL_DAYS)
+  const spoken = spokenIn(reminders, activity)
+  if (sample) write(sample, sampleOf(spoken, messages, activity))
+  const cost = costOf(reminders, spoken, activity)
+  const taught = await taughtBy(run, labels, spoken)
+  if (taught) return { ...cost, ...reachOf(labels, messages, spoken, taught) }
+  return unanswered(home) ? { ...cost, waiting: unanswered(home) } : { error: run.errors[0] }
 }
 
 function typedIn(home: Home) {
