@@ -16,7 +16,7 @@ const MAIN_AGENT = ''
  * @property {string} [project]
  * @property {string} [command]
  * @property {boolean} [hasWorked] The command exited 0.
- * @property {string[]} [names] The edited file, and its target if it is a link.
+ * @property {string} [file] The edited file.
  * @property {string[]} [tops] The folders at which a relative glob may start.
  * @property {boolean} [isElsewhere] The file is outside the session's project, as a plan or a scratch file is.
  * @property {boolean} [isScripted] The session was started by `claude -p`.
@@ -67,9 +67,9 @@ export function signsOf(guard, event) {
 }
 
 /** @type {(guard: Guard, event: Event) => Sign[]} */
-function signsOfEdit(guard, { names = [], tops = [], isElsewhere }) {
+function signsOfEdit(guard, { file = '', tops = [], isElsewhere }) {
   /** @type {(glob?: string) => boolean} */
-  const matches = (glob) => names.some((name) => tops.some((top) => glob && covers(glob, name, top)))
+  const matches = (glob) => tops.some((top) => glob && covers(glob, file, top))
   /** @type {Sign[]} */
   const signs = []
   const counts = guard.edited ? matches(guard.edited) : !isElsewhere

@@ -95,7 +95,7 @@ function editIn({ project, cwd, isScripted }: Call, file: string): Event {
   // If the call was made in a worktree that is gone, its folder stands for the checkout.
   const tops = [checkoutOf(cwd) ?? cwd, project, cwd]
   const isElsewhere = !tops.some((top) => within(top, file))
-  return { kind: 'edit', project, names: [file], tops: [checkoutOf(file) ?? project, ...tops], isElsewhere, isScripted }
+  return { kind: 'edit', project, file, tops: [checkoutOf(file) ?? project, ...tops], isElsewhere, isScripted }
 }
 
 /** Claude Code runs no Stop hook for a turn that the person interrupts. */
