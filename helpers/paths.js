@@ -45,6 +45,37 @@ export function repositoryOf(dir) {
 }
 
 /**
+ * The checkout that a place is in and, if that is a submodule, each checkout that holds it. The nearest comes first.
+ * @type {(place: string) => string[]}
+ */
+export function checkoutsAround(place) {
+  const checkout = checkoutOf(place)
+  if (!checkout) return []
+  const outer = checkout === '/' ? undefined : checkoutOf(path.dirname(checkout))
+  return outer && isSubmodule(checkout, outer) ? [checkout, ...checkoutsAround(outer)] : [checkout]
+}
+
+/** @type {(checkout: string, outer: string) => boolean} */
+function isSubmodule(checkout, outer) {
+  const list = path.join(outer, '.gitmodules')
+  if (!fs.existsSync(list)) return false
+  const entries = fs.readFileSync(list, 'utf8').matchAll(/^\s*path\s*=\s*"?(.*?)"?\s*$/gm)
+  return [...entries].some(([, folder]) => path.resolve(outer, folder).normalize() === checkout.normalize())
+}
+
+/**
+ * The folder from which a project's globs start at this place, or undefined if the place is outside the project.
+ * Worktrees and submodules are part of a project. Any other repository inside its folder is another project.
+ * @type {(project: string, place: string) => string | undefined}
+ */
+export function topOf(project, place) {
+  const name = project.normalize()
+  const checkouts = checkoutsAround(place)
+  if (!checkouts.length) return within(name, place.normalize()) ? project : undefined
+  return checkouts.find((checkout) => repositoryOf(checkout)?.normalize() === name)
+}
+
+/**
  * A glob as a regular expression. `*` and `?` stay within a name, and `**` crosses folders.
  * @type {(glob: string) => RegExp}
  */

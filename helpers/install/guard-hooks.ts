@@ -2,6 +2,7 @@
 import path from 'node:path'
 import type { Guard } from '../changes.ts'
 import { guardsPath, readGuards } from '../lessons/guards.ts'
+import { namesOf } from '../match.js'
 import {
   formatSettings,
   type Hook,
@@ -52,16 +53,21 @@ function groupFor(guard: Guard, { node, launcher }: Setup): Hook {
   return { matcher: 'Edit|Write', hooks: [hookIf(`Edit(${files})`), hookIf(`Write(${files})`)] }
 }
 
-/** For example, `git push --force` gives `git *push*--force*`. */
+/**
+ * For example, `git push --force` gives `*git *push*`. Another program may come first, and a flag or a subcommand
+ * with an alias has several spellings, so the pattern names only what every spelling has.
+ */
 function commandPattern(program: string, args: string[]): string {
-  const plainArgs = args.filter((arg) => PLAIN_WORD.test(arg))
-  return `${program} *${plainArgs.map((arg) => `${arg}*`).join('')}`
+  if (!args.length) return `*${program}*`
+  const [first] = args
+  const isFixed = PLAIN_WORD.test(first) && !first.startsWith('-') && namesOf(program, first).length === 1
+  return isFixed ? `*${program} *${first}*` : `*${program} *`
 }
 
 /** In a rule, a path from the root begins with two slashes. A relative glob may match in any folder. */
 function pathPattern(glob: string): string {
   const trimmed = glob.replace(/^\.\//, '').replace(/\/$/, '')
-  // A parenthesis would end the rule.
-  const pattern = trimmed.replace(/[()]/g, '*')
+  // A parenthesis would end the rule, and a letter outside ASCII may be composed or decomposed in a file's name.
+  const pattern = trimmed.normalize().replace(/\*?(?:(?:[()]|\P{ASCII})\*?)+/gu, '*')
   return path.isAbsolute(pattern) ? `/${pattern}` : `//**/${pattern}`
 }

@@ -1,7 +1,7 @@
 // Works out from Claude's calls which commands keep failing, and what fixed them. It reads and writes nothing.
 
 import { newest, type Stumble } from '../lesson.ts'
-import { holds, simpleCommands, unwrapped } from '../match.js'
+import { holdsInOrder, simpleCommands, unwrapped } from '../match.js'
 import { anyOf } from '../text/patterns.ts'
 import { redact } from '../text/redact.ts'
 import { groupBy } from '../text/text.ts'
@@ -56,6 +56,10 @@ export function isSameCommand(a: Stumble, b: Stumble): boolean {
   return holds(wordsOf(a), wordsOf(b)) || holds(wordsOf(b), wordsOf(a))
 }
 
+/** Unlike a guard, a stumble is about one spelling: `rm --recursive` may fail where `rm -r` works. */
+const holds = (words: Words, wanted: Words): boolean =>
+  holdsInOrder(words, wanted) || holdsInOrder(unwrapped(words), wanted)
+
 /** A stumble that an earlier version stored may hold a secret that is masked today. */
 const wordsOf = ({ command }: Stumble): Words => redact(command).split(' ')
 
@@ -98,7 +102,7 @@ const commandText = (words: Words): string => shown(words.join(' ').replaceAll('
 /** The program's name, with the next word if that is a plain one: `git push`, but only `ls` for `ls -l`. */
 const subcommand = ([name, next = '']: Words): string => (/^[a-z][\w:-]*$/.test(next) ? `${name} ${next}` : name)
 
-/** This is stricter than a guard: `rtk test bun` is no use of `rtk bun`. */
+/** The subcommand must be the same too: `rtk test bun` is no use of `rtk bun`. */
 function isUseOf(words: Words, wanted: Words): boolean {
   if (!holds(words, wanted)) return false
   const hasSubcommand = subcommand(wanted) !== wanted[0]
