@@ -7,18 +7,29 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Guard } from './helpers/changes.ts'
 import { script } from './helpers/command.ts'
 import { listDir, readText } from './helpers/disk.ts'
+import { areHooked } from './helpers/install/guard-hooks.ts'
+import { hooksOff } from './helpers/install/hook-health.ts'
 import { failuresInARow, readNights } from './helpers/install/nights.ts'
+import { isReminderHook } from './helpers/install/reminder-hooks.ts'
 import { control, scheduleFiles } from './helpers/install/schedule.ts'
-import { hookEntries, hookPath, hookScript, isGate } from './helpers/install/session-hooks.ts'
+import { hookEntries, hookPath, hookScript, isGate, isSessionHook } from './helpers/install/session-hooks.ts'
 import { readSetup, type Setup } from './helpers/install/setup.ts'
-import { readGuards, targetOf } from './helpers/lessons/guards.ts'
+import { isReminder, readGuards, targetOf } from './helpers/lessons/guards.ts'
+import { EDITED, SESSIONS } from './helpers/lessons/session-log.js'
 import { claudePath, localPrompts, logPath, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
 import { findClaude } from './helpers/model/claude.ts'
 import { prompts } from './helpers/model/prompt.ts'
 import { digests, nightEnvironment } from './helpers/projects/environment.ts'
 import { excluded } from './helpers/projects/exclusions.ts'
 import { allProjects, barred } from './helpers/projects/places.ts'
-import { type Hook, isOurs, parseSettings, readClaudeSettings, settingsPath } from './helpers/projects/settings-json.ts'
+import {
+  type Hook,
+  hooksIn,
+  isOurs,
+  parseSettings,
+  readClaudeSettings,
+  settingsPath,
+} from './helpers/projects/settings-json.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine, quote, shell } from './helpers/shell.ts'
 import { redact } from './helpers/text/redact.ts'
@@ -67,6 +78,7 @@ const CHECKS: Record<string, Check> = {
   privacy: checkPrivacy,
   hooks: checkHooks,
   guards: checkGuards,
+  remind: checkReminders,
   skill: checkSkill,
   schedule: checkSchedule,
   nights: checkNights,
@@ -192,12 +204,10 @@ function checkHooks(_run: Run, setup?: Setup): Outcome {
   return checkInstalledHooks(hooks, gateCommand, setup)
 }
 
-const hooksIn = (groups?: Hook[]): Hook[] => (groups ?? []).flatMap((group) => group?.hooks ?? [])
-
 /** Compares the hooks that install wrote with those that it would write now. */
 function checkInstalledHooks(hooks: Record<string, Hook[]>, gateCommand: string, setup: Setup): Outcome {
   const ourCommands = (groups?: Hook[]): unknown[] => {
-    const ours = hooksIn(groups).filter(isOurs)
+    const ours = hooksIn(groups).filter(isSessionHook)
     return ours.map((hook) => hook.command)
   }
   const expected = hookEntries()
@@ -216,8 +226,8 @@ function checkInstalledHooks(hooks: Record<string, Hook[]>, gateCommand: string,
 
 /** Tries each guard, through the very command that settings.json has for it. */
 function checkGuards(run: Run): Outcome {
-  const guards = readGuards(run)
-  const hooks = hooksIn(parseSettings(readClaudeSettings()).hooks?.PreToolUse).filter(isOurs)
+  const guards = readGuards(run).filter((guard) => !isReminder(guard))
+  const hooks = ourHooks('PreToolUse').filter((hook) => !isReminderHook(hook))
   const commandOf = (guard: Guard): string | undefined =>
     hooks.find((hook) => hook.command?.includes(` ${guard.id} `))?.command
   const commands = guards.map(commandOf)
@@ -229,23 +239,76 @@ function checkGuards(run: Run): Outcome {
   const version = checkVersion(run, `a guard on a ${kind}`, MIN_FOR_GUARDS[kind])
   if (version.level === 'problem') return version
   for (const guard of guards) {
-    const { id, project } = guard
-    if (project && !fs.existsSync(project))
-      return note(`Guard ${id} is for ${project}, which is gone. \`${commandLine('guard', 'remove', id)}\` removes it.`)
+    const { id } = guard
+    const obstacle = obstacleTo(guard)
+    if (obstacle) return obstacle
     if (!stopsSampleCall(guard, commandOf(guard)))
       return problem(`Guard ${id} on ${targetOf(guard)} stops nothing: its hook is missing or broken. ${REINSTALL}`)
   }
   return ok(`${count(guards.length, 'guard')}, each tried`)
 }
 
+const ourHooks = (event: string): Hook[] => hooksIn(parseSettings(readClaudeSettings()).hooks?.[event]).filter(isOurs)
+
+function obstacleTo({ id, project }: Guard): Outcome | undefined {
+  if (project && !fs.existsSync(project))
+    return note(`Guard ${id} is for ${project}, which is gone. \`${commandLine('guard', 'remove', id)}\` removes it.`)
+  const off = hooksOff(project)
+  return off ? problem(off) : undefined
+}
+
 function stopsSampleCall(guard: Guard, hookCommand: string | undefined): boolean {
   if (!hookCommand) return false
-  const samplePath = (guard.path ?? '').replace(/\*+|\?/g, 'x')
-  const call = { command: guard.words?.map(quote).join(' '), file_path: samplePath }
+  const call = { command: guard.words?.map(quote).join(' '), file_path: sampleOf(guard.path ?? '') }
   const input = JSON.stringify({ cwd: guard.project ?? statePath(), tool_input: call })
   // DREAM_PROBE keeps the hook from counting this as a stopped call.
   const { stdout } = shell({ input, env: { DREAM_PROBE: '1' } })`/bin/sh -c ${hookCommand}`
   return stdout.includes(guard.id)
+}
+
+const sampleOf = (glob: string): string => glob.replace(/\*+|\?/g, 'x')
+
+function checkReminders(run: Run): Outcome {
+  const reminders = readGuards(run).filter(isReminder)
+  const hasHooks = ourHooks('SessionStart').some(isReminderHook)
+  const stray = note(`${settingsPath()} has hooks for reminders that are off or gone. ${REINSTALL}`)
+  if (!reminders.length) return hasHooks ? stray : ok('no reminders')
+  if (run.settings.DREAM_REMIND === 'off') return hasHooks ? stray : ok('DREAM_REMIND is off')
+
+  const version = checkVersion(run, 'a reminder', MIN_FOR_GUARDS.path)
+  if (version.level === 'problem') return version
+  if (!areHooked(run)) return problem(`The hooks of reminders are missing or out of date. ${REINSTALL}`)
+  for (const reminder of reminders) {
+    const obstacle = obstacleTo(reminder)
+    if (obstacle) return obstacle
+    if (!reachesMoment(reminder))
+      return problem(`Reminder ${reminder.id} says nothing: its hook is missing or broken. ${REINSTALL}`)
+  }
+  return ok(`${count(reminders.length, 'reminder')}, each tried`)
+}
+
+/**
+ * Plays a made-up session to the commands in settings.json, and looks in its log for the reminder's moment.
+ * The answer itself would not show it, as a condition may be met, or other reminders may fill the message.
+ */
+function reachesMoment({ id, project, words, path: glob, done, edited }: Guard): boolean {
+  const session = `doctor-${process.pid}`
+  const files = ['.log', EDITED].map((ending) => statePath(SESSIONS, session + ending))
+  function fire(event: string, call?: object): void {
+    const hooks = ourHooks(event)
+    const command = (hooks.find(isReminderHook) ?? hooks.find(isSessionHook))?.command ?? ''
+    const input = { session_id: session, hook_event_name: event, cwd: project ?? statePath(), tool_input: call }
+    // DREAM_CHILD keeps the Stop hook from starting a night.
+    shell({ input: JSON.stringify(input), env: { DREAM_CHILD: '1' } })`/bin/sh -c ${command}`
+  }
+  try {
+    if (words) fire('PreToolUse', { command: words.map(quote).join(' ') })
+    else fire('PostToolUse', { file_path: sampleOf(glob ?? edited ?? '*') })
+    if (done) fire('Stop')
+    return new RegExp(`"${id}":\\[[^\\]]*"(moment|stop)"`).test(readText(files[0]) ?? '')
+  } finally {
+    for (const file of files) fs.rmSync(file, { force: true })
+  }
 }
 
 function checkSkill(): Outcome {

@@ -1,5 +1,6 @@
 # The Stop and SessionStart hooks. Claude Code waits for Stop after every reply, so sh decides first and seldom starts node.
-# `dream install` copies this file into dream's state folder, below lines that set home, config_dir, claude, node and launcher.
+# `dream install` copies this file into dream's state folder, below lines that set home, config_dir, claude, node and launcher,
+# and that define the function remind.
 # The command in settings.json sets event. `A -nt B` is true if file A is newer than file B.
 state=$claude/dream
 # The gate writes this file each time that it has decided.
@@ -27,6 +28,10 @@ if [ "$event" = SessionStart ]; then
   exit 0
 fi
 
+# A reminder for the end of a turn speaks here, so that a reply starts one shell and not two. It may read the input.
+input=
+remind
+
 # The last decision no longer holds if someone has since asked for a night or changed the settings.
 [ "$claude/.dream-pending" -nt "$decided" ] && gate
 [ "$claude/skills/dream/.dream-config" -nt "$decided" ] && gate
@@ -50,7 +55,7 @@ if [ "$state/until/$not_before" -nt "$state/now" ]; then
 fi
 
 # Another reply in a session that is counted already cannot make a night due. The hook's input names the session.
-[ "$counted" ] && read -r input
+[ "$counted" ] && [ -z "$input" ] && read -r input
 for id in $counted; do
   case $input in *\""$id"\"*) exit 0 ;; esac
 done

@@ -4,24 +4,23 @@ import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
 import { guardOn } from './helpers/lessons/guard-line.js'
-import { fileIn, projectAt, realPath, signsIn } from './helpers/lessons/hook-input.js'
+import { fileIn, realPath, signsIn } from './helpers/lessons/hook-input.js'
 import { wordsFor } from './helpers/lessons/reminder-words.js'
 import { EDITED, logEntry, SESSIONS } from './helpers/lessons/session-log.js'
 import { covers } from './helpers/match.js'
-import { checkoutOf } from './helpers/paths.js'
+import { checkoutOf, topOf } from './helpers/paths.js'
 
 const MAX_IN_A_MESSAGE = 5
 const GIT_MS = 1500
 const SETTING = /^\s*(?:export\s+)?DREAM_REMIND\s*=\W*(\w+)/gim
 
 /** @typedef {import('./helpers/changes.ts').Guard} Guard */
+/** @typedef {import('./helpers/moments.js').Event} Event */
 
 const [guardsFile, configFile] = process.argv.slice(2)
 /** @type {import('./helpers/lessons/hook-input.js').HookInput} */
 const input = JSON.parse(fs.readFileSync(0, 'utf8'))
-// doctor's trial calls name a folder of their own in DREAM_PROBE.
-const sessions = process.env.DREAM_PROBE || path.join(path.dirname(guardsFile), SESSIONS)
-const session = path.join(sessions, path.basename(input.session_id))
+const session = path.join(path.dirname(guardsFile), SESSIONS, path.basename(input.session_id))
 remind()
 
 function remind() {
@@ -42,7 +41,7 @@ function remind() {
   if (due.length) answer(due)
 }
 
-/** @returns {import('./helpers/moments.js').Event} */
+/** @returns {Event} */
 function eventOf() {
   const name = input.hook_event_name
   const isScripted = process.env.CLAUDE_CODE_ENTRYPOINT === 'sdk-cli'
@@ -61,12 +60,12 @@ function isOff() {
   return value?.toLowerCase() === 'off'
 }
 
-/** @type {(reminders: Guard[], event: import('./helpers/moments.js').Event) => Record<string, import('./helpers/moments.js').Sign[]>} */
+/** @type {(reminders: Guard[], event: Event) => Record<string, import('./helpers/moments.js').Sign[]>} */
 function signsById(reminders, event) {
   const concerned = reminders.map((one) => ({ ...one, signs: signsIn(one, input, event) }))
   const cwd = realPath(input.cwd)
   const waitingForChange = concerned.filter((one) => {
-    const isHere = !one.project || projectAt(one, cwd)
+    const isHere = !one.project || topOf(one.project, cwd)
     return one.unlessChanged && isHere && (one.signs.includes('moment') || one.signs.includes('stop'))
   })
   const top = waitingForChange.length ? checkoutOf(cwd) : undefined

@@ -4,6 +4,7 @@ import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { listDir } from './helpers/disk.ts'
 import { gate } from './helpers/install/gate.ts'
+import { hooksMissing } from './helpers/install/hook-health.ts'
 import { readNights } from './helpers/install/nights.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
@@ -86,6 +87,8 @@ function print(run: Run, found: Status): void {
   if (found.older) rows.push(row('History', olderLine(found.older)))
   rows.push(row('Repeats', repeatsText(found)))
   rows.push(row('Guards', guardsText(found)))
+  const missing = hooksMissing(run)
+  if (missing) rows.push(row('Hooks', missing))
   rows.push(row('Spending', spendingText(run, found)))
   for (const { time, errors } of found.failures) rows.push(row('Failed', color.red(`${timeOf(time)} ${errors[0]}`)))
   rows.push(row('Log', tilde(logPath())))

@@ -55,6 +55,12 @@ export const newProgress = () => ({
 /** @type {(guard: Partial<Guard>) => boolean} */
 export const hasCondition = ({ edited, unlessRan, unlessChanged }) => Boolean(edited || unlessRan || unlessChanged)
 
+/**
+ * Whether a call that runs breaks the guard's lesson.
+ * @type {(guard: Guard) => boolean}
+ */
+export const isProhibition = ({ mode, forbids }) => mode !== 'remind' || Boolean(forbids)
+
 /** @type {(guard: Guard, event: Event) => Sign[]} */
 export function signsOf(guard, event) {
   if (guard.isAuto && event.isScripted) return []
@@ -80,8 +86,10 @@ function signsOfEdit(guard, { file = '', tops = [], isElsewhere }) {
 }
 
 /** @type {(guard: Guard, event: Event) => Sign[]} */
-function signsOfTry({ words, unlessRan }, { command = '' }) {
-  if (!words || !runs(command, words)) return []
+function signsOfTry(guard, { command = '' }) {
+  const { words, unlessRan, reason } = guard
+  // A prohibition may name the runner to use instead, as in "Use uv run pytest", and then lets that runner through.
+  if (!words || !runs(command, words, hasCondition(guard) ? '' : reason)) return []
   if (!unlessRan) return ['moment']
   // In `npm test && git commit`, the tests will have run by the time of the commit.
   const commands = simpleCommands(command)

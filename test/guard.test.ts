@@ -81,10 +81,10 @@ test('adding shows the replay first, and writes nothing without approval', async
   assert.ok(!fs.existsSync(home.path('.claude/settings.json')))
   await home.must(add('npm install', '--yes'))
   await home.must(add('npm install', '--yes', '--ask'))
-  const [{ id, ...guard }, ...more] = await home.json('guard list')
+  const [guard, ...more] = await home.json('guard list')
   assert.deepEqual(
-    [guard, more],
-    [{ project: home.app, command: 'npm install', path: null, reason: 'Do not.', mode: 'ask', stopped: 0 }, []],
+    [guard.project, guard.command, guard.path, guard.reason, guard.mode, guard.stopped, more],
+    [home.app, 'npm install', null, 'Do not.', 'ask', 0, []],
   )
 })
 

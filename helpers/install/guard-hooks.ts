@@ -1,11 +1,17 @@
-// The PreToolUse hooks in settings.json that make Claude Code run each guard.
+// The hooks in settings.json that make Claude Code run the guards and reminders.
+import fs from 'node:fs'
 import path from 'node:path'
+import { isDeepStrictEqual } from 'node:util'
 import type { Guard } from '../changes.ts'
-import { guardsPath, readGuards } from '../lessons/guards.ts'
+import { guardsPath, isReminder, readGuards } from '../lessons/guards.ts'
+import { SESSIONS } from '../lessons/session-log.js'
+import { statePath } from '../locations.ts'
 import { namesOf } from '../match.js'
 import {
+  type ClaudeSettings,
   formatSettings,
   type Hook,
+  hooksIn,
   isGuardHook,
   MARK,
   parseSettings,
@@ -14,44 +20,118 @@ import {
   withoutHooks,
 } from '../projects/settings-json.ts'
 import type { Run } from '../run.ts'
+import { readSettings } from '../settings.ts'
 import { LAUNCHER, quote } from '../shell.ts'
+import { isReminderHook, reminderCommand, stopCommand, watchedBy } from './reminder-hooks.ts'
+import { hookPath, isSessionHook } from './session-hooks.ts'
 import { currentSetup, readSetup, type Setup } from './setup.ts'
 
 const TIMEOUT_SECONDS = 5
 // A word with any other character might be quoted in the real command, or mean something in a rule.
 const PLAIN_WORD = /^[\w./:@+-]+$/
+const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit']
+
+/** Groups of hooks by their event. */
+type Groups = Record<string, Hook[]>
+
+/** The guards that should have hooks. With DREAM_REMIND=off, reminders stay in the list and have none. */
+export function inForce(guards: Guard[]): Guard[] {
+  const isOff = guards.some(isReminder) && readSettings().DREAM_REMIND === 'off'
+  return isOff ? guards.filter((guard) => !isReminder(guard)) : guards
+}
 
 /** Makes settings.json follow the list of guards. */
-export function hookGuards(run: Run): void {
+export function hookGuards(run: Run, guards = readGuards(run)): void {
   const text = readClaudeSettings()
-  const guards = readGuards(run)
-  const setup = readSetup(run) ?? currentSetup('none')
   if (text === null && !guards.length) return
-  const next = withGuards(text, { ...setup, launcher: LAUNCHER }, guards)
+  const next = withGuards(text, setupOf(run), guards, scriptReminds(run))
   if (next !== text) run.save(settingsPath(), next)
+  if (!run.dry && !inForce(guards).some(isReminder)) fs.rmSync(statePath(SESSIONS), { recursive: true, force: true })
 }
 
-/** The text of settings.json with a hook for each of these guards, and for no other. */
-export function withGuards(text: string | null, setup: Setup, guards: Guard[]): string {
-  const rest = withoutHooks(parseSettings(text), isGuardHook)
-  if (!guards.length) return formatSettings(rest, text)
-  const theirs = rest.hooks?.PreToolUse ?? []
-  const ours = guards.map((guard) => groupFor(guard, setup))
-  const hooks = { ...rest.hooks, PreToolUse: [...theirs, ...ours] }
-  return formatSettings({ ...rest, hooks }, text)
+const setupOf = (run: Run): Setup => ({ ...(readSetup(run) ?? currentSetup('none')), launcher: LAUNCHER })
+
+/** The copy of hook.sh that an earlier dream installed knows nothing of reminders. */
+const scriptReminds = (run: Run): boolean => Boolean(run.read(hookPath())?.includes('remind()'))
+
+/** Whether settings.json has every hook that the guards need, and none of a reminder that is off. */
+export function areHooked(run: Run): boolean {
+  const guards = readGuards(run)
+  if (!guards.length) return true
+  const settings = parseSettings(readClaudeSettings())
+  const commands = hooksIn(settings.hooks?.PreToolUse).map(({ command }) => String(command))
+  const hasHook = ({ id }: Guard): boolean => commands.some((command) => command.includes(` ${id} `))
+  const wanted = parseSettings(withGuards(readClaudeSettings(), setupOf(run), guards, scriptReminds(run)))
+  const hasReminderHooks = isDeepStrictEqual(reminderRules(settings), reminderRules(wanted))
+  return hasReminderHooks && guards.every((guard) => isReminder(guard) || hasHook(guard))
 }
 
-/** Each hook's `if` rule keeps unrelated calls from starting a process. A rule may match too much: guard-hook.js decides. */
+/** The paths in the commands are left out, so that running another copy of dream does not take the hooks over. */
+function reminderRules({ hooks = {} }: ClaudeSettings): Set<string> {
+  const rules = Object.entries(hooks).flatMap(([event, groups]) =>
+    hooksIn(groups)
+      .filter(isReminderHook)
+      .map((hook) => `${event} ${hook.if}`),
+  )
+  return new Set(rules)
+}
+
+/** The text of settings.json with the hooks of these guards, and of no other. */
+export function withGuards(text: string | null, setup: Setup, guards: Guard[], canScriptRemind = true): string {
+  const settings = parseSettings(text)
+  const rest = withoutHooks(settings, (hook) => isGuardHook(hook) || isReminderHook(hook))
+  const reminders = inForce(guards).filter(isReminder)
+  const ours = reminderGroups(reminders, setup)
+  const stoppers = guards.filter((guard) => !isReminder(guard))
+  ours.PreToolUse.unshift(...stoppers.map((guard) => groupFor(guard, setup)))
+  const hasStopHook = canScriptRemind && hooksIn(rest.hooks?.Stop).some(isSessionHook)
+  if (!hasStopHook && reminders.some(({ done }) => done)) ours.Stop = [{ hooks: [hookOf(stopCommand(setup))] }]
+
+  for (const [event, groups] of Object.entries(ours)) {
+    if (groups.length) rest.hooks = { ...rest.hooks, [event]: [...(rest.hooks?.[event] ?? []), ...groups] }
+  }
+  return formatSettings(rest, text)
+}
+
 function groupFor(guard: Guard, { node, launcher }: Setup): Hook {
   const argv = [node, path.join(path.dirname(launcher), 'guard-hook.js'), guardsPath(), guard.id]
   const command = `${argv.map(quote).join(' ')} 2>/dev/null; exit 0 ${MARK}`
-  const hookIf = (rule: string): Hook => ({ type: 'command', if: rule, command, timeout: TIMEOUT_SECONDS })
-
-  const [program, ...args] = guard.words ?? []
-  if (program) return { matcher: 'Bash', hooks: [hookIf(`Bash(${commandPattern(program, args)})`)] }
-  const files = pathPattern(guard.path ?? '')
-  return { matcher: 'Edit|Write', hooks: [hookIf(`Edit(${files})`), hookIf(`Write(${files})`)] }
+  const [group] = guard.words ? forCommands([guard.words], command) : forEdits([guard.path ?? ''], command)
+  return group
 }
+
+/** All reminders share one command, so that those of one moment go in one message. */
+function reminderGroups(reminders: Guard[], setup: Setup): Groups {
+  const command = reminderCommand(setup)
+  const { tried, ran, failed, globs } = watchedBy(reminders)
+  return {
+    PreToolUse: forCommands(tried, command),
+    PostToolUse: [...forEdits(globs, command), ...forCommands(ran, command)],
+    PostToolUseFailure: forCommands(failed, command),
+    SessionStart: reminders.length ? [{ matcher: 'compact', hooks: [hookOf(command)] }] : [],
+  }
+}
+
+function forCommands(commands: string[][], command: string): Hook[] {
+  const rules = commands.map(([program, ...args]) => `Bash(${commandPattern(program, args)})`)
+  return groupOf('Bash', rules, command)
+}
+
+/** With no list of globs, every edit starts the hook. */
+function forEdits(globs: string[] | undefined, command: string): Hook[] {
+  const matcher = EDIT_TOOLS.join('|')
+  if (!globs) return [{ matcher, hooks: [hookOf(command)] }]
+  const rules = globs.flatMap((glob) => EDIT_TOOLS.map((tool) => `${tool}(${pathPattern(glob)})`))
+  return groupOf(matcher, rules, command)
+}
+
+/** Each hook's `if` rule keeps unrelated calls from starting a process. A rule may match too much: the hook decides. */
+function groupOf(matcher: string, rules: string[], command: string): Hook[] {
+  const hooks = [...new Set(rules)].map((rule) => ({ ...hookOf(command), if: rule }))
+  return hooks.length ? [{ matcher, hooks }] : []
+}
+
+const hookOf = (command: string): Hook => ({ type: 'command', command, timeout: TIMEOUT_SECONDS })
 
 /**
  * For example, `git push --force` gives `*git *push*`. Another program may come first, and a flag or a subcommand

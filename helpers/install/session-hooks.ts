@@ -14,6 +14,7 @@ import {
   withoutHooks,
 } from '../projects/settings-json.ts'
 import { assignments, quote } from '../shell.ts'
+import { isReminderHook, remindAtStop } from './reminder-hooks.ts'
 import type { Setup } from './setup.ts'
 
 const GATE_SCRIPT = /(^|[\s/'"])should-dream\.(sh|ts)\b/
@@ -24,13 +25,16 @@ export const hookPath = (): string => statePath('hook.sh')
 export const backupPath = (): string => statePath('settings-backup.json')
 /** Whether a hook runs should-dream, be it from this installer, an older one or the person. */
 export const isGate = (hook: Hook): boolean => GATE_SCRIPT.test(String(hook?.command))
+/** Whether a hook is dream's, and is not there for a guard or a reminder. */
+export const isSessionHook = (hook: Hook): boolean => isOurs(hook) && !isGuardHook(hook) && !isReminderHook(hook)
 
 /** The text of hook.sh, below the paths of this installation. */
-export function hookScript({ node, launcher, env }: Setup): string {
+export function hookScript(setup: Setup): string {
+  const { node, launcher, env } = setup
   const paths = { home: env.HOME, config_dir: env.CLAUDE_CONFIG_DIR ?? '', claude: claudePath(), node, launcher }
   // git may have checked the file out with CRLF, which sh cannot run.
   const body = fs.readFileSync(path.join(SKILL_DIR, 'hook.sh'), 'utf8').replaceAll('\r', '')
-  return [...assignments(paths), '', body].join('\n')
+  return [...assignments(paths), remindAtStop(setup), '', body].join('\n')
 }
 
 /** The group of hooks that dream adds for each event. */
@@ -54,7 +58,7 @@ function hookFor(event: string, comment: string): Hook {
 /** The text of settings.json with exactly one of each hook. Any other gate is replaced. */
 export function addHooks(text: string | null): string {
   const settings = parseSettings(text)
-  const isReplaced = (hook: Hook): boolean => (isOurs(hook) && !isGuardHook(hook)) || isGate(hook)
+  const isReplaced = (hook: Hook): boolean => isSessionHook(hook) || isGate(hook)
   const hooks = withoutHooks(settings, isReplaced).hooks ?? {}
   for (const [event, entry] of Object.entries(hookEntries())) {
     const others = hooks[event] ?? []

@@ -95,7 +95,9 @@ export function stops(run: Run): Stop[] {
 }
 
 /** Tells the person what a guard would have done to Claude's past calls. */
-export function replayed({ days, calls, worked }: Replay): Phrase {
+export function replayed({ days, calls, worked, sessions }: Replay): Phrase {
+  if (sessions !== undefined)
+    return phrase`in the last ${days} days it would have spoken ${many(calls, 'time')}, in ${many(sessions, 'session')}`
   const stopped = phrase`in the last ${days} days it would have stopped ${many(calls, 'call')}`
   return calls ? phrase`${stopped}, of which ${worked} had succeeded` : stopped
 }

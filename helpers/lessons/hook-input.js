@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { signsOf } from '../moments.js'
-import { ancestors, checkoutOf, repositoryOf, within } from '../paths.js'
+import { ancestors, checkoutsAround, repositoryOf, topOf } from '../paths.js'
 
 // Links may go in a circle.
 const MAX_LINKS = 8
@@ -44,8 +44,9 @@ function placeOf(guard, file, cwd) {
   // A relative glob is about the project that the file is in, wherever the session started.
   const isAbsolute = [guard.path, guard.edited, guard.unlessChanged].some((glob) => glob && path.isAbsolute(glob))
   const place = isAbsolute ? cwd : file
-  const tops = [checkoutOf(place) ?? guard.project ?? cwd]
-  const isElsewhere = !isIn(guard.project ?? repositoryOf(cwd) ?? cwd, file)
+  const tops = guard.project ? [topOf(guard.project, place) ?? guard.project] : checkoutsAround(place)
+  if (!tops.length) tops.push(cwd)
+  const isElsewhere = !topOf(guard.project ?? repositoryOf(cwd) ?? cwd, file)
   return { project: projectAt(guard, place), file, tops, isElsewhere }
 }
 
@@ -53,16 +54,7 @@ function placeOf(guard, file, cwd) {
  * The guard's project, if this place is in it.
  * @type {(guard: Guard, place: string) => string | undefined}
  */
-export const projectAt = ({ project }, place) => (project && isIn(project, place) ? project : undefined)
-
-/**
- * A repository inside the project's folder is another project.
- * @type {(project: string, place: string) => boolean}
- */
-function isIn(project, place) {
-  const repository = repositoryOf(place)
-  return repository === undefined ? within(project, place) : repository === project
-}
+const projectAt = ({ project }, place) => (project && topOf(project, place) ? project : undefined)
 
 /**
  * A file as it was named, and each name that its links lead to, even to a file that is not there yet.

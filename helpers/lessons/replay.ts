@@ -1,9 +1,8 @@
 // Plays Claude's past calls to a guard, through the same code that the hook decides with.
 import type { Guard, Replay } from '../changes.ts'
 import { tilde } from '../locations.ts'
-import { advance, type Event, isKept, newProgress, type Progress, signsOf } from '../moments.js'
-import { checkoutOf, within } from '../paths.js'
-import { type Activity, type Call, DAYS, isCall, shown } from '../sources/calls.ts'
+import { advance, type Event, isKept, isProhibition, newProgress, type Progress, signsOf } from '../moments.js'
+import { type Activity, type Call, DAYS, eventOf, isCall, shown } from '../sources/calls.ts'
 import { byTime } from '../text/days.ts'
 
 const EXAMPLES = 3
@@ -75,27 +74,18 @@ function playCall(session: Session, call: Call): void {
   // A reminder hears of an edit only once it has been made.
   if (call.file && !hasRun && guard.mode === 'remind') return
 
-  const { project, command, isScripted } = call
-  const event: Event = call.file ? editIn(call, call.file) : { kind: 'try', project, command, isScripted }
+  const event = eventOf(call)
   const { signs, verdict } = play(session, event, call.agent)
   if (signs.includes('edit')) session.lastEdit = call
   if (verdict) {
     const moment = open.get(call.agent) ?? addMoment(session, call, call)
     moment.spoke ||= verdict.speaks
-    const isProhibition = guard.forbids || guard.mode !== 'remind'
-    moment.kept = isProhibition ? Boolean(verdict.kept) || !hasRun : verdict.kept
+    moment.kept = isProhibition(guard) ? Boolean(verdict.kept) || !hasRun : verdict.kept
     const mayGoOn = !hasRun || (call.file && guard.mode === 'remind')
     if (mayGoOn) open.set(call.agent, moment)
     else open.delete(call.agent)
   }
-  if (command && hasRun) play(session, { ...event, kind: 'ran', hasWorked: call.outcome === 'worked' }, call.agent)
-}
-
-function editIn({ project, cwd, isScripted }: Call, file: string): Event {
-  // If the call was made in a worktree that is gone, its folder stands for the checkout.
-  const tops = [checkoutOf(cwd) ?? cwd, project, cwd]
-  const isElsewhere = !tops.some((top) => within(top, file))
-  return { kind: 'edit', project, file, tops: [checkoutOf(file) ?? project, ...tops], isElsewhere, isScripted }
+  if (call.command && hasRun) play(session, { ...event, kind: 'ran', hasWorked: call.outcome === 'worked' }, call.agent)
 }
 
 /** Claude Code runs no Stop hook for a turn that the person interrupts. */

@@ -2,6 +2,7 @@
 import fs from 'node:fs'
 import type { Guard } from '../changes.ts'
 import { hookGuards } from '../install/guard-hooks.ts'
+import { hooksMissing, repairHooks } from '../install/hook-health.ts'
 import { updateNotice } from '../install/notice.ts'
 import { begin, commit, commitGuards } from '../journal/commit.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
@@ -36,6 +37,9 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
     updateGuards(run)
     if (run.read(guardsPath()) !== guardsBefore) hookGuards(run)
     if (run.dry) return result
+    repairHooks(run)
+    const missing = label === 'night' && hooksMissing(run)
+    if (missing) run.warn(missing)
     refreshNotice(run)
     // A night has written its own page.
     if (label !== 'night') await refreshPage(run)

@@ -40,6 +40,7 @@ export type Layer = {
   autoMemoryEnabled?: unknown
   autoMemoryDirectory?: unknown
   claudeMdExcludes?: unknown
+  disableAllHooks?: unknown
 }
 
 /** The person's, the project's and the project's local settings. A later one overrides an earlier one. */

@@ -18,9 +18,11 @@ export type ClaudeSettings = {
   [key: string]: unknown
 }
 
+export const hooksIn = (groups?: Hook[]): Hook[] => (groups ?? []).flatMap((group) => group?.hooks ?? [])
+
 export const settingsPath = (): string => claudePath('settings.json')
 export const isOurs = (hook: Hook): boolean => String(hook?.command).trimEnd().endsWith(MARK)
-/** Of dream's hooks, only those of guards have an `if`. */
+/** Of dream's hooks, only those of guards and reminders have an `if`. */
 export const isGuardHook = (hook: Hook): boolean => isOurs(hook) && Boolean(hook.if)
 
 /** The text of settings.json, or null if there is no such file. */

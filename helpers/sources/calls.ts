@@ -2,8 +2,8 @@
 import path from 'node:path'
 import type { Guard, Replay } from '../changes.ts'
 import { claudePath, tilde } from '../locations.ts'
-import { covers, runs } from '../match.js'
-import { checkoutOf } from '../paths.js'
+import { type Event, signsOf } from '../moments.js'
+import { checkoutOf, within } from '../paths.js'
 import { isExcluded } from '../projects/exclusions.ts'
 import { projectOf } from '../projects/projects.ts'
 import { sessionFiles, transcriptsIn } from '../projects/transcript-files.ts'
@@ -274,12 +274,18 @@ export function replay(guard: Guard, calls: Call[]): Replay {
   return { days: DAYS, calls: stopped.length, worked: worked.length, examples }
 }
 
-function wouldStop({ project, words, path: glob }: Guard, call: Call): boolean {
-  const { command, file } = call
-  if (project && call.project !== project) return false
-  if (!glob) return Boolean(command && words && runs(command, words))
-  if (!file) return false
+function wouldStop(guard: Guard, call: Call): boolean {
+  // This spares the look at the disk that an edit's event takes.
+  const isOtherKind = Boolean(guard.path) !== Boolean(call.file)
+  return !isOtherKind && signsOf(guard, eventOf(call)).includes('moment')
+}
+
+/** A past call, as a hook would have heard of it. */
+export function eventOf({ project, cwd, command, file, isScripted }: Call): Event {
+  if (!file) return { kind: 'try', project, command, isScripted }
   // If the call was made in a worktree that is gone, its folder stands for the checkout.
-  const checkouts = [checkoutOf(file), call.project, call.cwd]
-  return checkouts.some((top) => top && covers(glob, file, top))
+  const sessionTops = [checkoutOf(cwd) ?? cwd, project, cwd]
+  const isElsewhere = !sessionTops.some((top) => within(top, file))
+  const tops = [...new Set([checkoutOf(file) ?? project, project, cwd])]
+  return { kind: 'edit', project, file, tops, isElsewhere, isScripted }
 }

@@ -141,3 +141,24 @@ test("the real CLI's record of what it loaded proves why a rule failed", async (
     ],
   )
 })
+
+test('a path guard covers a notebook, and a link by its own name and by its target', async (t) => {
+  const { home, session } = await project(t)
+  await add(home, '--path', '*.ipynb', '--reason', 'It is frozen.')
+  await add(home, '--path', '.env', '--reason', 'It is private.')
+  const at = (name) => path.join(home.app, name)
+  const cells = [{ cell_type: 'code', id: 'a', source: 'old', metadata: {}, outputs: [] }]
+  write(at('a.ipynb'), JSON.stringify({ cells, metadata: {}, nbformat: 4, nbformat_minor: 5 }))
+  write(at('config/dev.env'), 'old')
+  fs.symlinkSync('config/dev.env', at('.env'))
+  fs.symlinkSync('src/.env', at('link'))
+  const told = await session([
+    { name: 'Read', input: { file_path: at('a.ipynb') } },
+    { name: 'NotebookEdit', input: { notebook_path: at('a.ipynb'), cell_id: 'a', new_source: 'new' } },
+    { name: 'Read', input: { file_path: at('.env') } },
+    { name: 'Edit', input: { file_path: at('.env'), old_string: 'old', new_string: 'new' } },
+    { name: 'Write', input: { file_path: at('link'), content: 'new' } },
+  ])
+  const reasons = told.map((text) => text.match(/It is (\w+)/)?.[1])
+  assert.deepEqual(reasons, [undefined, 'frozen', undefined, 'private', 'private'], told.join('\n'))
+})
