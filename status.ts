@@ -4,6 +4,7 @@ import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { listDir } from './helpers/disk.ts'
 import { gate } from './helpers/install/gate.ts'
+import { hooksMissing } from './helpers/install/hook-health.ts'
 import { readNights } from './helpers/install/nights.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
@@ -99,6 +100,8 @@ function print(run: Run, found: Status): void {
     rows.push(row('Reminder', `${color.dim(reminder.id)} ${clip(reminder.reason, REASON_CHARS)}`))
     rows.push(row('', inWords(beforeAndAfter(reminder))))
   }
+  const missing = hooksMissing(run)
+  if (missing) rows.push(row('Hooks', missing))
   rows.push(row('Spending', spendingText(run, found)))
   for (const { time, errors } of found.failures) rows.push(row('Failed', color.red(`${timeOf(time)} ${errors[0]}`)))
   rows.push(row('Log', tilde(logPath())))

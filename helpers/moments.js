@@ -16,7 +16,7 @@ const MAIN_AGENT = ''
  * @property {string} [project]
  * @property {string} [command]
  * @property {boolean} [hasWorked] The command exited 0.
- * @property {string[]} [names] The edited file, and its target if it is a link.
+ * @property {string} [file] The edited file.
  * @property {string[]} [tops] The folders at which a relative glob may start.
  * @property {boolean} [isElsewhere] The file is outside the session's project, as a plan or a scratch file is.
  * @property {boolean} [isScripted] The session was started by `claude -p`.
@@ -55,6 +55,12 @@ export const newProgress = () => ({
 /** @type {(guard: Partial<Guard>) => boolean} */
 export const hasCondition = ({ edited, unlessRan, unlessChanged }) => Boolean(edited || unlessRan || unlessChanged)
 
+/**
+ * Whether a call that runs breaks the guard's lesson.
+ * @type {(guard: Guard) => boolean}
+ */
+export const isProhibition = ({ mode, forbids }) => mode !== 'remind' || Boolean(forbids)
+
 /** @type {(guard: Guard, event: Event) => Sign[]} */
 export function signsOf(guard, event) {
   if (guard.isAuto && event.isScripted) return []
@@ -67,9 +73,9 @@ export function signsOf(guard, event) {
 }
 
 /** @type {(guard: Guard, event: Event) => Sign[]} */
-function signsOfEdit(guard, { names = [], tops = [], isElsewhere }) {
+function signsOfEdit(guard, { file = '', tops = [], isElsewhere }) {
   /** @type {(glob?: string) => boolean} */
-  const matches = (glob) => names.some((name) => tops.some((top) => glob && covers(glob, name, top)))
+  const matches = (glob) => tops.some((top) => glob && covers(glob, file, top))
   /** @type {Sign[]} */
   const signs = []
   const counts = guard.edited ? matches(guard.edited) : !isElsewhere
@@ -80,8 +86,10 @@ function signsOfEdit(guard, { names = [], tops = [], isElsewhere }) {
 }
 
 /** @type {(guard: Guard, event: Event) => Sign[]} */
-function signsOfTry({ words, unlessRan }, { command = '' }) {
-  if (!words || !runs(command, words)) return []
+function signsOfTry(guard, { command = '' }) {
+  const { words, unlessRan, reason } = guard
+  // A prohibition may name the runner to use instead, as in "Use uv run pytest", and then lets that runner through.
+  if (!words || !runs(command, words, hasCondition(guard) ? '' : reason)) return []
   if (!unlessRan) return ['moment']
   // In `npm test && git commit`, the tests will have run by the time of the commit.
   const commands = simpleCommands(command)

@@ -28,13 +28,13 @@ export function storedGlob(typed: string, project: string | null): string {
   return glob.replace(NEEDLESS_DOT_SLASH, '')
 }
 
-/** When a reminder speaks, such as "before git commit, unless CHANGELOG.md has changed". */
+/** When a reminder speaks, such as "before git commit, unless CHANGELOG.md changed". */
 export function whenItSpeaks({ words, path: glob, edited, unlessRan, unlessChanged }: Guard): Phrase {
-  let when = phrase`before Claude ends a turn with edits`
+  let when = phrase`at the end of a turn with edits`
   if (words) when = phrase`before ${words.join(' ')}`
-  if (glob) when = phrase`at an edit of ${glob}`
-  if (edited) when = phrase`${when}, once ${edited} has been edited`
-  if (unlessRan) when = phrase`${when}, unless ${unlessRan.join(' ')} has run`
-  if (unlessChanged) when = phrase`${when}, unless ${unlessChanged} has changed`
+  if (glob) when = phrase`after an edit of ${glob}`
+  if (edited) when = phrase`${when}, once ${edited} is edited`
+  if (unlessRan) when = phrase`${when}, unless ${unlessRan.join(' ')} ran`
+  if (unlessChanged) when = phrase`${when}, unless ${unlessChanged} changed`
   return when
 }

@@ -1,6 +1,7 @@
 // The frame around every run that writes: the lock, recovery before the work, and keeping all else in step after it.
 import fs from 'node:fs'
 import { hookGuards } from '../install/guard-hooks.ts'
+import { hooksMissing, repairHooks } from '../install/hook-health.ts'
 import { updateNotice } from '../install/notice.ts'
 import { begin } from '../journal/commit.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
@@ -34,6 +35,9 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
     updateGuards(run)
     if (run.read(guardsPath()) !== guardsBefore) hookGuards(run)
     if (run.dry) return result
+    repairHooks(run)
+    const missing = label === 'night' && hooksMissing(run)
+    if (missing) run.warn(missing)
     refreshNotice(run, guardsBefore ?? '')
     // A night has written its own page.
     if (label !== 'night') await refreshPage(run)

@@ -5,14 +5,14 @@ import { commitGuards } from '../journal/commit.ts'
 import { hasAgreed } from '../journal/consent.ts'
 import { reminderLine } from '../journal/learned.ts'
 import { isSaved, type Lesson, quotesAlone, repeatsOf } from '../lesson.ts'
-import { isReminder, readGuards, targetOf } from '../lessons/guards.ts'
+import { isReminder, readGuards, replayed, targetOf } from '../lessons/guards.ts'
 import { type Counts, isCountable, readCounts, recount, saveCounts, sinceSaved } from '../lessons/kept.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { type Known, prohibition, projectsOf, proposedReminder } from '../lessons/proposals.ts'
 import { momentsOf, replayReminder } from '../lessons/replay.ts'
 import { whenItSpeaks } from '../lessons/targets.ts'
 import { hasCondition } from '../moments.js'
-import { many, part, phrase } from '../phrases.ts'
+import { part, phrase } from '../phrases.ts'
 import { isExcluded } from '../projects/exclusions.ts'
 import { instructionFiles } from '../projects/instructions.ts'
 import { memoryDir } from '../projects/memory-dir.ts'
@@ -156,14 +156,13 @@ function add(run: Run, reminder: Guard): void {
 
 function offer(run: Run, lesson: Lesson, guard: Guard): void {
   const replay = replayReminder(guard, activityIn(run, guard.project))
-  const times = many(replay.calls, 'time')
   const change: Change = {
     op: { op: 'guard', guard, replay },
     lesson: lesson.id,
     text: lesson.text,
     kind: lesson.kind,
     evidence: quotesAlone(lesson),
-    doubt: phrase`for a reminder ${part(whenItSpeaks(guard))}; in the last ${replay.days} days it would have spoken ${times}`,
+    doubt: phrase`for a reminder ${part(whenItSpeaks(guard))}; ${part(replayed(replay))}`,
     key: `reminder ${guard.id}`,
   }
   for (const item of enqueue(run, lesson, [change])) {
