@@ -23,6 +23,7 @@ import { check } from './helpers/model/check.ts'
 import { type Budget, consult, type Reply } from './helpers/night/consult.ts'
 import { perform } from './helpers/night/phases.ts'
 import { sift } from './helpers/night/sift.ts'
+import { proposeForAll, saveForAll } from './helpers/night/spread.ts'
 import { agreedChores, carryOut, offer, putInReview, summary, type Visit } from './helpers/night/visit.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import { isVanished, nameOf } from './helpers/projects/projects.ts'
@@ -47,7 +48,9 @@ export async function consolidate(run: Run, lessonsOnly = false): Promise<void> 
   const places = allPlaces(run, run.project)
   if (run.yes) recordConsent(run, places)
   dropEnded(run)
+  await attempt(run, 'all projects', () => proposeForAll(run))
   await attempt(run, 'check', () => check(run, places))
+  await attempt(run, 'all projects', () => saveForAll(run))
 
   // Stores with new lessons go first, in case the day's cap stops the rest.
   const due = new Set(ledger(run).flatMap(({ due, dir }) => (due ? dir : [])))
@@ -56,6 +59,9 @@ export async function consolidate(run: Run, lessonsOnly = false): Promise<void> 
   const budget = lessonsOnly ? undefined : { tidyCalls: run.thorough ? Infinity : TIDY_CALLS }
   for (const place of [...withLessons, ...others])
     await attempt(run, `consolidate ${nameOf(place)}`, () => visitStore(run, place, due.has(place.dir), budget))
+
+  // A rule that was just saved may be one that another project has too.
+  if (withLessons.length) await attempt(run, 'all projects', () => proposeForAll(run))
 
   saveMarkers(
     run,

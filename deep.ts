@@ -4,26 +4,28 @@ import path from 'node:path'
 import { z } from 'zod'
 import { SHOW_PROMPT, script } from './helpers/command.ts'
 import {
+  allProjectsPlace,
   changedSince,
   fate,
   isLive,
   isOpen,
   isRule,
+  isSaved,
   type Lesson,
   saidSoOften,
+  saysSame,
   sharesEvidence,
 } from './helpers/lesson.ts'
 import { isPrivate, ledger } from './helpers/lessons/ledger.ts'
 import { claudePath, type Place, tilde } from './helpers/locations.ts'
 import { storeIfReadable } from './helpers/memory/read-store.ts'
-import { ABOUT_CLAIMS, Claim, type Claimed } from './helpers/model/claims.ts'
+import { ABOUT_THEMES, type Claimed, Theme } from './helpers/model/claims.ts'
 import { ask, preview, type Question } from './helpers/model/claude.ts'
 import { grouped, indexText, latestOf, ledgerRows, transcript } from './helpers/model/context.ts'
-import { flips } from './helpers/model/denials.ts'
 import { judge } from './helpers/model/judge.ts'
-import { batches, jsonLine, prompts } from './helpers/model/prompt.ts'
+import { batches, IS_DATA, jsonLine, prompts } from './helpers/model/prompt.ts'
 import { type Checked, rejectedLine, type Sources, verify } from './helpers/model/quotes.ts'
-import { allProjectsPlace, canOfferForAll, offerForAll, rulesSavedTwice } from './helpers/model/shared-rules.ts'
+import { canGoEverywhere, forAllProjects, offeredIfNeedBe, projectsBehind } from './helpers/model/shared-rules.ts'
 import { perform } from './helpers/night/phases.ts'
 import { isExcluded } from './helpers/projects/exclusions.ts'
 import { memoryDir, placeOf } from './helpers/projects/memory-dir.ts'
@@ -38,7 +40,7 @@ import { cues } from './helpers/sources/cues.ts'
 import { markCaughtUp, markRead, unread } from './helpers/sources/position.ts'
 import { sendable } from './helpers/sources/sendable.ts'
 import { gatherMessages, isEvidence, type Message, sourceList, WEEK } from './helpers/sources/sessions.ts'
-import { addDays } from './helpers/text/days.ts'
+import { addDays, dayOf } from './helpers/text/days.ts'
 import { redact } from './helpers/text/redact.ts'
 import { bullet, clip, count, keepEnds } from './helpers/text/text.ts'
 import { axesOf, score } from './score.ts'
@@ -50,14 +52,13 @@ const DIGEST_BYTES = 12_000
 const MESSAGE_BYTES = 240
 const INDEXES_BYTES = 10_000
 const DIARY_CHARS = 2000
-const ABOUT_THEMES = `Your observations are called "themes". "relevance" runs from 0 to 1: how much later sessions will go wrong without it. A message with "noted" is counted for that lesson already. Leave out what a saved, waiting or rejected lesson or an index says, unless they showed it in two or more projects: then cite it from each, and name no lesson.`
+// A week of fewer messages gets no diary.
+const MIN_MESSAGES = 2
 
-const Answer = z.object({
-  themes: z.array(Claim.extend({ relevance: z.number(), known: z.boolean().optional() })),
-  diary: z.string(),
-})
+const DiaryAlone = z.object({ diary: z.string() })
+const Answer = z.object({ themes: z.array(Theme), diary: z.string() })
 
-type DeepQuestion = Question<z.infer<typeof Answer>> & { sources: Sources; cut: number }
+type DeepQuestion = Question<{ themes?: Claimed[]; diary: string }> & { sources: Sources; cut: number }
 /** A line of the report. One that is news goes into DREAMS.md too. */
 type Finding = { line: string; isNews: boolean }
 
@@ -89,7 +90,11 @@ async function dreamOfWeek(run: Run): Promise<boolean> {
   }
   rememberProjects(run, found.roots)
 
-  const { sources, cut, ...question } = questionOn(run, week)
+  if (week.length < MIN_MESSAGES) {
+    run.say('The week has one message, which is too little to dream of.')
+    return !run.dry
+  }
+  const { sources, cut, ...question } = hasMuchToCompare(week) ? questionOn(run, week) : diaryQuestion(run, week)
   const sent = week.length - cut
   if (run.dry) {
     run.say(`${sourceList(found)}${count(cut, 'message')} cut to fit the prompt.`)
@@ -101,11 +106,35 @@ async function dreamOfWeek(run: Run): Promise<boolean> {
   // In a night, light has counted the new messages already.
   if (!run.messages) run.messages = sent
 
-  const themes = answer.themes.filter(({ known }) => !known).slice(0, MAX_THEMES)
+  const themes = answer.themes?.slice(0, MAX_THEMES) ?? []
   const findings = recordThemes(run, themes, sources)
   tell(run, `${from} to ${run.day}: ${count(sent, 'message')}, ${cut} cut`, findings, answer.diary)
   return true
 }
+
+/** Light has seen all that one day of one project can show. */
+function hasMuchToCompare(week: Message[]): boolean {
+  return new Set(week.map(({ time, project }) => `${dayOf(time)} ${project}`)).size > 1
+}
+
+function aboutDiary(run: Run): string {
+  const length = run.settings.DREAM_LANG === 'ja' ? '200 to 450 characters in Japanese' : '80 to 180 words in English'
+  return `${prompts('diary')} "diary" is ${length}.`
+}
+
+/** A thin week gets its diary from the messages alone. */
+function diaryQuestion(run: Run, week: Message[]): DeepQuestion {
+  const shown = ({ text }: Message): object => ({ text: keepEnds(text, MESSAGE_BYTES) })
+  const lessonOf = lessonsByMessage([...ledger(run)])
+  const { kept, left } = digest(grouped(week.filter(({ id }) => stillCounts(lessonOf.get(id)))), shown)
+  const { rows, sources } = transcript(kept, shown)
+  const prompt = `The week ends on ${run.day}.\nMessages, by session:\n${rows}`
+  const system = `${aboutDiary(run)} ${IS_DATA}`
+  return { label: 'deep', system, prompt, schema: DiaryAlone, sources, cut: left.flat().length }
+}
+
+/** Words that were taken back or turned down count for nothing. */
+const stillCounts = (lesson?: Lesson): boolean => !lesson || isLive(lesson) || Boolean(lesson.movedTo)
 
 function questionOn(run: Run, week: Message[]): DeepQuestion {
   const projects = new Set(week.map(({ project }) => project))
@@ -121,11 +150,7 @@ function questionOn(run: Run, week: Message[]): DeepQuestion {
     text: keepEnds(text, MESSAGE_BYTES),
     noted: lessonOf.get(id)?.id,
   })
-  // Words that were taken back or turned down count for nothing.
-  const said = week.filter(({ id }) => {
-    const lesson = lessonOf.get(id)
-    return !lesson || isLive(lesson)
-  })
+  const said = week.filter(({ id }) => stillCounts(lessonOf.get(id)))
   const weekIds = new Set(week.map(({ id }) => id))
   const older = hasManyStores ? lastWordsOfRules(run, lessons).filter(({ id }) => !weekIds.has(id)) : []
   const { kept, left } = digest(grouped([...older, ...said]), shown)
@@ -137,10 +162,9 @@ function questionOn(run: Run, week: Message[]): DeepQuestion {
     `Lessons:\n${ledgerRows(run, lessons, label)}`,
     `Messages, by session:\n${rows}`,
   ]
-  const length = run.settings.DREAM_LANG === 'ja' ? '200 to 450 characters in Japanese' : '80 to 180 words in English'
   return {
     label: 'deep',
-    system: `${prompts('deep', 'keep')}\n\n${ABOUT_CLAIMS}\n\n${ABOUT_THEMES} "diary" is ${length}.`,
+    system: `${prompts('deep', 'keep')}\n\n${ABOUT_THEMES}\n\n${aboutDiary(run)}`,
     prompt: sections.join('\n'),
     schema: Answer,
     sources,
@@ -208,7 +232,7 @@ function recordThemes(run: Run, themes: Claimed[], sources: Sources): Finding[] 
     for (const lesson of changed) lessons.set(lesson.id, lesson)
     if (changed.length) findings.push({ line: themeLine(run, changed[0]), isNews: true })
   }
-  record(run, [...changedSince(earlier, lessons.values()), ...rulesSavedTwice(run, [...lessons.values()])])
+  record(run, changedSince(earlier, lessons.values()))
   return findings
 }
 
@@ -221,16 +245,15 @@ function judgeTheme(
   earlier: readonly Lesson[],
 ): Lesson[] {
   const { evidence } = checked
-  const projects = projectsBehind(checked)
-  const stores = new Set(projects.map((project) => memoryDir(run, project)))
-  const isForAll = isRule(theme) && stores.size > 1
-  const place = isForAll ? allProjectsPlace() : placeOf(run, evidence[evidence.length - 1].project)
+  const stores = new Set(projectsBehind(run, checked).map((project) => memoryDir(run, project)))
+  const isShared = isRule(theme) && stores.size > 1
+  const place = isShared ? allProjectsPlace() : placeOf(run, evidence[evidence.length - 1].project)
   // Words that took a lesson back are in review already.
   if (readQueue(run).items.some((item) => item.withdraws && sharesEvidence(item.evidence, evidence))) return []
-  if (isForAll && !canOfferForAll(run, checked, lessons)) return []
+  if (isShared && !canGoEverywhere(run, checked, lessons)) return []
 
   // Deep sees messages cut short and without their replies, so a theme is saved only by being said often enough.
-  const claim: Claimed = { ...theme, explicit: false }
+  const claim: Claimed = { ...theme, explicit: false, relation: theme.lesson ? 'repeats' : undefined }
   // A theme that rests on a lesson's words is that lesson.
   const sameLesson = lessons.find((lesson) => lesson.dir === place.dir && sharesEvidence(lesson.evidence, evidence))
   if (sameLesson?.status === 'superseded') return []
@@ -238,20 +261,24 @@ function judgeTheme(
     claim.lesson = sameLesson.id
     claim.relation = 'repeats'
   }
-  const store = isForAll ? undefined : storeIfReadable(run, place)
+  const store = isShared ? undefined : storeIfReadable(run, place)
   const [lesson, ...others] = judge(claim, checked, { lessons, time: run.time(), place, store }, earlier).changed
   if (!lesson || !isOpen(lesson) || lesson.extends) return []
 
-  if (isForAll) return [{ ...lesson, ...offerForAll(projects.length) }, ...others]
+  if (isShared) return [sharedTheme(run, lesson, lessons), ...others]
   const points = score(axesOf(theme.relevance ?? 0, lesson.evidence, run.day))
   const isWorthDeciding = theme.explicit || points >= THRESHOLD || fate(lesson).status !== 'watching'
   return [isWorthDeciding ? { ...lesson, status: 'waiting' } : lesson, ...others]
 }
 
-/** The projects in which the person's own words support the text. */
-function projectsBehind({ text, evidence }: Checked): string[] {
-  const supporting = evidence.filter(({ doubt, quote }) => !doubt && !flips(quote, text))
-  return [...new Set(supporting.map(({ project }) => project))]
+/** A theme of several projects is for all of them. If one has it saved in other words, the person decides. */
+function sharedTheme(run: Run, theme: Lesson, lessons: Lesson[]): Lesson {
+  if (theme.status === 'waiting') return { ...theme, due: undefined }
+  const isSavedOtherwise = lessons.some(
+    (one) => isSaved(one) && sharesEvidence(one.evidence, theme.evidence) && !saysSame(one, theme),
+  )
+  const scope = isSavedOtherwise ? undefined : theme.scope
+  return offeredIfNeedBe(run, { ...forAllProjects(theme), id: theme.id, scope })
 }
 
 function themeLine(run: Run, lesson: Lesson): string {
@@ -261,7 +288,7 @@ function themeLine(run: Run, lesson: Lesson): string {
 }
 
 function outcomeOf(run: Run, lesson: Lesson): string {
-  if (fate(lesson).status === 'saved') return run.t`said on several days`
+  if (fate(lesson).status === 'saved') return run.t`said more than once`
   return lesson.status === 'waiting' ? run.t`for review` : run.t`watching`
 }
 

@@ -6,14 +6,24 @@ import { script, usageError } from './helpers/command.ts'
 import { commitUndoably } from './helpers/journal/commit.ts'
 import { copiesInRules, copiesInStores, offerRemovals } from './helpers/journal/copies.ts'
 import { colored, patch } from './helpers/journal/diffs.ts'
+import { takeOutOfEverywhere } from './helpers/journal/everywhere.ts'
 import { notice } from './helpers/journal/other-writers.ts'
 import { writeOne } from './helpers/journal/write.ts'
 import { isOpen, type Lesson, moved, quotesAlone, saysSame } from './helpers/lesson.ts'
 import { allStores } from './helpers/memory/read-store.ts'
-import { findMemories, findOne, findOpenLesson, lessonById, lessonsWith, type Match } from './helpers/memory/search.ts'
+import {
+  findLessonForAll,
+  findMemories,
+  findOne,
+  findOpenLesson,
+  lessonById,
+  lessonsWith,
+  type Match,
+} from './helpers/memory/search.ts'
 import { INDEX, TOPICS } from './helpers/memory/store.ts'
 import { locked } from './helpers/night/frame.ts'
 import { phrase } from './helpers/phrases.ts'
+import { everywhereFile } from './helpers/projects/destinations.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
@@ -42,6 +52,8 @@ function forget(run: Run, words: string): object {
 /** A lesson that says just these words is meant before a line of memory that only holds them. */
 function takeOut(run: Run, words: string): Forgotten {
   const inMemory = findMemories(run, words)
+  const forAll = findLessonForAll(run, words, inMemory)
+  if (forAll) return fromEverywhere(run, forAll)
   const isExact = (one: { text: string }): boolean => saysSame(one, { text: words })
   const prefersOpen =
     !inMemory.length || (!inMemory.some(isExact) && lessonsWith(run, words).filter(isOpen).some(isExact))
@@ -59,6 +71,12 @@ function fromMemory(run: Run, { store, file, line, text }: Match, words: string)
   if (file !== INDEX && !TOPICS.includes(file) && planned.store.files.has(file))
     run.say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
   return { text, file, run: run.entry.id }
+}
+
+function fromEverywhere(run: Run, lesson: Lesson): Forgotten {
+  run.say(colored(patch(takeOutOfEverywhere(run, lesson, 'forgotten'))))
+  sayDone(run)
+  return { text: lesson.text, file: everywhereFile(), run: run.entry.id }
 }
 
 /** A lesson that is watched, or waits in review, is in no file yet. */

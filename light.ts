@@ -6,7 +6,8 @@ import { SHOW_PROMPT, SINCE, script } from './helpers/command.ts'
 import { modified } from './helpers/disk.ts'
 import { offerMoves } from './helpers/journal/follow.ts'
 import { lossLine, notice } from './helpers/journal/other-writers.ts'
-import { changedSince, isLive, isOpen, type Lesson, newest } from './helpers/lesson.ts'
+import { changedSince, isForAll, isLive, isOpen, isSaved, type Lesson, newest } from './helpers/lesson.ts'
+import { rewrite, spotsOf } from './helpers/lessons/find-line.ts'
 import { ledger, lessonsIn } from './helpers/lessons/ledger.ts'
 import { countMessages } from './helpers/lessons/weeks.ts'
 import { expand, type Place, tilde } from './helpers/locations.ts'
@@ -14,11 +15,13 @@ import { storeIfReadable } from './helpers/memory/read-store.ts'
 import type { Store } from './helpers/memory/store.ts'
 import { ABOUT_CLAIMS, Claim, type Claimed, type Situation } from './helpers/model/claims.ts'
 import { ask, preview, type Question } from './helpers/model/claude.ts'
-import { grouped, latestOf, ledgerRows, memoryRows, transcript } from './helpers/model/context.ts'
+import { grouped, latestOf, ledgerRows, memoryRows, personalRows, transcript } from './helpers/model/context.ts'
 import { judge } from './helpers/model/judge.ts'
 import { BATCH_BYTES, batches, jsonLine, prompts } from './helpers/model/prompt.ts'
 import { rejectedLine, type Sources, verify } from './helpers/model/quotes.ts'
+import { borrowed } from './helpers/model/subject.ts'
 import { perform } from './helpers/night/phases.ts'
+import { everywhereFile } from './helpers/projects/destinations.ts'
 import { instructionFiles } from './helpers/projects/instructions.ts'
 import { barredLine, placeOf } from './helpers/projects/memory-dir.ts'
 import { isVanished, rememberProjects } from './helpers/projects/projects.ts'
@@ -49,6 +52,7 @@ import {
   sourceList,
 } from './helpers/sources/sessions.ts'
 import { addDays, byTime, dayOf, EPOCH } from './helpers/text/days.ts'
+import { factsIn } from './helpers/text/statements.ts'
 import { bullet, count, groupBy, inline } from './helpers/text/text.ts'
 
 // Weeks of messages hold more lessons than one answer does, so a catch-up asks in smaller batches.
@@ -211,15 +215,27 @@ function noticeLosses(run: Run, store?: Store): string[] {
 
 function questionOn(run: Run, { project, groups }: Batch): LightQuestion {
   const place = placeOf(run, project)
-  const rules = instructionFiles(run, project)
+  const forAll = ledger(run).filter((lesson) => isForAll(lesson) && lesson.saved)
+  const rules = withoutLessons(instructionFiles(run, project), forAll)
   const lessons = lessonsIn(run, place.dir)
   const { rows, sources } = transcript(groups, shown)
   // A saved lesson that no run of dream wrote is somebody else's line, which the model sees in its file.
-  const listed = lessons.filter((lesson) => lesson.status !== 'saved' || lesson.run)
+  const listed = [...lessons, ...forAll].filter((lesson) => lesson.status !== 'saved' || lesson.run)
+  const lessonRows = ledgerRows(run, listed) + personalRows(run, place, listed)
   const files = memoryRows(storeIfReadable(run, place), rules, lessons, groups.map(latestOf))
-  const prompt = `Files:\n${files}\nLessons:\n${ledgerRows(run, listed)}\nMessages, by session:\n${rows}`
+  const prompt = `Files:\n${files}\nLessons:\n${lessonRows}\nMessages, by session:\n${rows}`
   const system = `${prompts('light', 'keep')}\n\n${ABOUT_CLAIMS}`
   return { label: `light ${tilde(project)}`, system, prompt, schema: Answer, place, rules, sources }
+}
+
+/** The instruction files, less the lines of the `everywhere` file that the list of lessons shows or withholds. */
+function withoutLessons(rules: Map<string, string>, lessons: Lesson[]): Map<string, string> {
+  const name = tilde(everywhereFile())
+  const content = rules.get(name) ?? ''
+  const spots = lessons.filter(isSaved).flatMap((lesson) => spotsOf(content, lesson))
+  const rest = rewrite(content, spots, null)
+  const others = [...rules].filter(([file]) => file !== name)
+  return new Map(factsIn(rest).length ? [...others, [name, rest]] : others)
 }
 
 function titleOf(batch: Batch): string {
@@ -247,7 +263,7 @@ function judgeAll(run: Run, claims: Claimed[], { place, rules, sources }: LightQ
     }
     const { checked } = verdict
     const situation: Situation = { lessons: [...lessons.values()], time: run.time(), place, store, rules, written }
-    const { note, changed, offer } = judge(claim, checked, situation, earlier)
+    const { note, changed, offer } = judge(...borrowed(claim, checked, situation), situation, earlier)
     for (const lesson of changed) lessons.set(lesson.id, lesson)
     if (offer) offers.push(offer)
 

@@ -7,6 +7,7 @@ import { carriedBack } from './helpers/journal/carry.ts'
 import { commit, commitUndoably } from './helpers/journal/commit.ts'
 import { copiesInRules, offerRemovals } from './helpers/journal/copies.ts'
 import { colored, patch } from './helpers/journal/diffs.ts'
+import { undoEverywhere } from './helpers/journal/everywhere.ts'
 import { findEntry, history, OTHERS, saveEntry } from './helpers/journal/journal.ts'
 import { readNoticed } from './helpers/journal/other-writers.ts'
 import { isNightsTick, reversal } from './helpers/journal/reverse.ts'
@@ -22,6 +23,7 @@ import { INDEX, textOf } from './helpers/memory/store.ts'
 import { takingBack } from './helpers/memory/take-back.ts'
 import { locked } from './helpers/night/frame.ts'
 import { phrase } from './helpers/phrases.ts'
+import { everywhereFile } from './helpers/projects/destinations.ts'
 import { nameOf, projectOf } from './helpers/projects/projects.ts'
 import { reopen } from './helpers/review/queue.ts'
 import { tagged } from './helpers/review/review-items.ts'
@@ -33,6 +35,12 @@ type Result = { run: string | null; collisions: string[] }
 
 function undo(run: Run, id?: string): Result {
   const lesson = id && lessonById(run, id)
+  if (lesson && isSaved(lesson) && lesson.file === everywhereFile()) {
+    run.say(
+      `${colored(patch(undoEverywhere(run, lesson)))}\n${run.dry ? 'Would take back' : 'Took back'}: ${lesson.text}`,
+    )
+    return { run: run.entry.id, collisions: [] }
+  }
   if (lesson) return undoLesson(run, lesson)
   const isDreams = ({ label }: JournalEntry): boolean => label !== OTHERS && label !== 'undo'
   const entry = id ? findEntry(run, id) : history(run).find((one) => isDreams(one) && stepsToUndo(run, one).length)

@@ -24,6 +24,8 @@ export const Quote = z.object({
   part: text.optional(),
   time: text,
   session: text,
+  /** How many times Claude had spoken or acted in the session by then. Logs and released versions do not say. */
+  turn: z.number().optional(),
   project: text,
   cwd: text.optional(),
   /** Why these may not be the person's own, standing words. */
@@ -84,8 +86,8 @@ export const Op = z.discriminatedUnion('op', [
   op('forget', { file: text, line: text, isWhole: z.boolean().optional(), why: z.literal('undone').optional() }),
 
   // These reach outside a memory store, and only the person can accept them.
-  /** Adds a lesson to an instruction file. `to` names its row in projects/destinations.ts. */
-  op('claude-md', { file: text, to: maybe }),
+  /** Adds a lesson to an instruction file. `to` names its row in projects/destinations.ts. It may replace the lesson `old`. */
+  op('claude-md', { file: text, to: maybe, old: maybe }),
   /** Replaces or removes the words `old` in an instruction file. With `line`, only in that line. */
   op('amend', { file: text, old: text, line: maybe, remove: z.boolean().optional() }),
   /** Takes a store along to the folder that its project has moved to. */

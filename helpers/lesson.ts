@@ -1,7 +1,7 @@
 // What a lesson is, and the rules that say where it goes. These are plain functions of data: ledger.ts stores lessons.
 import * as z from 'zod/v3'
 import { KINDS, Op, Quote, StoredPhrase } from './changes.ts'
-import type { Place } from './locations.ts'
+import { claudePath, type Place } from './locations.ts'
 import { many, type Phrase, phrase } from './phrases.ts'
 import { gist } from './text/compare.ts'
 import { byTime, dayOf } from './text/days.ts'
@@ -9,7 +9,7 @@ import { hash } from './text/text.ts'
 
 /** The longest text of a lesson. */
 export const MAX_TEXT_CHARS = 600
-// A lesson that was never stated as one is saved once it is asked for in this many sessions, on as many days.
+// A lesson that was never stated as one is saved once it is asked for this many times.
 const TIMES = 2
 const KEEP_QUOTES = 20
 
@@ -148,10 +148,16 @@ export function fate(lesson: Lesson): Fate {
 
 const costOf = ({ sessions, error }: Stumble): Phrase => phrase`it failed in ${many(sessions, 'session')}: "${error}"`
 
-function recurs(evidence: Quote[]): boolean {
-  const distinct = (of: (quote: Quote) => string): number => new Set(evidence.map(of)).size
-  return distinct(({ session }) => session) >= TIMES && distinct(({ time }) => dayOf(time)) >= TIMES
-}
+/** Two messages are two requests if Claude did some work between them. Where that is not known, they need two sessions or days. */
+export const occasionOf = ({ session, turn, time }: Pick<Quote, 'session' | 'turn' | 'time'>): string =>
+  `${session} ${turn ?? dayOf(time)}`
+
+const recurs = (evidence: Quote[]): boolean => new Set(evidence.map(occasionOf)).size >= TIMES
+
+/** Where the ledger keeps a lesson that is for all projects. */
+export const allProjectsPlace = (): Place => ({ dir: claudePath(), project: null })
+export const isForAll = ({ dir }: Place): boolean => dir === claudePath()
+export const isPersonal = ({ scope }: Lesson): boolean => scope === 'person' || scope === 'everywhere'
 
 /** Whether it would take the place of something that Claude is told now. */
 export const isChange = ({ op, outdates }: Lesson): boolean => op?.op === 'supersede' || Boolean(outdates)

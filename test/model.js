@@ -7,7 +7,7 @@ import path from 'node:path'
 const RULE = /always|never|from now on|今後|必ず|禁止/i
 const HINT = /prefer|decided|好き|決め/i
 
-const PHASES = { themes: 'deep', operations: 'consolidate', objections: 'check' }
+const PHASES = { themes: 'deep', diary: 'deep', operations: 'consolidate', objections: 'check' }
 const DEFAULTS = {
   check: () => ({ objections: [] }),
   light: ({ messages }) => ({

@@ -6,15 +6,19 @@ import { stands } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { plan } from '../memory/edit.ts'
 import { ruleStep } from '../memory/rule-edits.ts'
+import { lessonById } from '../memory/search.ts'
 import { type Phrase, phrase, reasonOf } from '../phrases.ts'
+import { everywhereFile } from '../projects/destinations.ts'
 import type { Item } from '../review/review-items.ts'
 import type { Run } from '../run.ts'
 import type { Step } from '../steps.ts'
 import { commit, commitGuards } from './commit.ts'
 import { colored, patch } from './diffs.ts'
+import { absorbCopies } from './everywhere.ts'
 import { move, stillStands } from './follow.ts'
 import { saveEntry } from './journal.ts'
 import { readNoticed } from './other-writers.ts'
+import { savedAt } from './transitions.ts'
 import { write } from './write.ts'
 
 /** `notes` say what was done. There are none if memory said it already. */
@@ -80,30 +84,35 @@ function outsideStore(run: Run, item: Item, op: OutsideOp): Result {
   }
 }
 
-function inRuleFile(run: Run, item: Item, op: OpOf<'claude-md' | 'amend'>): Result {
+export function inRuleFile(run: Run, item: Item, op: OpOf<'claude-md' | 'amend'>): Result {
   let step: Step
   try {
     step = ruleStep(run, item, op)
   } catch (error) {
     return refused(reasonOf(error))
   }
+  const proposed = lessonById(run, item.id)
   const [edit] = step.edits
   const file = path.join(step.dir, edit.file)
   const lessons = ledger(run).flatMap((before) => {
-    if (before.id === item.id) return { before, after: savedIn(run, { ...before, text: item.text }, file) }
+    if (before.id === item.id)
+      return { before, after: savedIn(run, { ...before, text: item.text, replaced: op.old }, file) }
     const isGone =
       isSaved(before) && before.file === file && stands(edit.before ?? '', before) && !stands(edit.after ?? '', before)
-    return isGone ? { before, after: moved(before, 'superseded', run.time()) } : []
+    // A fuller wording outdates nothing, and takes over the guards of the old one.
+    const movedTo = item.tag === 'lesson' && !proposed?.outdates ? item.id : undefined
+    return isGone ? { before, after: { ...moved(before, 'superseded', run.time()), movedTo } } : []
   })
   commit(run, { ...step, lessons })
-  return applied(step.notes)
+  const moves = proposed && file === everywhereFile() ? absorbCopies(run, proposed) : []
+  return applied([...step.notes, ...moves])
 }
 
 /** A waiting lesson once it is in an instruction file. */
 export const savedIn = (run: Run, lesson: Lesson, file: string): Lesson => ({
   ...moved(lesson, 'saved', run.time()),
   file,
-  saved: run.time(),
+  saved: savedAt(run),
   op: undefined,
   doubt: undefined,
 })

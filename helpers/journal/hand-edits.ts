@@ -3,11 +3,12 @@
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { modified } from '../disk.ts'
-import { isSaved, type Lesson, untilAfterRewording } from '../lesson.ts'
-import { findLine, keyOf, type Spot, spotsOf, type Taken, takenBy, wordsAt } from '../lessons/find-line.ts'
+import { isSaved, type Lesson, moved, untilAfterRewording } from '../lesson.ts'
+import { findLine, keyOf, type Spot, spotsOf, stands, type Taken, takenBy, wordsAt } from '../lessons/find-line.ts'
 import { ledger, lessonsIn } from '../lessons/ledger.ts'
 import { DESCRIPTION } from '../memory/notes.ts'
 import { INDEX } from '../memory/store.ts'
+import { everywhereFile } from '../projects/destinations.ts'
 import { record } from '../review/queue.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
 import type { Edit } from '../steps.ts'
@@ -83,5 +84,12 @@ export function followRuleFiles(run: Run): void {
   const changed = Object.keys(files).filter((file) => file in known && known[file] !== files[file])
   const edits = changed.map((file) => ({ file, before: known[file], after: files[file] }))
   for (const dir of new Set(lessons.map(({ dir }) => dir))) followRewordings(run, dir, edits)
+  // dream keeps this one file, so a line that has left it was deleted on purpose.
+  const kept = files[everywhereFile()]
+  const deleted = ledger(run).filter((one) => isSaved(one) && one.file === everywhereFile() && !stands(kept, one))
+  record(
+    run,
+    deleted.map((one) => moved(one, 'rejected', run.time(), 'deleted')),
+  )
   run.saveState(RULE_FILES, { files })
 }

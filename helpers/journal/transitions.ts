@@ -92,6 +92,8 @@ function afterSaving({ run, store, all }: Context, { change, file, op }: Applied
     evidence: joined(...[heir, ...same].map(quotesAlone)),
     replaced: replacedWords === text ? undefined : replacedWords,
     until,
+    remind: proposed?.remind ?? heir.remind,
+    needsGoAhead: proposed?.needsGoAhead ?? heir.needsGoAhead,
     suspends: until && old !== undefined ? ruleBehind(all, file, old, heir) : heir.suspends,
     op: undefined,
     doubt: undefined,
@@ -102,12 +104,15 @@ function afterSaving({ run, store, all }: Context, { change, file, op }: Applied
     lesson.run = heir.run
     lesson.due = heir.due
   } else {
-    // A night for a past DATE saves as of that day, so that later words count as repeats.
-    lesson.saved = new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
+    lesson.saved = savedAt(run)
     lesson.cause = undefined
   }
   return [...same.filter(isOpen).map((one) => moved(one, 'superseded', time)), lesson]
 }
+
+/** A night for a past DATE saves as of that day, so that later words count as repeats. */
+export const savedAt = (run: Run): string =>
+  new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
 
 /** The rule that holds again when a lesson that was written over `old` ends, or '' for none. */
 function ruleBehind(all: Lesson[], file: string | undefined, old: string, heir: Lesson): string {

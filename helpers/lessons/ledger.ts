@@ -1,7 +1,8 @@
 // The ledger: every lesson, with its quotes, in lessons.json. The quotes outlive the transcripts that they came from.
 // A command reads it once. Each change is written at once, so that no reading position is ever ahead of it.
 import * as z from 'zod/v3'
-import { isForGood, isLive, isOpen, Lesson, newest, quotesAlone } from '../lesson.ts'
+import type { Quote } from '../changes.ts'
+import { isForAll, isForGood, isLive, isOpen, isSaved, Lesson, newest, quotesAlone } from '../lesson.ts'
 import type { Place } from '../locations.ts'
 import { within } from '../paths.js'
 import { excluded, isExcluded } from '../projects/exclusions.ts'
@@ -82,8 +83,16 @@ function withoutOldest(run: Run, all: Lesson[]): Lesson[] {
   return all.filter((one) => !dropped.has(one) && !wasDraft(one))
 }
 
+/** Whether a quote is from a folder that has been excluded since, or whose settings now keep dream out. */
+export const isWithheld = (run: Run, { project, cwd = project }: Quote): boolean =>
+  isExcluded(run, project) || isExcluded(run, cwd) || Boolean(whyBarred(run, project))
+
 /** Whether a lesson must stay out of every prompt. */
-export function isPrivate(run: Run, { evidence, stumble, status, project: own }: Lesson): boolean {
+export function isPrivate(run: Run, lesson: Lesson): boolean {
+  const { evidence, stumble, status, project: own } = lesson
+  // A saved lesson for all projects is withheld only if nothing is left that it could have come from.
+  if (isForAll(lesson) && isSaved(lesson))
+    return evidence.length > 0 && evidence.every((quote) => isWithheld(run, quote))
   // A stumble is the output of tools, which is sent only once the person has put it in memory.
   if (stumble && status !== 'saved' && !evidence.length) return true
   return evidence.some(({ project, cwd }) => {

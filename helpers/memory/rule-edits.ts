@@ -27,8 +27,8 @@ export function obstacle(
   text: string,
   isPersonal = file === globalClaudeMd(),
 ): Phrase | undefined {
-  // dream makes a .claude/rules folder if need be, but never the project's own folder.
-  const folder = path.dirname(file).replace(/\/\.claude\/rules$/, '')
+  // dream makes a rules folder if need be, but never the project's own folder.
+  const folder = path.dirname(file).replace(/(\/\.claude)?\/rules$/, '')
   if (!fs.existsSync(folder)) return phrase`${folder} does not exist`
   if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
   if (wouldSwitchOffAgentsMd(file)) return phrase`making ${tilde(file)} would stop Claude Code from reading AGENTS.md`
@@ -52,8 +52,11 @@ export function ruleStep(run: Run, rule: Rule, op: OpOf<'claude-md' | 'amend'>):
   // If the file is still to be made, its name is chosen again: an AGENTS.md may have come since this was offered.
   const file = op.op === 'claude-md' && !isThere(op.file) ? (destination.fileOf(project) ?? op.file) : op.file
   const before = run.read(file)
-  const { note, after } =
-    op.op === 'amend' ? amending(run, before ?? '', text, op) : adding(run, file, text, destination)
+  // A lesson whose old wording has left the file is still a lesson.
+  const replaces = op.op === 'amend' || (op.old && stands(before ?? '', { text: op.old }))
+  const { note, after } = replaces
+    ? amending(run, before ?? '', text, { ...op, op: 'amend', old: op.old ?? '' })
+    : adding(run, file, text, destination)
   const edit = { file: path.basename(file), before, after }
   return { dir: path.dirname(file), project, outside: true, notes: [note], edits: [edit] }
 }

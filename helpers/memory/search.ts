@@ -5,6 +5,7 @@ import { isOpen, isSaved, type Lesson, saysSame } from '../lesson.ts'
 import { spotsOf, takenBy, wordsAt } from '../lessons/find-line.ts'
 import { ledger, lessonsIn } from '../lessons/ledger.ts'
 import { claudePath, type Place, tilde } from '../locations.ts'
+import { everywhereFile } from '../projects/destinations.ts'
 import { memoryDir } from '../projects/memory-dir.ts'
 import { projectOf } from '../projects/projects.ts'
 import type { Run } from '../run.ts'
@@ -104,6 +105,20 @@ export function findOpenLesson(run: Run, words: string): Lesson | undefined {
     words,
     open.map((lesson) => ({ ...lesson, where: lesson.id, lesson })),
   )?.lesson
+}
+
+/** The one saved lesson for all projects that is meant, if any. Throws if the words may mean a line of memory as well. */
+export function findLessonForAll(run: Run, words: string, inMemory: Match[]): Lesson | undefined {
+  const lessons = lessonsWith(run, words).filter((one) => isSaved(one) && one.file === everywhereFile())
+  if (!lessons.length) return undefined
+  const candidates: (Candidate & { lesson?: Lesson })[] = [
+    ...lessons.map((lesson) => ({ ...lesson, where: tilde(everywhereFile()), lesson })),
+    // These get no preference for being the current project's, as a lesson for all is this project's too.
+    ...inMemory
+      .filter((match) => !lessons.some((lesson) => saysSame(lesson, match)))
+      .map((match) => ({ dir: match.store.dir, project: null, text: match.text, where: where(match) })),
+  ]
+  return theOne(run, words, candidates)?.lesson
 }
 
 type Candidate = Place & { text: string; where: string }

@@ -1,13 +1,15 @@
 // All that light and deep show the model: messages, the ledger, memory and instruction files, each within its limit.
 import dayjs from 'dayjs'
-import { isForGood, isLive, type Lesson } from '../lesson.ts'
+import { isForAll, isForGood, isLive, isPersonal, type Lesson } from '../lesson.ts'
 import { keyOf, rewrite, spotsIn, takenBy, wordsAt } from '../lessons/find-line.ts'
-import { isPrivate } from '../lessons/ledger.ts'
+import { isPrivate, isWithheld, ledger } from '../lessons/ledger.ts'
+import type { Place } from '../locations.ts'
 import { load } from '../memory/load-limit.ts'
 import { INDEX, notes, type Store, textOf } from '../memory/store.ts'
 import type { Run } from '../run.ts'
-import type { Message } from '../sources/sessions.ts'
-import { shared, terms } from '../text/compare.ts'
+import { type Message, WEEK } from '../sources/sessions.ts'
+import { gist, shared, terms } from '../text/compare.ts'
+import { dayOf } from '../text/days.ts'
 import { frontmatter } from '../text/markdown.ts'
 import { redact } from '../text/redact.ts'
 import { factsIn } from '../text/statements.ts'
@@ -16,6 +18,7 @@ import { batches, jsonLine } from './prompt.ts'
 import type { Sources } from './quotes.ts'
 
 const LEDGER_BYTES = 30_000
+const PERSONAL_BYTES = 4000
 const INDEX_BYTES = 30_000
 const NOTE_BYTES = 2000
 const NOTES_BYTES = 8000
@@ -66,7 +69,10 @@ export function transcript(
       messageNumber++
       const id = `m${messageNumber}`
       const times = group.length > 1 ? group.length : undefined
-      rows.push(jsonLine({ id, ...shown(message), times }))
+      const otherDays = [...new Set(group.map(({ time }) => dayOf(time)))].filter((day) => day !== dayOf(message.time))
+      rows.push(
+        jsonLine({ id, ...shown(message), times, alsoOn: otherDays.length ? otherDays.slice(-WEEK) : undefined }),
+      )
       sources.set(id, group)
       sources.set(message.id, group)
     }
@@ -145,4 +151,16 @@ function noteRows(store: Store, lessons: Lesson[], messages: Message[]): string 
   const nearestFirst = candidates.sort((a, b) => b.nearness - a.nearness)
   const rows = nearestFirst.map(({ file, body }) => fileRow(file, body, NOTE_BYTES))
   return firstThatFit(rows, NOTES_BYTES)
+}
+
+/** The personal lessons of other projects, so that the model can tell when the person gives one here too. */
+export function personalRows(run: Run, here: Place, listed: Lesson[]): string {
+  const known = new Set(listed.map(({ text }) => gist(text)))
+  const isCandidate = (one: Lesson): boolean =>
+    isPersonal(one) && isLive(one) && one.dir !== here.dir && !isForAll(one) && !known.has(gist(one.text))
+  const others = ledger(run).filter((one) => isCandidate(one) && !one.evidence.some((quote) => isWithheld(run, quote)))
+  const rows = others
+    .reverse()
+    .map(({ id, text }) => jsonLine({ lesson: id, status: 'in another project', says: redact(text) }))
+  return batches(rows, String, PERSONAL_BYTES)[0]?.join('') ?? ''
 }

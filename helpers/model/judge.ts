@@ -7,9 +7,11 @@
 import { isAbsolute } from 'node:path'
 import { chore, type Op, type Quote } from '../changes.ts'
 import {
+  isForAll,
   isForGood,
   isLive,
   isOpen,
+  isPersonal,
   joined,
   type Lesson,
   moved,
@@ -24,6 +26,7 @@ import { tilde } from '../locations.ts'
 import { dateOf, writtenOn } from '../memory/line-dates.ts'
 import { INDEX, textOf } from '../memory/store.ts'
 import { part, phrase } from '../phrases.ts'
+import { everywhereFile } from '../projects/destinations.ts'
 import { WEEK } from '../sources/sessions.ts'
 import { fold, gist } from '../text/compare.ts'
 import { addDays, dayOf } from '../text/days.ts'
@@ -35,6 +38,7 @@ import type { Claimed, Relation, Ruling, Situation } from './claims.ts'
 import { flips } from './denials.ts'
 import { doubtOf, TIME, unsaid } from './doubts.ts'
 import type { Checked } from './quotes.ts'
+import { forAllProjects } from './shared-rules.ts'
 import { citedSpot, ownLessons, subjectOf } from './subject.ts'
 
 // One message may replace this many lines with nobody watching.
@@ -46,7 +50,7 @@ const nothing = (note: string): Ruling => ({ note, changed: [] })
 
 /** `earlier` is the ledger as it was before this answer. */
 export function judge(claim: Claimed, checked: Checked, situation: Situation, earlier: readonly Lesson[]): Ruling {
-  const known = earlier.filter(({ dir }) => dir === situation.place.dir)
+  const known = earlier.filter((one) => one.dir === situation.place.dir || (isForAll(one) && one.saved))
   const isKnown = (quote: Quote): boolean => known.some((one) => sharesEvidence(one.evidence, [quote]))
   if (checked.evidence.every(isKnown)) return nothing('Noted before')
 
@@ -59,6 +63,10 @@ export function judge(claim: Claimed, checked: Checked, situation: Situation, ea
   if (!about || about.status === 'superseded')
     return unheardOf({ ...fresh, outdates: citedRule ? [citedRule] : undefined }, situation)
   if (about.status === 'rejected') return turnedDown(about, fresh, relation)
+
+  // A personal change to a lesson for all projects is for all of them. Any other is an exception in this project.
+  if (about.file === everywhereFile() && isPersonal(fresh) && isSureChange(about, fresh, relation))
+    return changedForAll(about, fresh, relation)
 
   if (relation === 'repeats' || relation === 'extends') {
     const isLater = newest(fresh.evidence) >= newest(about.evidence)
@@ -99,6 +107,9 @@ function lessonOf(claim: Claimed, { text, evidence, said }: Checked, { place, ti
     until: isLastDay ? until : undefined,
     stop: command || path ? { command, path } : undefined,
     widens: claim.widens || undefined,
+    scope: claim.scope,
+    remind: claim.remind,
+    needsGoAhead: claim.needsGoAhead,
     op: { op: 'add', title: isTitle && title ? title : undefined, why: isReason ? why : undefined },
   })
 }
@@ -152,6 +163,9 @@ function grown(about: Lesson, fresh: Lesson, said: string, isReworded: boolean):
     doubt: (keepsDoubt ? about.doubt : undefined) ?? doubtOf(text, known, fresh.evidence),
     explicit: about.explicit || (fresh.explicit && fresh.evidence.some(({ doubt }) => !doubt)),
     widens: about.widens || fresh.widens,
+    scope: fresh.scope === 'everywhere' || isReworded ? fresh.scope : about.scope,
+    remind: fresh.remind ?? about.remind,
+    needsGoAhead: about.needsGoAhead || fresh.needsGoAhead,
     due: true,
     checked: undefined,
   }
@@ -168,7 +182,15 @@ function dropsNothing(about: Lesson, fresh: Lesson): boolean {
 function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, store, time }: Situation): Ruling {
   const end = (lesson: Lesson): Lesson => moved(lesson, 'superseded', time)
   const evidence = joined(about.evidence, fresh.evidence)
-  const counted = { ...about, evidence, due: true, stop: fresh.stop ?? about.stop }
+  const counted = {
+    ...about,
+    evidence,
+    due: true,
+    stop: fresh.stop ?? about.stop,
+    scope: fresh.scope === 'everywhere' ? fresh.scope : (about.scope ?? fresh.scope),
+    remind: fresh.remind ?? about.remind,
+    needsGoAhead: about.needsGoAhead || fresh.needsGoAhead,
+  }
   // They went back to it, so what they said against it in between is over.
   const isBetween = (one: Lesson): boolean => !one.extends && newest(one.evidence) < newest(fresh.evidence)
   const settled = [counted, ...replacing(lessons, about).filter(isBetween).map(end)]
@@ -180,6 +202,23 @@ function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, st
   const op = { op: 'supersede', file: about.file, old: about.text } as const
   const draft = { ...fresh, explicit: true, extends: about.id, op }
   return { note: 'Extended', changed: [draft, ...settled, ...olderDrafts.map(end)] }
+}
+
+function isSureChange(about: Lesson, fresh: Lesson, relation: Relation): boolean {
+  if (newest(fresh.evidence) <= newest(about.evidence) || fresh.until) return false
+  return (
+    relation === 'replaces' || (relation === 'extends' && !flips(about.text, fresh.text) && dropsNothing(about, fresh))
+  )
+}
+
+/** The new wording is a lesson for all projects too, and takes the old one's line. */
+function changedForAll(about: Lesson, fresh: Lesson, relation: Relation): Ruling {
+  const lesson = forAllProjects(fresh, about.text)
+  if (relation === 'replaces') return { note: 'Replaces', changed: [{ ...lesson, outdates: [about.text] }] }
+  return {
+    note: 'Extended',
+    changed: [{ ...lesson, explicit: true, evidence: joined(about.evidence, fresh.evidence) }],
+  }
 }
 
 /** The open lessons that are to take the place of these saved words, or of a part of them. */

@@ -1,6 +1,6 @@
 // Checks what the model claims against what the person typed. Nothing becomes a lesson without passing here.
 import type { Quote } from '../changes.ts'
-import { isRule, joined, type Lesson, MAX_TEXT_CHARS } from '../lesson.ts'
+import { isRule, joined, type Lesson, MAX_TEXT_CHARS, occasionOf } from '../lesson.ts'
 import type { Message } from '../sources/sessions.ts'
 import { fold, isUnspaced, terms } from '../text/compare.ts'
 import { absolute } from '../text/dates.ts'
@@ -67,7 +67,7 @@ export function verify(claim: Cited, sources: Sources): Verdict {
       continue
     }
     const doubt = doubtOfQuote(quote, message.text, text)
-    for (const copy of oncePerSessionDay(copies)) quotes.push(asEvidence(quote, copy, message, copy.doubt ?? doubt))
+    for (const copy of oncePerOccasion(copies)) quotes.push(asEvidence(quote, copy, message, copy.doubt ?? doubt))
     // A lesson may take no detail from words that are in doubt.
     if (!message.doubt && !doubt) said.push(message.text, contextOf(message))
   }
@@ -104,17 +104,17 @@ function sentenceOf(quote: string, message: string): string {
   return oneLine(stretch(first, last))
 }
 
-/** The same words count once for each day of a session, however often they were typed. */
-function oncePerSessionDay(copies: Message[]): Message[] {
-  const latest = new Map(copies.map((copy) => [copy.session + dayOf(copy.time), copy]))
+/** The same words count again only after Claude has done some work. */
+function oncePerOccasion(copies: Message[]): Message[] {
+  const latest = new Map(copies.map((copy) => [occasionOf(copy), copy]))
   return [...latest.values()]
 }
 
 /** `shown` is the one among identical messages that the model saw, and `copy` is the one that is counted. */
 function asEvidence(cited: string, copy: Message, shown: Message, doubt: string | undefined): Quote {
-  const { id, time, session, project, cwd } = copy
+  const { id, time, session, turn, project, cwd } = copy
   const sentence = sentenceOf(cited, shown.text)
-  const quote: Quote = { id, quote: sentence, time, session, project, cwd }
+  const quote: Quote = { id, quote: sentence, time, session, turn, project, cwd }
   if (oneLine(cited) !== sentence) quote.part = oneLine(cited)
   if (doubt) quote.doubt = doubt
   quote.message = { text: shown.text, context: contextOf(shown) }

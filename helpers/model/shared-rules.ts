@@ -1,53 +1,138 @@
-// Offers a rule that the person gave in several projects for ~/.claude/CLAUDE.md, where it holds in all of them.
-
-import { isForGood, isRule, joined, type Lesson, newLesson, saysSame, sharesEvidence } from '../lesson.ts'
-import { claudePath, type Place, tilde } from '../locations.ts'
+// Lessons for all projects. Each is a lesson of its own, made from those that the person gave in one or more projects.
+// It is saved in the `everywhere` file unattended only if it is about the person, and otherwise offered.
+import path from 'node:path'
+import { hasAgreed } from '../journal/consent.ts'
+import {
+  allProjectsPlace,
+  fate,
+  isForAll,
+  isForGood,
+  isLive,
+  isPersonal,
+  isRule,
+  isSaved,
+  joined,
+  type Lesson,
+  newLesson,
+  saysSame,
+  sharesEvidence,
+} from '../lesson.ts'
+import { stands } from '../lessons/find-line.ts'
+import { isPrivate, isWithheld, ledger } from '../lessons/ledger.ts'
+import { tilde } from '../locations.ts'
 import { obstacle } from '../memory/rule-edits.ts'
-import { many, phrase } from '../phrases.ts'
-import { isExcluded } from '../projects/exclusions.ts'
+import { has } from '../memory/search.ts'
+import { many, part, phrase } from '../phrases.ts'
+import { everywhereFile } from '../projects/destinations.ts'
+import { firstCommit } from '../projects/identity.ts'
 import { globalClaudeMd } from '../projects/instructions.ts'
-import type { Run } from '../run.ts'
+import { memoryDir } from '../projects/memory-dir.ts'
+import { type Run, unlessUnreadable } from '../run.ts'
 import { gist } from '../text/compare.ts'
-import { groupBy } from '../text/text.ts'
-import type { Checked } from './quotes.ts'
+import { clip, groupBy } from '../text/text.ts'
+import { flips } from './denials.ts'
 
-/** Where the ledger keeps a lesson that is for all projects. */
-export const allProjectsPlace = (): Place => ({ dir: claudePath(), project: null })
+// A path, an address or a host name belongs to some one project, client or machine.
+const PLACE_NAME =
+  /(^|[\s`"'(])[~.]?\/\w|\w\/\w+[./]\w|:\/\/|\w@\w|\d+\.\d+\.\d+\.\d+|\w\.(com|net|org|io|dev|jp|local|internal)\b/i
 
-const isForAll = (lesson: Lesson): boolean => lesson.dir === claudePath()
-
-/** A rule is not offered if the file cannot take it, or if the person has turned it down for good anywhere. */
-export function canOfferForAll(run: Run, rule: Checked, lessons: Lesson[]): boolean {
-  if (obstacle(run, globalClaudeMd(), rule.text)) return false
-  return !lessons.some((lesson) => isForGood(lesson) && saysSame(lesson, rule))
+/** A lesson for all projects. `old` is the lesson of that file whose place it takes. */
+export function forAllProjects(lesson: Lesson, old?: string): Lesson {
+  const op = { op: 'claude-md', file: everywhereFile(), to: 'everywhere', old } as const
+  return newLesson(allProjectsPlace(), lesson.text, lesson.time, {
+    ...carriedOver(lesson),
+    evidence: lesson.evidence,
+    op,
+    due: true,
+  })
 }
 
-/** The fields that put a lesson in review as an addition to that file. */
-export function offerForAll(projectCount: number): Partial<Lesson> {
+/** What the model said of a lesson, and what code doubts, hold wherever it goes. */
+function carriedOver({
+  kind,
+  scope,
+  explicit,
+  widens,
+  relevance,
+  remind,
+  needsGoAhead,
+  stop,
+  doubt,
+  isOld,
+}: Lesson): Partial<Lesson> {
+  return { kind, scope, explicit, widens, relevance, remind, needsGoAhead, stop, doubt, isOld }
+}
+
+/** The projects in which the person's own words support a lesson. Clones of one repository count as one. */
+export function projectsBehind(run: Run, { text, evidence }: Pick<Lesson, 'text' | 'evidence'>): string[] {
+  const supporting = evidence.filter((quote) => !quote.doubt && !flips(quote.quote, text) && !isWithheld(run, quote))
+  const projects = [...new Set(supporting.map(({ project }) => project))]
+  if (projects.length < 2) return projects
+  return [...groupBy(projects, firstCommitOrPath).values()].map(([project]) => project)
+}
+
+const firstCommitOrPath = (project: string): string => firstCommit(project) ?? project
+
+/** The lesson with the doubt that makes it an offer, unless it may be saved unattended. */
+export function offeredIfNeedBe(run: Run, lesson: Lesson): Lesson {
+  if (mayGoUnattended(run, lesson)) return lesson
+  const file = tilde(everywhereFile())
+  const old = lesson.op?.op === 'claude-md' ? lesson.op.old : undefined
+  const where = old
+    ? phrase`for ${file}, which still says "${clip(old, 80)}"`
+    : phrase`for ${file}, since you said it in ${many(projectsBehind(run, lesson).length, 'project')}`
   return {
-    op: { op: 'claude-md', file: globalClaudeMd() },
-    doubt: phrase`for ${tilde(globalClaudeMd())}, since you said it in ${many(projectCount, 'project')}`,
+    ...lesson,
+    doubt: lesson.doubt ? phrase`${where}; ${part(lesson.doubt)}` : where,
     status: 'waiting',
     due: undefined,
   }
 }
 
-/** An offer for each rule that several projects have saved word for word. Finding those takes no model. */
-export function rulesSavedTwice(run: Run, lessons: Lesson[]): Lesson[] {
-  const offered = lessons.filter(isForAll)
-  const candidates = lessons.filter((lesson) => isForAll(lesson) || (lesson.status === 'saved' && isRule(lesson)))
-  const offers: Lesson[] = []
-  for (const twins of groupBy(candidates, ({ text }) => gist(text)).values()) {
-    if (twins.length < 2) continue
-    const [rule] = twins
-    const quotes = joined(...twins.map((twin) => twin.evidence))
-    const evidence = quotes.filter(({ project }) => !isExcluded(run, project))
-    const projectCount = new Set(evidence.map(({ project }) => project)).size
-    if (projectCount < 2) continue
-    const isOffered = offered.some((lesson) => saysSame(lesson, rule) || sharesEvidence(lesson.evidence, evidence))
-    if (isOffered || obstacle(run, globalClaudeMd(), rule.text)) continue
-    const fields = { kind: rule.kind, evidence, ...offerForAll(projectCount) }
-    offers.push(newLesson(allProjectsPlace(), rule.text, run.time(), fields))
-  }
-  return offers
+function mayGoUnattended(run: Run, lesson: Lesson): boolean {
+  const { DREAM_REMIND, DREAM_APPLY } = run.settings
+  if (DREAM_REMIND !== 'auto' || DREAM_APPLY !== 'auto' || !isPersonal(lesson) || fate(lesson).status !== 'saved')
+    return false
+  const projects = [...new Set(lesson.evidence.map(({ project }) => project))]
+  const mayWriteIn = (project: string): boolean => hasAgreed(run, memoryDir(run, project) ?? '')
+  const namesProject = projects.some((project) => has(lesson.text, path.basename(project)))
+  return projects.every(mayWriteIn) && !namesProject && !PLACE_NAME.test(lesson.text)
+}
+
+/** A rule is not proposed if the file cannot take it, or if the person has turned it down for good anywhere. */
+export function canGoEverywhere(run: Run, rule: { text: string }, lessons: readonly Lesson[]): boolean {
+  if (obstacle(run, everywhereFile(), rule.text, true)) return false
+  if (stands(unlessUnreadable(run, globalClaudeMd()) ?? '', rule)) return false
+  return !lessons.some((lesson) => isForGood(lesson) && saysSame(lesson, rule))
+}
+
+/**
+ * The lessons for all projects that the ledger calls for. That takes no model: light gives a lesson the very text of
+ * the one that it repeats from another project.
+ */
+export function proposals(run: Run): Lesson[] {
+  const all = ledger(run)
+  const known = all.filter(isForAll)
+  const mayMove = (one: Lesson): boolean =>
+    !isForAll(one) && (isPersonal(one) ? isLive(one) : isSaved(one) && isRule(one)) && !one.until && !one.extends
+  return [...groupBy(all.filter(mayMove), ({ text }) => gist(text)).values()].flatMap((same) => {
+    const saidForAll = same.some(({ scope, explicit }) => scope === 'everywhere' && explicit)
+    if (same.length < 2 && !saidForAll) return []
+    const twins = same.filter((one) => !isPrivate(run, one) && one.evidence.length)
+    if (!twins.length) return []
+    const [first] = twins
+    const evidence = joined(...twins.map((twin) => twin.evidence))
+    if (known.some((one) => saysSame(one, first) || sharesEvidence(one.evidence, evidence))) return []
+    const rule: Lesson = {
+      ...first,
+      evidence,
+      time: run.time(),
+      explicit: true,
+      scope: twins.every(isPersonal) ? first.scope : undefined,
+      widens: twins.some(({ widens }) => widens) || undefined,
+      doubt: twins.find(({ doubt }) => doubt)?.doubt,
+    }
+    const isCalledFor = twins.some(({ scope }) => scope === 'everywhere') || projectsBehind(run, rule).length > 1
+    return isCalledFor && canGoEverywhere(run, rule, all) ? forAllProjects(rule) : []
+  })
 }

@@ -1,6 +1,16 @@
 // Works out which lesson, or which line of memory or of an instruction file, a claim is about.
 import dayjs from 'dayjs'
-import { isForGood, isSaved, type Lesson, MAX_TEXT_CHARS, newLesson, saysSame, sharesEvidence } from '../lesson.ts'
+import {
+  isForAll,
+  isForGood,
+  isPersonal,
+  isSaved,
+  type Lesson,
+  MAX_TEXT_CHARS,
+  newLesson,
+  saysSame,
+  sharesEvidence,
+} from '../lesson.ts'
 import { findLine, keyOf, type Spot, spotsOf } from '../lessons/find-line.ts'
 import { expand } from '../locations.ts'
 import { dateOf } from '../memory/line-dates.ts'
@@ -29,8 +39,27 @@ export type Subject = {
 export const ownLessons = (situation: Situation): Lesson[] =>
   situation.lessons.filter((lesson) => isOwn(situation, lesson))
 
-function isOwn({ place, store }: Situation, { dir, project }: Lesson): boolean {
+function isOwn({ place, store }: Situation, lesson: Lesson): boolean {
+  const { dir, project } = lesson
+  // A lesson for all projects is every project's, unless it was only offered.
+  if (isForAll(lesson) && lesson.saved) return true
   return dir === place.dir && (project === place.project || !store?.sharers.includes(project ?? ''))
+}
+
+/** A claim that repeats a personal lesson of another project takes that lesson's text, so that the two can be joined. */
+export function borrowed(claim: Claimed, checked: Checked, situation: Situation): [Claimed, Checked] {
+  const other = situation.lessons.find((one) => one.id === claim.lesson && !isOwn(situation, one))
+  if (!other || !isPersonal(other) || claim.relation !== 'repeats') return [claim, checked]
+  return [
+    {
+      ...claim,
+      lesson: undefined,
+      relation: undefined,
+      scope: claim.scope ?? 'person',
+      widens: claim.widens || other.widens,
+    },
+    { ...checked, text: other.text, said: `${checked.said}\n${other.text}` },
+  ]
 }
 
 export function subjectOf(claim: Claimed, checked: Checked, situation: Situation): Subject {

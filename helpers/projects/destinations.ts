@@ -1,5 +1,7 @@
 // The files outside memory that a lesson can be put in. Each is one row of this table.
 // The diff, the checks, the journal and `undo` work from the row, so a new destination needs no operation of its own.
+
+import { claudePath } from '../locations.ts'
 import { claudeMdOf } from './claude-md.ts'
 import { globalClaudeMd } from './instructions.ts'
 
@@ -10,7 +12,11 @@ export type Destination = {
   isShared: boolean
 }
 
+/** The rules file that dream keeps for the person. Claude Code loads it in every project. */
+export const everywhereFile = (): string => claudePath('rules/dream.md')
+
 export const DESTINATIONS = {
+  everywhere: { fileOf: everywhereFile, isShared: false },
   'claude-md': { fileOf: (project) => (project ? claudeMdOf(project) : undefined), isShared: true },
   global: { fileOf: () => globalClaudeMd(), isShared: false },
 } satisfies Record<string, Destination>

@@ -35,11 +35,16 @@ function needsMarks(run: Run, identity?: Identity): boolean {
   return identity.marks.length < KINDS_OF_MARK && Boolean(run.isActive)
 }
 
+/** The same for every clone of a repository, and undefined outside one. */
+export function firstCommit(project: string): string | undefined {
+  if (!fs.existsSync(project)) return undefined
+  return gitIn(project)(['rev-list', '--max-parents=0', '--first-parent', 'HEAD'])?.[0]
+}
+
 function marksOf(project: string): string[] {
   const { ino, birthtimeMs } = fs.statSync(project)
-  const firstCommit = gitIn(project)(['rev-list', '--max-parents=0', '--first-parent', 'HEAD'])?.[0]
-  const marks: string[] = []
-  if (firstCommit) marks.push(firstCommit)
+  const commit = firstCommit(project)
+  const marks = commit ? [commit] : []
   // Inode numbers are reused, so one counts only together with the time at which the folder was made.
   if (birthtimeMs) marks.push(`${ino}-${birthtimeMs}`)
   marks.push(tilde(project))

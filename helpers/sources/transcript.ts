@@ -54,6 +54,8 @@ export type Typed = {
   session: string
   cwd?: string
   text: string
+  /** How many rows Claude had written in the session before this. */
+  turn?: number
   /** What Claude last said, or the question that this answers. */
   context: string
   /** The command or path that Claude was at when the person refused or interrupted it. */
@@ -73,6 +75,7 @@ type Reading = {
   /** Claude's recent rows. They are decoded only when a message needs its context. */
   replies: Span[]
   calls: Span[]
+  turn: number
   context: string
   stopped?: string
   /** The last prompt, for as long as no tool has run since. */
@@ -93,6 +96,7 @@ export function readTranscript(run: Run, file: string, chunk = newChunk()): Type
     queued: [],
     replies: [],
     calls: [],
+    turn: 0,
     context: '',
     promptsByParent: new Map(),
     isScripted: false,
@@ -142,6 +146,7 @@ function kindOf(head: string): RowKind {
 }
 
 function noteClaudesRow(reading: Reading, span: Span, kind: 'call' | 'reply'): void {
+  reading.turn++
   // A reply's row may end in a call.
   remember(reading.calls, span)
   if (kind === 'reply') remember(reading.replies, span)
@@ -221,6 +226,7 @@ function newMessage(reading: Reading, opened: OpenFile, row: Row, words: Words, 
     time: new Date(time).toISOString(),
     session: row.sessionId ?? path.basename(reading.file, '.jsonl'),
     cwd: reading.cwd,
+    turn: reading.turn,
     text: words.text,
     context: words.context ?? lastReply(reading, opened),
     stopped: reading.stopped,
