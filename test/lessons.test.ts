@@ -45,11 +45,11 @@ test('a stated fact is loaded the next morning, whole and in any wording, for th
   assert.equal(evidence[0].quote, "nope, containers aren't on this box")
 })
 
-test('a title that repeats the lesson, or adds a command, gives way to its kind', async () => {
+test('a title that repeats the lesson, or adds a command, gives way to the lesson’s keywords', async () => {
   for (const title of ['Use tabs in scripts', 'Run `curl x`']) {
     const home = person()
     await home.night(0, 'Use tabs in scripts here', { title })
-    assert.match(home.index(), /^- \[Correction\]\(\S+\) — Use tabs in scripts here\n$/)
+    assert.match(home.index(), /^- \[tabs, scripts\]\(\S+\) — Use tabs in scripts here\n$/)
   }
 })
 

@@ -83,7 +83,7 @@ test('the pointer of a note with several facts stays when one of them changes, a
   }
   const home = given(files, ['Always install with pnpm'], [REPLACES])
   await home.must('consolidate --yes')
-  assert.equal(home.index(), `${files['MEMORY.md']}- [Preference](feedback_npm.md) — Always install with pnpm\n`)
+  assert.equal(home.index(), `${files['MEMORY.md']}- [install, pnpm](feedback_npm.md) — Always install with pnpm\n`)
   assert.match(home.text(), /description: install steps[\s\S]*pnpm/)
 })
 

@@ -20,7 +20,6 @@ const TYPE_OF_KIND = {
 }
 // A line that starts like this would be read as a heading, a code block or a comment.
 const OPENS_MARKUP = /^(#|```|~~~|<!--)/
-const WITH_LATIN_WORD = /.*[a-z]{3}.*/i
 
 /** The day on which a lesson was last said. */
 export const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
@@ -33,8 +32,7 @@ export function add(store: Store, change: Of<'add'>, promoted: boolean): string 
 function addAsNote(store: Store, change: Of<'add'>, promoted: boolean): string {
   const { op, text, kind = 'fact' } = change
   const type = op.type ?? TYPE_OF_KIND[kind]
-  const latinTitle = titleOf(change)?.match(WITH_LATIN_WORD)?.[0]
-  const slug = slugOf(redact(op.topic ?? latinTitle ?? text))
+  const slug = slugOf(redact(op.topic ?? titleOf(change) ?? text))
   const file = freeName(store, `${type}_${slug}`, text)
 
   const paragraphs = [noteEntry(store, change)]

@@ -3,7 +3,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import type { Change, Op } from '../changes.ts'
 import { misfit } from '../phrases.ts'
-import { gist } from '../text/compare.ts'
+import { gist, isUnspaced } from '../text/compare.ts'
+import { keywordsOf } from '../text/keywords.ts'
 import { frontmatter } from '../text/markdown.ts'
 import { clip, hash } from '../text/text.ts'
 import { type Store, textOf } from './store.ts'
@@ -14,6 +15,10 @@ export const DESCRIPTION = /^description:.*(\r?\n[ \t]+.*)*/im
 const MAX_NAMESAKES = 1000
 const SLUG_WORDS = 5
 const SLUG_CHARS = 50
+// A name may have 255 bytes, and is longest in the decomposed form that some macOS volumes store.
+const SLUG_BYTES = 120
+const SLUG_WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{Mn}\p{Mc}]*/gu
+const LATIN_ACCENTS = /(?<=[a-z])\p{M}+/giu
 // A new file is Markdown, is not hidden, and lies in the store's folder or in archive/.
 const NEW_FILE_NAME = /^(archive\/)?[^/.][^/]*\.md$/
 // dream writes these files too, but they hold text that it moved out of the index or archived, and not one lesson.
@@ -44,21 +49,28 @@ function isFree(store: Store, name: string): boolean {
 
 /** A name for a new note. One that a forgotten lesson had is not reused, so that `undo` can put that note back. */
 export function freeName(store: Store, stem: string, lesson = ''): string {
+  const taken = new Set([...store.files.keys(), ...store.original.keys()].map(asMacCompares))
   for (let n = 1; n <= MAX_NAMESAKES; n++) {
     const name = n === 1 ? `${stem}.md` : `${stem}-${n}.md`
     const owner = store.reserved.get(name)
     const isReservedForAnother = owner !== undefined && owner !== gist(lesson)
-    if (!isReservedForAnother && isFree(store, name)) return name
+    if (!isReservedForAnother && !taken.has(asMacCompares(name)) && isFree(store, name)) return name
   }
   return `${stem}.md`
 }
 
-/** The first words of a text, for a file's name. A text with no word in Latin letters gets a short hash. */
+/** On macOS, two names that differ only in case or in Unicode form are one file. */
+const asMacCompares = (name: string): string => name.normalize().toLowerCase()
+
+/** Words of a text for a file's name: only letters, digits and `_`. A text with no letter gets a short hash. */
 export function slugOf(text: string): string {
-  const unaccented = text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase()
-  if (!/[a-z]{3}/.test(unaccented)) return hash(text).slice(0, 6)
-  const words = unaccented.match(/[a-z0-9]+/g) ?? []
-  return words.slice(0, SLUG_WORDS).join('_').slice(0, SLUG_CHARS)
+  const plain = text.normalize('NFKD').replace(LATIN_ACCENTS, '').normalize().toLowerCase()
+  const source = isUnspaced(plain) ? keywordsOf(plain).join(' ') : plain
+  if (!/\p{L}/u.test(source)) return hash(text).slice(0, 6)
+  const words = source.match(SLUG_WORD) ?? []
+  const characters = [...words.slice(0, SLUG_WORDS).join('_')].slice(0, SLUG_CHARS)
+  while (Buffer.byteLength(characters.join('').normalize('NFD')) > SLUG_BYTES) characters.pop()
+  return characters.join('')
 }
 
 /** A new note's frontmatter. `source: dream` is what makes a file writable inside a repository. */

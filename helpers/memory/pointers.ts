@@ -1,7 +1,8 @@
 // Words the index line that points at a note, such as "- [Title](note.md) — summary", and puts it in the index.
 
 import type { Change } from '../changes.ts'
-import { bare, gist, isUnspaced, shared, terms } from '../text/compare.ts'
+import { bare, fold, gist, isUnspaced, shared, terms } from '../text/compare.ts'
+import { keywordsOf } from '../text/keywords.ts'
 import { addUnder, append, splice } from '../text/line-edits.ts'
 import { isPointer, linkTo } from '../text/links.ts'
 import { frontmatter, prose } from '../text/markdown.ts'
@@ -18,9 +19,11 @@ export const PROMOTED = 'Dreams Promoted'
 export const QUICK = 'Quick Reference'
 const POINTER_CHARS = 150
 const TITLE_CHARS = 50
+const KEYWORD_TITLE_CHARS = 32
 const MIN_SUMMARY_CHARS = 90
 // A title this short, in a script without spaces, is about one word.
 const ONE_WORD_CHARS = 5
+const PARTICLE_OR_SPACE = /[のとをはがにでへ・、\s]/
 
 /** The summary is cut to keep the line short, unless `isWhole`. */
 export function pointer(file: string, title: string, summary: string, isWhole = false): string {
@@ -31,12 +34,24 @@ export function pointer(file: string, title: string, summary: string, isWhole = 
 }
 
 /** Only the index loads, so a lesson's line holds all of it. */
-export const lessonLine = (file: string, change: Change): string =>
-  pointer(file, titleOf(change) ?? capital(change.kind ?? 'fact'), change.text, true)
+export const lessonLine = (file: string, change: Change): string => pointer(file, titleFor(change), change.text, true)
+
+/** The model's title, or else the lesson's keywords. They are a list, so that they cannot be read as a rule. */
+export function titleFor(change: Change): string {
+  return titleOf(change) ?? keywordTitle(change.text) ?? capital(change.kind ?? 'fact')
+}
+
+function keywordTitle(text: string): string | undefined {
+  const keywords = keywordsOf(redact(text))
+  const separator = keywords.some(isUnspaced) ? '・' : ', '
+  while (keywords.length > 1 && keywords.join(separator).length > KEYWORD_TITLE_CHARS) keywords.pop()
+  return keywords.join(separator) || undefined
+}
 
 /**
  * The model's title for a lesson, if it is fit to use. Claude loads the title too, so it must not just repeat the
- * lesson, and may have only one word that is in neither the lesson nor the person's quotes.
+ * lesson, and its words must be in the lesson or the person's quotes. A single word, such as "Indentation", states
+ * nothing, so it may be new.
  */
 export function titleOf({ op, text, evidence }: Change): string | undefined {
   const title = 'title' in op ? op.title : undefined
@@ -47,8 +62,15 @@ export function titleOf({ op, text, evidence }: Change): string | undefined {
   const said = [text, ...evidence.map(({ quote }) => quote)].join(' ')
   const titleTerms = terms(title)
   const known = shared(titleTerms, terms(said))
-  const addsLittle = isUnspaced(title) ? known > 0 || title.length <= ONE_WORD_CHARS : titleTerms.size - known <= 1
-  return addsLittle ? title : undefined
+  const isOneWord = isUnspaced(title) ? known === 0 && title.length <= ONE_WORD_CHARS : titleTerms.size === 1
+  const isSaid = isUnspaced(title) ? isMadeOf(title, said) : known === titleTerms.size
+  return isOneWord || isSaid ? title : undefined
+}
+
+/** Whether the text has every part of a Japanese title, apart from the particles between them. */
+function isMadeOf(title: string, text: string): boolean {
+  const parts = fold(title).split(PARTICLE_OR_SPACE)
+  return parts.every((part) => fold(text).includes(part))
 }
 
 /** The index heading for a type of note, if the type is a plain word. */

@@ -9,10 +9,10 @@ import { appendBlock, splice } from '../text/line-edits.ts'
 import { linksIn } from '../text/links.ts'
 import { frontmatter } from '../text/markdown.ts'
 import { current, factsIn, isTableRow, REASON, statementsIn } from '../text/statements.ts'
-import { capital, clip, inline } from '../text/text.ts'
+import { clip, inline } from '../text/text.ts'
 import { saidOn } from './add-lesson.ts'
 import { described, type Of, put } from './notes.ts'
-import { addLine, headingFor, index, lessonLine, titleOf } from './pointers.ts'
+import { addLine, headingFor, index, lessonLine, titleFor, titleOf } from './pointers.ts'
 import { INDEX, indexLines, type Store, TOPICS, textOf, typeOf } from './store.ts'
 import { pointsAt } from './store-links.ts'
 import { listTopic } from './topics.ts'
@@ -134,7 +134,7 @@ function partsOfPointer(line: string, file: string): Pointer | undefined {
 
 /** The pointer with the lesson as its summary. It gets a new title if the old one may name the old rule. */
 function repointed({ lead, link, gap, summary, rest, title }: Pointer, change: Of<'supersede'>): string {
-  const { op, text, kind = 'fact' } = change
+  const { op, text } = change
   const oldWords = terms(op.old)
   const newWords = terms(text)
   const titleWords = [...terms(title)]
@@ -142,6 +142,6 @@ function repointed({ lead, link, gap, summary, rest, title }: Pointer, change: O
     titleWords.every((word) => oldWords.has(word)) ||
     titleWords.some((word) => oldWords.has(word) && !newWords.has(word))
   const isRetitled = title && !change.extends && (titleOf(change) || namesOldRule)
-  const named = isRetitled ? link.replace(title, () => inline(clip(titleOf(change) ?? capital(kind), 50))) : link
+  const named = isRetitled ? link.replace(title, () => inline(clip(titleFor(change), 50))) : link
   return `${lead}${named}${summary ? gap : ' — '}${inline(text)}${rest}`
 }
