@@ -41,7 +41,15 @@ test('a stated fact is loaded the next morning, whole and in any wording, for th
   assert.equal(home.index(), `- [Containers](project_containers.md) — ${text}\n`)
   assert.deepEqual([home.calls().map(({ phase }) => phase), home.open()], [['light', 'check', 'deep'], []])
   const [{ id, evidence, ...lesson }] = await home.lessons()
-  assert.deepEqual(lesson, { project: home.app, text, kind: 'fact', status: 'saved', repeats: [] })
+  assert.deepEqual(lesson, {
+    project: home.app,
+    text,
+    kind: 'fact',
+    status: 'saved',
+    repeats: [],
+    moments: null,
+    kept: null,
+  })
   assert.equal(evidence[0].quote, "nope, containers aren't on this box")
 })
 

@@ -2,8 +2,7 @@
 // a command or a path is kept only if the person's words, their instruction files or their history show it.
 import path from 'node:path'
 import type { Guard } from '../changes.ts'
-import type { Lesson } from '../lesson.ts'
-import { claudePath } from '../locations.ts'
+import { isForAll, type Lesson } from '../lesson.ts'
 import { covers, holds } from '../match.js'
 import { type Activity, isCall, replay } from '../sources/calls.ts'
 import { flawOf, newGuard } from './guards.ts'
@@ -38,7 +37,7 @@ export function projectsOf({ project, evidence }: Lesson): string[] {
 export function proposedReminder(lesson: Lesson, project: string, known: Known): Guard | undefined {
   const reminder = lesson.remind && reminderOf(lesson, lesson.remind, project, known)
   if (!reminder) return undefined
-  const isForAllProjects = lesson.dir === claudePath() && !namesCommandOrPath(reminder)
+  const isForAllProjects = isForAll(lesson) && !namesCommandOrPath(reminder)
   const { id: _, ...fields } = reminder
   return isForAllProjects ? newGuard({ ...fields, project: null }) : reminder
 }

@@ -1,7 +1,7 @@
 // Plays Claude's past calls to a guard, through the same code that the hook decides with.
 import type { Guard, Replay } from '../changes.ts'
 import { tilde } from '../locations.ts'
-import { advance, isKept, isProhibition, newProgress, signsOf } from '../moments.js'
+import { advance, type Event, isKept, isProhibition, newProgress, type Progress, signsOf } from '../moments.js'
 import { type Activity, type Call, DAYS, eventOf, isCall, shown } from '../sources/calls.ts'
 import { byTime } from '../text/days.ts'
 

@@ -3,7 +3,7 @@ import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Guard } from '../changes.ts'
 import { commit, commitGuards } from '../journal/commit.ts'
-import { isLive, isSaved, type Lesson } from '../lesson.ts'
+import { isForAll, isLive, isSaved, type Lesson, saysSame, type Transition } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
 import { guardStep, isReminder, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
@@ -25,8 +25,8 @@ export function updateGuards(run: Run): void {
   const staying: Guard[] = []
   for (const guard of guards) {
     const own = lessons.get(guard.lesson ?? '')
-    const lesson = own && !isLive(own) ? lessons.get(own.movedTo ?? '') : own
-    if (!own || !lesson || !isLive(lesson)) {
+    const lesson = own && (heirOf(own, lessons) ?? givenBack(run, guard, own))
+    if (!own || !lesson) {
       orphans.push(guard)
       continue
     }
@@ -51,13 +51,31 @@ export function updateGuards(run: Run): void {
   if (changed.length) commit(run, guardStep(run, changed))
 }
 
+/** The live lesson that this one is, or has moved into. */
+function heirOf(lesson: Lesson, lessons: Map<string, Lesson>): Lesson | undefined {
+  if (isLive(lesson)) return lesson
+  const next = lessons.get(lesson.movedTo ?? '')
+  return next && heirOf(next, lessons)
+}
+
+/** Undoing a lesson for all projects saves again the lessons that had moved into it, and their guards go back with them. */
+function givenBack(run: Run, guard: Guard, own: Lesson): Lesson | undefined {
+  if (own.why !== 'undone' || !isForAll(own)) return undefined
+  const saved = transitionsIn(run).filter(({ after }) => isSaved(after))
+  const back = saved.filter(({ before, after }) => before?.movedTo === own.id || saysSame(after, own))
+  const lessons = back.map(({ after }) => after)
+  return lessons.find(({ project }) => !project || !guard.project || project === guard.project)
+}
+
+const transitionsIn = (run: Run): Transition[] => run.entry.steps.flatMap((step) => step.lessons ?? [])
+
 /** The guard as it should now be. `lesson` is its `own` lesson, or the one that this has moved into. It keeps its id. */
 function following(run: Run, guard: Guard, own: Lesson, lesson: Lesson): Guard {
   // The person may have given the guard words of its own when they accepted it, and those stay.
   const hasLessonsWords = guard.isAuto || wordingsOf(run, own).includes(guard.reason)
   const reason = hasLessonsWords ? oneLine(lesson.text) : guard.reason
-  const goesEverywhere = lesson !== own && lesson.project === null && !namesCommandOrPath(guard)
-  const next = { ...guard, reason, lesson: lesson.id, project: goesEverywhere ? null : guard.project }
+  const movesAlong = lesson !== own && !namesCommandOrPath(guard)
+  const next = { ...guard, reason, lesson: lesson.id, project: movesAlong ? lesson.project : guard.project }
   // A reminder that was offered holds from when the person accepts it.
   if (isReminder(guard)) next.since ??= run.time()
   return next
@@ -65,8 +83,7 @@ function following(run: Run, guard: Guard, own: Lesson, lesson: Lesson): Guard {
 
 /** What a lesson says now, said before a hand edit, or said before this run changed it. */
 function wordingsOf(run: Run, { id, text, formerly = [] }: Lesson): string[] {
-  const transitions = run.entry.steps.flatMap((step) => step.lessons ?? [])
-  const earlier = transitions.flatMap(({ before }) => (before?.id === id ? before.text : []))
+  const earlier = transitionsIn(run).flatMap(({ before }) => (before?.id === id ? before.text : []))
   return [text, ...formerly, ...earlier].map(oneLine)
 }
 

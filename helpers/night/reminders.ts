@@ -1,10 +1,10 @@
 // The phase of a night that counts how often lessons were kept, and adds or offers the reminders that they have earned.
-import dayjs from 'dayjs'
 import type { Change, Guard } from '../changes.ts'
 import { commitGuards } from '../journal/commit.ts'
 import { hasAgreed } from '../journal/consent.ts'
 import { reminderLine } from '../journal/learned.ts'
-import { isSaved, type Lesson, quotesAlone, repeatsOf } from '../lesson.ts'
+import { savedAt } from '../journal/transitions.ts'
+import { isLive, isSaved, type Lesson, quotesAlone, repeatsOf } from '../lesson.ts'
 import { isReminder, readGuards, replayed, targetOf } from '../lessons/guards.ts'
 import { type Counts, isCountable, readCounts, recount, saveCounts, sinceSaved } from '../lessons/kept.ts'
 import { ledger } from '../lessons/ledger.ts'
@@ -24,7 +24,7 @@ import { forReview } from '../review/waiting.ts'
 import { cached, type Run } from '../run.ts'
 import { type Activity, activityOf, isCall } from '../sources/calls.ts'
 import { hash } from '../text/text.ts'
-import { hasLostItsLine } from './follow-lessons.ts'
+import { hasLostItsLine, updateGuards } from './follow-lessons.ts'
 import { noteGiven, readGiven, saveStamp } from './given-reminders.ts'
 
 /** Reading the transcripts is slow. Without new calls, it is done only if a lesson, a reminder or a setting has changed. */
@@ -33,6 +33,8 @@ export function tendReminders(run: Run, mayHaveNewCalls: boolean): void {
   if (!lessons.length && !readGuards(run).some(isReminder)) return
   if (!mayHaveNewCalls && readGiven(run).stamp === stampOf(run, lessons)) return
 
+  // A lesson may have moved or ended tonight.
+  updateGuards(run)
   const counts: Counts[] = []
   for (const lesson of lessons.filter((one) => !hasLostItsLine(run, one))) {
     for (const project of projectsOf(lesson).filter((one) => isInScope(run, one))) {
@@ -96,14 +98,13 @@ export function activityIn(run: Run, project: string | null): Activity[] {
 
 /** The ids of a lesson, and of those that became a part of it when they moved out of their projects. */
 function idsOf(run: Run, { id }: Lesson): string[] {
-  const parts = ledger(run).filter(({ movedTo }) => movedTo === id)
-  return [id, ...parts.map((one) => one.id)]
+  const parts = ledger(run).filter((one) => one.movedTo === id && !isLive(one))
+  return [id, ...parts.flatMap((one) => idsOf(run, one))]
 }
 
 /** The lesson's reminders that hold in a project. With null, it is all of them. */
 function remindersOf(run: Run, lesson: Lesson, project: string | null): Guard[] {
-  const ids = idsOf(run, lesson)
-  const own = readGuards(run).filter((guard) => isReminder(guard) && ids.includes(guard.lesson ?? ''))
+  const own = readGuards(run).filter((guard) => isReminder(guard) && guard.lesson === lesson.id)
   return own.filter((guard) => !project || !guard.project || guard.project === project)
 }
 
@@ -143,9 +144,7 @@ function isStopped(run: Run, reminder: Guard): boolean {
 }
 
 function add(run: Run, reminder: Guard): void {
-  // A night for a past DATE adds it as of that day, so that later calls count as coming after it.
-  const since = new Date(Math.min(run.now(), dayjs(run.day).endOf('day').valueOf())).toISOString()
-  const guard = { ...reminder, isAuto: true, since }
+  const guard = { ...reminder, isAuto: true, since: savedAt(run) }
   commitGuards(run, [guard])
   noteGiven(run, guard)
   run.changes++
@@ -176,9 +175,8 @@ function countReminders(run: Run): Counts[] {
   const lessons = new Map(ledger(run).map((lesson) => [lesson.id, lesson]))
   const reminders = readGuards(run).filter((guard) => isReminder(guard) && isInScope(run, guard.project))
   return reminders.filter(isCountable).map((guard) => {
-    const own = lessons.get(guard.lesson ?? '')
-    const counts = recount(run, guard, momentsOf(guard, activityIn(run, guard.project)), own)
-    return { ...counts, lesson: own?.movedTo ?? counts.lesson }
+    const moments = momentsOf(guard, activityIn(run, guard.project))
+    return recount(run, guard, moments, lessons.get(guard.lesson ?? ''))
   })
 }
 

@@ -2,7 +2,7 @@
 import path from 'node:path'
 import type { Guard, Replay } from '../changes.ts'
 import { claudePath, tilde } from '../locations.ts'
-import { signsOf } from '../moments.js'
+import { type Event, signsOf } from '../moments.js'
 import { checkoutOf, within } from '../paths.js'
 import { isExcluded } from '../projects/exclusions.ts'
 import { projectOf } from '../projects/projects.ts'
