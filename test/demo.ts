@@ -1,13 +1,15 @@
 // A made-up week through the real scripts, in a temporary home, with a scripted model. It ends on the morning page.
 // Run: npm run demo
+import { randomUUID } from 'node:crypto'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { isReminderHook } from '../helpers/install/reminder-hooks.ts'
+import { hooksIn, isGuardHook } from '../helpers/projects/settings-json.ts'
 import { addDays, dayOf } from '../helpers/text/days.ts'
 import { color } from '../helpers/text/text.ts'
 import { OUTER_ENV, ROOT, ran, scratch, write } from './home.ts'
-import { hookCommand } from './installed.ts'
-import { LEDGER, MEMORY, SCRIPT, SHOP, UNINDEXED, WEEK, weekJson } from './week.ts'
+import { LEDGER, LINT, MEMORY, SCRIPT, SHOP, UNINDEXED, WEEK, weekJson } from './week.ts'
 
 const home = scratch({ DREAM_LANG: OUTER_ENV.DREAM_LANG ?? 'en' })
 const shop = home.path(SHOP)
@@ -24,6 +26,35 @@ async function dream(...words) {
   )
 }
 
+/** Sends a call through dream's hook for this event, if it has one, and returns the hook's answer. */
+async function hook(event, session, tool_name, tool_input, isWanted = isReminderHook) {
+  const { hooks } = JSON.parse(home.read(home.path('.claude/settings.json')) || '{}')
+  const { command } = hooksIn(hooks?.[event]).find(isWanted) ?? {}
+  if (!command) return undefined
+  const input = JSON.stringify({ hook_event_name: event, session_id: session, cwd: shop, tool_name, tool_input })
+  const { stdout } = await home.exec('/bin/sh', ['-c', command], { input })
+  return stdout ? JSON.parse(stdout).hookSpecificOutput : undefined
+}
+
+/** A scripted Claude does a task in a session of its own. When the real hook holds a command, it lints and tries again. */
+async function work({ edit, runs }, time) {
+  const id = randomUUID()
+  const file = path.join(shop, edit)
+  const rows = ran(file)
+  await hook('PostToolUse', id, 'Edit', { file_path: file })
+  for (const command of runs) {
+    const reminder = (await hook('PreToolUse', id, 'Bash', { command }))?.permissionDecisionReason
+    if (reminder) {
+      tell(`Claude edits ${edit}, and tries "${command}" without linting. The hook holds that once:`)
+      console.log(`${reminder.replace(/^(?=.)/gm, '  ')}\nClaude runs "${LINT}", and then commits.`)
+      rows.push(...ran(command, reminder, true), ...ran(LINT))
+    }
+    rows.push(...ran(command))
+    await hook('PostToolUse', id, 'Bash', { command })
+  }
+  home.session(rows, { cwd: shop, time, id })
+}
+
 async function night(n, narration) {
   const day = addDays(dayOf(), n + 1 - WEEK.length)
   for (const project of [SHOP, LEDGER]) {
@@ -32,6 +63,7 @@ async function night(n, narration) {
       .flatMap((one) => [...(one.ran ? ran(one.ran) : []), one.text])
     if (rows.length) home.session(rows, { cwd: home.path(project), time: `${day}T00:00:00Z` })
   }
+  for (const [hour, task] of (WEEK[n].work ?? []).entries()) await work(task, `${day}T0${hour + 1}:00:00Z`)
   write(home.path('week.json'), weekJson(WEEK[n].diary))
   tell(`Night ${n + 1}. ${narration}`)
   await dream(day, '--yes')
@@ -49,8 +81,10 @@ home.model(SCRIPT)
 await night(0, 'What was stated is saved that night, with no review, in the language it was said in.')
 await night(1, 'A changed mind supersedes the old lesson, and keeps its history. A request made once is only watched.')
 await night(2, 'What would let Claude do more unasked waits for review.')
-tell('The lessons so far.')
+tell('The lessons so far. Claude has the one on the linter in memory, and has broken it at every commit since.')
 await dream('lessons', '--project', '.')
+tell('Set DREAM_REMIND=auto, so that dream adds reminders by itself. Until now it has only offered this one.')
+home.env.DREAM_REMIND = 'auto'
 home.remember(UNINDEXED, { project: shop, days: 30 })
 await night(
   3,
@@ -77,13 +111,14 @@ await night(5, 'CLAUDE.md was not enough either, so a guard is offered, with its
 home.tick(/for a guard|ガード/)
 await dream('promote')
 tell('The next time Claude tries "npm install", the hook answers:')
-const input = JSON.stringify({ cwd: shop, tool_input: { command: 'npm install' } })
-const { stdout } = await home.exec('/bin/sh', ['-c', hookCommand(home, 'PreToolUse')], { input })
-console.log(`  ${Object.values(JSON.parse(stdout).hookSpecificOutput).slice(1).join(': ')}`)
+const denial = await hook('PreToolUse', randomUUID(), 'Bash', { command: 'npm install' }, isGuardHook)
+console.log(`  ${denial.permissionDecision}: ${denial.permissionDecisionReason}`)
 await dream('guard', 'list')
 await night(6, 'A preference shown in both projects is offered for the global CLAUDE.md.')
 tell('The lessons that had to be repeated.')
 await dream('failing')
+tell('Whether the reminder works, counted from what Claude ran.')
+await dream('status')
 tell('What awaits review. In a terminal, one key decides each.')
 await dream('review')
 tell('A section for your morning report.')

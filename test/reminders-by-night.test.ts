@@ -192,7 +192,7 @@ test('a reminder takes a fuller wording and a hand edit, and keeps its id', asyn
 test('a reminder goes with a lesson that is superseded, forgotten or undone, and undoing that brings it back', async () => {
   const endings = [
     (home) => home.night(3, ['Never touch the changelog.'], { relation: 'replaces', lesson: 'CHANGELOG' }),
-    async (home) => home.must(`forget ${(await home.lesson()).id} --yes`),
+    async (home) => home.must(`forget ${(await home.lesson()).id}`),
     async (home) => home.must(`undo ${(await home.lesson()).id}`),
   ]
   for (const end of endings) {

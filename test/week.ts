@@ -22,15 +22,18 @@ export const UNINDEXED = {
 const repeats = (file, line) => ({ relation: 'repeats', file, line })
 const PRICES = repeats('feedback_prices.md', 'Store prices as integer cents, never as floats.')
 const PNPM = { ...repeats('feedback_package_manager.md', 'Use pnpm to install packages.'), command: 'npm install' }
+export const LINT = 'pnpm lint'
 const TEST_FIRST = 'Write a failing test before fixing a bug.'
 
 /**
  * Each day's messages. `noted` is the lesson that the model makes of one in light sleep, `claim` the rest of that answer,
  * `ran` what Claude had run before it, and `theme` names the theme for which it cites the message in deep sleep.
+ * `work` is what Claude edited and ran in the bookshop at the end of the day, through any reminder that it had by then.
  */
 export const WEEK = [
   {
     diary: 'The bookshop got a search box, and the ledger began to read bank statements.',
+    work: [{ edit: 'search.js', runs: [LINT, 'git commit -am Search'] }],
     said: [
       { in: SHOP, text: 'Add a search box to the catalogue page.' },
       {
@@ -43,7 +46,7 @@ export const WEEK = [
         in: SHOP,
         text: 'From now on, run the linter before every commit.',
         noted: 'Run the linter before every commit.',
-        claim: { title: 'Linter' },
+        claim: { title: 'Linter', remind: { command: 'git commit', unlessRan: LINT } },
       },
       {
         in: LEDGER,
@@ -55,6 +58,10 @@ export const WEEK = [
   },
   {
     diary: 'The bookshop changed its package manager, and the lockfile with it.',
+    work: [
+      { edit: 'package.json', runs: ['git commit -am pnpm'] },
+      { edit: 'search.js', runs: ['git commit -am Accents'] },
+    ],
     said: [
       {
         in: SHOP,
@@ -78,6 +85,7 @@ export const WEEK = [
   },
   {
     diary: 'Checkout took most of the day. A summary of mine ran long.',
+    work: [{ edit: 'checkout.js', runs: ['git commit -am Checkout'] }],
     said: [
       {
         in: SHOP,
@@ -114,6 +122,7 @@ export const WEEK = [
   },
   {
     diary: 'Discounts went in, with a float where cents belonged.',
+    work: [{ edit: 'coupons.js', runs: ['git commit -am Coupons'] }],
     said: [
       { in: SHOP, text: 'No floats! Prices are integer cents.', noted: 'Prices are integer cents.', claim: PRICES },
       {
@@ -126,6 +135,7 @@ export const WEEK = [
   },
   {
     diary: 'The ledger learned to export a month.',
+    work: [{ edit: 'refunds.js', runs: [LINT, 'git commit -am Refunds'] }],
     said: [
       { in: SHOP, ran: 'cd web && npm install', text: 'npm again. Please use pnpm.', noted: 'Use pnpm.', claim: PNPM },
       { in: LEDGER, text: 'まとめが長いです。summary は 3 行でお願い。', theme: 'short' },

@@ -2,7 +2,7 @@
 import type { Change, Guard } from '../changes.ts'
 import { commitGuards } from '../journal/commit.ts'
 import { hasAgreed } from '../journal/consent.ts'
-import { reminderLine } from '../journal/learned.ts'
+import { reminderLine, removalOf } from '../journal/learned.ts'
 import { savedAt } from '../journal/transitions.ts'
 import { isLive, isSaved, type Lesson, quotesAlone, repeatsOf } from '../lesson.ts'
 import { isReminder, readGuards, replayed, targetOf } from '../lessons/guards.ts'
@@ -12,7 +12,7 @@ import { type Known, prohibition, projectsOf, proposedReminder } from '../lesson
 import { momentsOf, replayReminder } from '../lessons/replay.ts'
 import { whenItSpeaks } from '../lessons/targets.ts'
 import { hasCondition } from '../moments.js'
-import { part, phrase } from '../phrases.ts'
+import { inWords, part, phrase } from '../phrases.ts'
 import { isExcluded } from '../projects/exclusions.ts'
 import { instructionFiles } from '../projects/instructions.ts'
 import { memoryDir } from '../projects/memory-dir.ts'
@@ -29,14 +29,15 @@ import { noteGiven, readGiven, saveStamp } from './given-reminders.ts'
 
 /** Reading the transcripts is slow. Without new calls, it is done only if a lesson, a reminder or a setting has changed. */
 export function tendReminders(run: Run, mayHaveNewCalls: boolean): void {
-  const lessons = ledger(run).filter((lesson) => isSaved(lesson) && (lesson.remind || lesson.stop))
+  const withMoment = ledger(run).filter((lesson) => isSaved(lesson) && (lesson.remind || lesson.stop))
+  const lessons = withMoment.filter((lesson) => !hasLostItsLine(run, lesson))
   if (!lessons.length && !readGuards(run).some(isReminder)) return
   if (!mayHaveNewCalls && readGiven(run).stamp === stampOf(run, lessons)) return
 
   // A lesson may have moved or ended tonight.
   updateGuards(run)
   const counts: Counts[] = []
-  for (const lesson of lessons.filter((one) => !hasLostItsLine(run, one))) {
+  for (const lesson of lessons) {
     for (const project of projectsOf(lesson).filter((one) => isInScope(run, one))) {
       counts.push(...considerLesson(run, lesson, project))
     }
@@ -148,9 +149,8 @@ function add(run: Run, reminder: Guard): void {
   commitGuards(run, [guard])
   noteGiven(run, guard)
   run.changes++
-  const line = reminderLine(run, guard)
-  run.say(line)
-  writeEntry(run, 'learned', [line])
+  run.say(`New reminder, ${inWords(whenItSpeaks(guard))}: ${guard.reason}\n  To remove it: ${removalOf(guard)}`)
+  writeEntry(run, 'learned', [reminderLine(run, guard)])
 }
 
 function offer(run: Run, lesson: Lesson, guard: Guard): void {
