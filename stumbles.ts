@@ -7,6 +7,7 @@ import { fate, isLive, isOpen, type Lesson, moved, newLesson, type Stumble } fro
 import { flawOf, guardOffer, newGuard, readGuards } from './helpers/lessons/guards.ts'
 import { ledger } from './helpers/lessons/ledger.ts'
 import { tilde } from './helpers/locations.ts'
+import { runs } from './helpers/match.js'
 import { readStore } from './helpers/memory/read-store.ts'
 import { INDEX, textOf } from './helpers/memory/store.ts'
 import { phrase } from './helpers/phrases.ts'
@@ -15,7 +16,14 @@ import { enqueue, record } from './helpers/review/queue.ts'
 import { forReview } from './helpers/review/waiting.ts'
 import type { Run } from './helpers/run.ts'
 import { type Call, callsOf, DAYS, replay } from './helpers/sources/calls.ts'
-import { type Found, findStumbles, isSameCommand, type Words, worksNow } from './helpers/sources/failures.ts'
+import {
+  type Found,
+  findStumbles,
+  isMissingWrapper,
+  isSameCommand,
+  type Words,
+  worksNow,
+} from './helpers/sources/failures.ts'
 import { gist } from './helpers/text/compare.ts'
 import { dayOf } from './helpers/text/days.ts'
 import { factsIn } from './helpers/text/statements.ts'
@@ -62,8 +70,10 @@ function lessonOf(run: Run, stumble: Stumble, [program]: Words, earlier?: Lesson
 }
 
 /** The error stays out of the text, because memory is sent to the model and a tool's output never is. */
-function lessonText(run: Run, { command, fix, isStep }: Stumble): string {
+function lessonText(run: Run, stumble: Stumble): string {
+  const { command, fix, isStep } = stumble
   const failing = `\`${command}\``
+  if (!fix && isMissingWrapper(stumble)) return run.t`${failing} is not installed here. Leave it off.`
   if (!fix) return run.t`${failing} keeps failing here.`
   const working = `\`${fix}\``
   if (isStep) return run.t`${failing} fails here until you run ${working}.`
@@ -88,7 +98,10 @@ function offerRetirement(run: Run, lesson: Lesson): void {
 /** A guard is offered only where Claude has something else to run, and most of what it would have stopped did fail. */
 function offerGuard(run: Run, { lesson, words }: Offer, calls: Call[]): void {
   const { id, project, text, stumble } = lesson
-  if (!stumble?.fix || stumble.isStep) return
+  if (!stumble || stumble.isStep) return
+  if (!stumble.fix && !isMissingWrapper(stumble)) return
+  // A guard knows every spelling of its command, so one on `rm --recursive` would stop the fix `rm -r` too.
+  if (stumble.fix && runs(stumble.fix, words, text)) return
   // The person must see exactly what the guard would stop, so a command that was cut short gets none.
   const isShownWhole = stumble.command === words.join(' ')
   if (!isShownWhole || flawOf({ words, reason: text })) return
@@ -106,7 +119,9 @@ function describe(stumble: Stumble): string {
   return `${heading}\n  ${error}\n  → ${describeFix(stumble)}`
 }
 
-function describeFix({ fix, isStep }: Stumble): string {
+function describeFix(stumble: Stumble): string {
+  const { fix, isStep } = stumble
+  if (!fix && isMissingWrapper(stumble)) return 'It is not installed. Leave it off.'
   if (!fix) return 'Nothing that Claude ran next did its job.'
   return isStep ? `Works after: ${fix}` : `What worked: ${fix}`
 }

@@ -160,8 +160,37 @@ test("a subagent's failure counts for its session", async () => {
 
 test('a wrapper that is missing is the stumble, and one that works is not', async () => {
   const missing = () => [ran('timeout 5 make run', 'Exit code 127\nzsh: command not found: timeout'), ran('make run')]
-  assert.deepEqual(await found(thrice(missing)), [['timeout', 'make run', 3]])
+  assert.deepEqual(await found(thrice(missing)), [['timeout', null, 3]])
   assert.deepEqual(await found(thrice(() => [ran('timeout 5 wrap bun x', WRONG)])), [['wrap bun', null, 3]])
+})
+
+test('the lesson and the guard for a missing wrapper say to leave it off', async () => {
+  for (const [wrapper, error] of [
+    ['timeout 60', 'zsh: command not found: timeout'],
+    ['rtk', 'bash: rtk: command not found'],
+  ]) {
+    const home = history(thrice(() => [ran(`${wrapper} npm test`, `Exit code 127\n${error}`), ran('npm test')]))
+    await home.must('--yes')
+    const lesson = `\`${wrapper.split(' ')[0]}\` is not installed here. Leave it off.`
+    const offered = (await home.json('review')).map(({ op, text }) => `${op} ${text}`)
+    assert.deepEqual(offered, [`add ${lesson}`, `guard ${lesson}`])
+  }
+})
+
+test('another wrapper that worked is the fix for a missing one', async () => {
+  const calls = (name) => [
+    ran(`timeout 5 make ${name}`, 'Exit code 127\nzsh: command not found: timeout'),
+    ran(`gtimeout 5 make ${name}`),
+  ]
+  assert.deepEqual(await found(['a', 'b', 'c'].map(calls)), [['timeout', 'gtimeout', 3]])
+})
+
+test('one spelling may fail where another works, and then no guard is offered', async () => {
+  const error = 'Exit code 64\nrm: illegal option -- -'
+  const home = history(thrice(() => [ran('rm --recursive out', error), ran('rm -r out')]))
+  await home.must('--yes')
+  const offered = (await home.json('review')).map(({ op, text }) => `${op} ${text}`)
+  assert.deepEqual(offered, ['add `rm --recursive out` fails here. Run `rm -r out` instead.'])
 })
 
 test('a password in a command that fails, or in its fix, is masked wherever the stumble is shown or kept', async () => {

@@ -2,6 +2,7 @@
 
 import { newest, type Stumble } from '../lesson.ts'
 import { holdsInOrder, simpleCommands, unwrapped } from '../match.js'
+import { WRAPPERS } from '../programs.js'
 import { anyOf } from '../text/patterns.ts'
 import { redact } from '../text/redact.ts'
 import { groupBy } from '../text/text.ts'
@@ -54,6 +55,12 @@ export function worksNow(stumble: Stumble, calls: Call[]): boolean {
 export function isSameCommand(a: Stumble, b: Stumble): boolean {
   if (a.project !== b.project) return false
   return holds(wordsOf(a), wordsOf(b)) || holds(wordsOf(b), wordsOf(a))
+}
+
+/** Whether the command is a program such as `timeout`, which only runs another command, and is not installed. */
+export function isMissingWrapper({ command, error }: Pick<Stumble, 'command' | 'error'>): boolean {
+  const isWrapper = WRAPPERS.includes(command) || command === 'rtk'
+  return isWrapper && /not found/.test(error) && error.split(/[^\w.-]+/).includes(command)
 }
 
 /** Unlike a guard, a stumble is about one spelling: `rm --recursive` may fail where `rm -r` works. */
@@ -119,9 +126,10 @@ function stumbleBehind(history: History, group: Call[]): Found | undefined {
     const sessions = countSessions(failures)
     if (sessions < MIN_SESSIONS) continue
     const isStep = worked.steps.length > 0
-    const fix = isStep ? worked.steps[0].words : replacementOf(history, failures, words)
-    const last = failures[failures.length - 1].time
     const command = commandText(words)
+    const findReplacement = isMissingWrapper({ command, error }) ? otherWrapper : replacementOf
+    const fix = isStep ? worked.steps[0].words : findReplacement(history, failures, words)
+    const last = failures[failures.length - 1].time
     return { words, stumble: { project, command, error, fix: fix ? commandText(fix) : null, sessions, last, isStep } }
   }
   return undefined
@@ -250,15 +258,32 @@ function replacementOf(history: History, failures: Call[], failed: Words): Words
   return sharesWord || sessionsUsing(best) > 1 ? words : undefined
 }
 
-/** The first other command that worked soon after a failure. One with much the same arguments is preferred. */
-function ranInstead(history: History, failure: Call, wanted: Words): Use | undefined {
+/** The wrapper that Claude used in place of a missing one, such as `gtimeout`. The wrapped command is no replacement. */
+function otherWrapper(history: History, failures: Call[], missing: Words): Words | undefined {
+  function swapped(failure: Call): Use[] {
+    const failedArgs = history
+      .commandsIn(failure)
+      .find(([program]) => program === missing[0])
+      ?.slice(1)
+    const next = workedAfter(history, failure)
+    return next.filter(({ words }) => words[0] !== missing[0] && words.slice(1).join() === failedArgs?.join())
+  }
+  return mostWidespread(failures.flatMap(swapped))[0]?.words.slice(0, 1)
+}
+
+/** The commands that worked soon after a failure. */
+function workedAfter(history: History, failure: Call): Use[] {
   const session = history.bySession.get(failure.session) ?? []
   const next = session.indexOf(failure) + 1
-  const others = session
+  return session
     .slice(next, next + NEXT_CALLS)
     .filter(({ outcome }) => outcome === 'worked')
     .flatMap((call) => usesIn(history, call))
-    .filter(({ words }) => !isUseOf(words, wanted))
+}
+
+/** The first other command that worked soon after a failure. One with much the same arguments is preferred. */
+function ranInstead(history: History, failure: Call, wanted: Words): Use | undefined {
+  const others = workedAfter(history, failure).filter(({ words }) => !isUseOf(words, wanted))
   const failed = history.commandsIn(failure).find((words) => isUseOf(words, wanted)) ?? wanted
   const isAlike = ({ words }: Use): boolean => failed.filter((word) => words.includes(word)).length >= failed.length / 2
   return others.find(isAlike) ?? others.find(({ words }) => !onlyLooks(words))
