@@ -22,8 +22,13 @@ import { obstacle } from './rule-edits.ts'
 import { INDEX, indexLines, type Store, textOf } from './store.ts'
 import { pointsAt } from './store-links.ts'
 
-// Claude Code writes a row of one of these types when it gives a session instruction files or memory.
-const LOADING_ROW = /"type": ?"(instructions|nested_memory)"/
+// Claude Code writes a row of one of these types when it gives a session instruction files or memory, or an edit of a file.
+const LOADING_ROW = /"type": ?"(instructions|nested_memory|edited_text_file)"/
+const INSTRUCTION_FILE = /(^|\/)(CLAUDE|CLAUDE\.local|AGENTS|MEMORY)\.md$|\/\.claude\/rules\//
+const LINE_NUMBER = /^ *\d+\t/gm
+
+/** What Claude is shown of a file that changed during its session: the changed lines and those around them, numbered. */
+type EditedFile = { filename?: string; snippet?: string }
 
 /** The lesson with its cause, a line for the report, and the change that may cure it. */
 type Diagnosis = { lesson: Lesson; note?: string; cure?: Change }
@@ -120,6 +125,7 @@ function inForceSince(lesson: Lesson, evidence: Quote[]): string | undefined {
 function loadedIn(transcript: string, time: string): string[] | undefined {
   let atStart: string[] | undefined
   const onDemand: string[] = []
+  const loadedPaths = new Set<string | undefined>()
   eachRow(transcript, newChunk(), (head, bytes) => {
     if (!LOADING_ROW.test(head)) return
     const row = rowOf(bytes())
@@ -132,10 +138,16 @@ function loadedIn(transcript: string, time: string): string[] | undefined {
       atStart ??= []
       for (const file of files) {
         const text = String(file.content)
+        loadedPaths.add((file as { path?: string }).path)
         atStart.push(file.type === 'AutoMem' ? load(text).loaded : text)
       }
     } else if (content) {
       onDemand.push(String((content as { content?: string }).content ?? content))
+    } else {
+      const { filename = '', snippet = '' } = (row.attachment ?? {}) as EditedFile
+      const holdsRules = INSTRUCTION_FILE.test(filename) || loadedPaths.has(filename)
+      // An edit is delivered with the next prompt. If that prompt is the repeat, Claude did not have the rule before it.
+      if (holdsRules && row.timestamp !== time) onDemand.push(snippet.replace(LINE_NUMBER, ''))
     }
   })
   return atStart && [...atStart, ...onDemand]
