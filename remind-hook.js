@@ -29,8 +29,14 @@ function remind() {
   // A turn that a Stop hook has added gets no further one.
   if (input.stop_hook_active || input.is_interrupt || isOff()) return
 
-  const guards = fs.readFileSync(guardsFile, 'utf8').split('\n').map(guardOn)
-  const reminders = guards.flatMap((guard) => (guard?.mode === 'remind' ? guard : []))
+  const guards = fs
+    .readFileSync(guardsFile, 'utf8')
+    .split('\n')
+    .flatMap((line) => guardOn(line) ?? [])
+  const reminders = guards.filter(({ mode }) => mode === 'remind')
+  // A guard that denies or asks wins. Claude Code would let a hold overrule its question.
+  const stoppers = event.kind === 'try' ? guards.filter(({ mode }) => mode !== 'remind') : []
+  if (stoppers.some((guard) => signsIn(guard, input, event).includes('moment'))) return
   const signs = signsById(reminders, event)
   if (!Object.keys(signs).length) return
 

@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { scratch, write } from './home.ts'
-import { fire, hookCommand } from './installed.ts'
+import { fire, hookCommand, settingsOf } from './installed.ts'
 
 const STAT = process.platform === 'darwin' ? 'stat -f %m' : 'stat -c %Y'
 const ONE_LINER = `[ $(( $(date +%s) - $(${STAT} "$HOME") )) -lt 86400 ]`
@@ -34,6 +34,29 @@ export async function benchHook(rounds = 300) {
       if (status !== 0) throw new Error(`${name} exited ${status}`)
     }
   return Object.fromEntries(Object.entries(times).map(([name, ms]) => [name, ms.sort((a, b) => a - b)[rounds >> 1]]))
+}
+
+/** Median milliseconds of all Stop hooks of a reply with no edits: without the code of reminders, and with a reminder. */
+export async function benchIdleReply(rounds = 300) {
+  const homes = [scratch(), scratch()]
+  for (const home of homes) {
+    write(home.state('nights.json'), JSON.stringify({ version: 1, nights: [{ time: new Date(), ok: true }] }))
+    await home.ok('install.ts --yes --no-schedule')
+    await fire(home, 'Stop')
+  }
+  const [plain, reminded] = homes
+  write(plain.state('hook.sh'), plain.read(plain.state('hook.sh')).replace(/^remind.*\n/gm, ''))
+  await reminded.ok('guard.ts add --done --reason Test. --yes')
+  const input = JSON.stringify({ session_id: 'idle', last_assistant_message: 'x'.repeat(1000) })
+  const times = homes.map(() => [])
+  for (let round = 0; round < rounds; round++)
+    for (const [n, home] of homes.entries()) {
+      const hooks = settingsOf(home).hooks.Stop.flatMap((group) => group.hooks)
+      const start = performance.now()
+      for (const { command } of hooks) spawnSync('/bin/sh', ['-c', command], { env: home.env, input })
+      times[n].push(performance.now() - start)
+    }
+  return times.map((ms) => ms.sort((a, b) => a - b)[rounds >> 1])
 }
 
 if (fs.realpathSync(process.argv[1]) === fileURLToPath(import.meta.url))

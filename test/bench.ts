@@ -1,16 +1,16 @@
 // Measures dream against its targets and baselines, start-up included, on generated data that it then deletes.
-// Run: npm run bench [-- hook guard start gather night scale ledger]. Exits 1 if a target is missed.
+// Run: npm run bench [-- hook guard remind start gather night scale ledger]. Exits 1 if a target is missed.
 // BASELINE may name an installed checkout of an earlier dream, to compare start-up and a quiet night with.
 import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
-import { benchHook } from './bench-hook.ts'
+import { benchHook, benchIdleReply } from './bench-hook.ts'
 import { inProcess } from './call.ts'
 import { lived, oldProjects, transcripts } from './generate.ts'
 import { waiting } from './given.ts'
-import { OUTER_ENV, ROOT, scratch, TSX } from './home.ts'
+import { OUTER_ENV, ROOT, scratch, TSX, write } from './home.ts'
 import { hookCommand } from './installed.ts'
 
 const ROUNDS = 5
@@ -241,8 +241,55 @@ async function guard() {
   target('guard against bare node', guarded / bare, 'x', { max: 5 })
 }
 
+async function remind() {
+  const [plain, withReminders] = await benchIdleReply()
+  row('Stop hooks, with no reminders', `${plain.toFixed(2)} ms`, '(median)')
+  row('Stop hooks, a reply with no edits', `${withReminders.toFixed(2)} ms`, '(median)')
+  target('a reply with no edits against the idle hook', (withReminders / plain) * 100, '%', { max: 120 })
+
+  const home = scratch()
+  run(home, ['git', 'init', '-q'])
+  const condition = ['--unless-changed', 'CHANGELOG.md']
+  await home.ok([
+    'guard.ts',
+    'add',
+    '--command',
+    'git commit',
+    '--remind',
+    ...condition,
+    '--reason',
+    'Log it.',
+    '--yes',
+  ])
+  const transcript = home.session(Array.from({ length: 1000 }, () => 'x'.repeat(100_000)))
+  const [{ id }] = JSON.parse((await home.ok('guard.ts list --json')).stdout)
+  // A session of that length has made many edits, and each has left a line in its log.
+  const edits = Array.from({ length: 2000 }, (_, n) =>
+    JSON.stringify({ event: `edit ${n}`, signs: { [id]: ['edit'] } }),
+  )
+  const log = edits.join('\n')
+  const input = JSON.stringify({
+    hook_event_name: 'PreToolUse',
+    session_id: 'long',
+    transcript_path: transcript,
+    cwd: home.app,
+    tool_input: { command: 'git add . && git commit -m work' },
+  })
+  const twenty = (command, answer) => () => {
+    for (let n = 0; n < 20; n++) {
+      write(home.state('reminders/long.log'), log)
+      assert.match(String(spawnSync('/bin/sh', ['-c', command], { env: home.env, input }).stdout), answer)
+    }
+  }
+  const [bare, reminded] = race({
+    'bare node, 20 times': twenty("node -e ''; exit 0", /^$/),
+    'a reminder speaks, 100 MB transcript, 20 times': twenty(hookCommand(home, 'PreToolUse'), /Log it/),
+  })
+  target('reminder against bare node', reminded / bare, 'x', { max: 3 })
+}
+
 // The hooks go first: the larger this process has grown, the more each fork costs, on both sides of the ratio.
-const PARTS = { hook, guard, start, gather, night, scale, ledger }
+const PARTS = { hook, guard, remind, start, gather, night, scale, ledger }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)
 // A signal would otherwise end the process without removing the scratch folder.
 process.on('SIGINT', () => process.exit(130))

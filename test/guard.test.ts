@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
+import { readText, saveText } from '../helpers/disk.ts'
 import { covers, runs } from '../helpers/match.js'
 import { inProcess } from './call.ts'
 import { answers, given } from './given.ts'
@@ -120,15 +121,15 @@ test("remove, undo and uninstall each take a guard out, and other people's hooks
   await home.must('install --yes --no-schedule')
   for (const name of ['npm', 'yarn']) await home.must(add(`${name} add`, '--yes'))
   assert.match((await home.must('install --yes --no-schedule')).all, /No file needs to change/)
-  assert.deepEqual(rules(home), ['Bash(rm *)', 'Bash(npm *add*)', 'Bash(yarn *add*)'])
+  assert.deepEqual(rules(home), ['Bash(rm *)', 'Bash(*npm *)', 'Bash(*yarn *add*)'])
   const runs = await home.json('history')
   assert.doesNotMatch(JSON.stringify(runs), /private-value/)
   await home.must(`undo ${runs[1].id}`)
-  assert.deepEqual(rules(home), ['Bash(rm *)', 'Bash(yarn *add*)'])
+  assert.deepEqual(rules(home), ['Bash(rm *)', 'Bash(*yarn *add*)'])
   await home.must(`guard remove ${(await home.json('guard list'))[0].id}`)
   assert.deepEqual(rules(home), ['Bash(rm *)'])
   await home.must('undo')
-  assert.deepEqual(rules(home), ['Bash(rm *)', 'Bash(yarn *add*)'])
+  assert.deepEqual(rules(home), ['Bash(rm *)', 'Bash(*yarn *add*)'])
   await home.must('install --uninstall --yes')
   assert.deepEqual([home.read(home.path('.claude/settings.json')), await home.json('guard list')], [text, []])
 })
@@ -153,7 +154,7 @@ async function climbed() {
   assert.deepEqual(await home.json('guard list'), [])
   home.tick()
   await home.must('promote')
-  assert.deepEqual([rules(home), (await home.json('failing'))[0].next.step], [['Bash(npm *install*)'], 'guarded'])
+  assert.deepEqual([rules(home), (await home.json('failing'))[0].next.step], [['Bash(*npm *)'], 'guarded'])
   return home
 }
 
@@ -163,7 +164,7 @@ test('a rule climbs from memory to CLAUDE.md to a guard, which goes when the rul
   await home.must(['forget', RULE])
   assert.deepEqual(rules(home), [])
   await home.must('undo')
-  assert.deepEqual(rules(home), ['Bash(npm *install*)'])
+  assert.deepEqual(rules(home), ['Bash(*npm *)'])
 })
 
 test('a guard goes when its rule is superseded', async () => {
@@ -261,4 +262,46 @@ test('a guard whose line was saved again with other spacing still stops its comm
   assert.match(stdout, /"deny"/)
   await home.must(['guard', 'remove', id, '--yes'])
   assert.doesNotMatch(home.read(file), /npm/)
+})
+
+test('a guard is not added if its hook cannot be written', async () => {
+  const home = inProcess()
+  const settings = write(home.path('dotfiles/settings.json'), '{}')
+  fs.mkdirSync(home.claude, { recursive: true })
+  fs.symlinkSync(settings, home.path('.claude/settings.json'))
+  home.world.disk = {
+    read: readText,
+    save(file, text) {
+      if (file.endsWith('settings.json')) throw new Error(`Cannot write ${file}`)
+      saveText(file, text)
+    },
+  }
+  const { code, all } = await home.call(add('npm install', '--yes'))
+  assert.equal(code, 1)
+  assert.doesNotMatch(all, /Added/)
+  assert.deepEqual(await home.json('guard list'), [])
+})
+
+test('adding a guard says that hooks are off, whichever settings file turns them off', async () => {
+  for (const name of [
+    '.claude/settings.json',
+    'code/app/.claude/settings.json',
+    'code/app/.claude/settings.local.json',
+  ]) {
+    const home = inProcess()
+    write(home.path(name), '{ "disableAllHooks": true }')
+    const { all } = await home.must(add('npm install', '--yes'))
+    assert.ok(all.includes(`Remove "disableAllHooks" from ~/${name}.`), all)
+  }
+})
+
+test('when another tool writes over the hooks, status says so and a night puts those of guards back', async () => {
+  const home = inProcess()
+  await home.must('install --yes --no-schedule')
+  await home.must(add('git push', '--yes'))
+  assert.doesNotMatch((await home.must('status')).stdout, /missing/)
+  write(home.path('.claude/settings.json'), '{"model":"opus"}')
+  assert.match((await home.must('status')).stdout, /hooks of guards or reminders are missing/)
+  assert.match((await home.must('--yes')).all, /Stop hook is missing/)
+  assert.deepEqual([settingsOf(home).model, rules(home)], ['opus', ['Bash(*git *push*)']])
 })

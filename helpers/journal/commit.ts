@@ -8,7 +8,7 @@ import { guardStep, guardsPath } from '../lessons/guards.ts'
 import { saveLessons } from '../lessons/ledger.ts'
 import { snapshotEdits } from '../memory/snapshots.ts'
 import type { Phrase } from '../phrases.ts'
-import { parseSettings, readClaudeSettings } from '../projects/settings-json.ts'
+import { checkHookable } from '../projects/settings-json.ts'
 import { record } from '../review/queue.ts'
 import { refresh } from '../review/refresh.ts'
 import { allItems } from '../review/waiting.ts'
@@ -118,8 +118,7 @@ function writeFile(run: Run, dir: string, { file: name, before, after, bom }: Ed
 
 /** Adds and removes guards, and returns what was done. At the end of the run, frame.ts brings the hooks up to date. */
 export function commitGuards(run: Run, added: Guard[], removed: Guard[] = []): Phrase[] {
-  // This throws if settings.json is broken, as the guard could then get no hook.
-  if (added.length) parseSettings(readClaudeSettings())
+  if (added.length) checkHookable()
   // If a step made the file, undoing that step would have to remove the guards of later steps too.
   if (run.read(guardsPath()) === null) run.save(guardsPath(), '')
   const step = guardStep(run, added, removed)

@@ -1,7 +1,8 @@
 // Reads Claude Code's settings.json, and rewrites its hooks in the person's own formatting.
 import fs from 'node:fs'
+import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
-import { readText } from '../disk.ts'
+import { readText, realPath } from '../disk.ts'
 import { claudePath } from '../locations.ts'
 
 /** Every hook command that dream writes ends with this comment, which tells it from the person's own hooks. */
@@ -32,6 +33,17 @@ export function readClaudeSettings(): string | null {
   if (isBrokenLink)
     throw new Error(`${file} links to ${fs.readlinkSync(file)}, which is missing. Repair the link, then run again.`)
   return readText(file)
+}
+
+/** Throws if hooks could not be added to settings.json, because it is broken or lies in a read-only folder. */
+export function checkHookable(): void {
+  parseSettings(readClaudeSettings())
+  const file = realPath(settingsPath())
+  try {
+    if (fs.existsSync(file)) fs.accessSync(path.dirname(file), fs.constants.W_OK)
+  } catch {
+    throw new Error(`Cannot write ${file}, so a guard would have no hook. Make its folder writable, then run again.`)
+  }
 }
 
 export function parseSettings(text: string | null, file = settingsPath()): ClaudeSettings {

@@ -51,15 +51,15 @@ test('a guarded command does not run and Claude is told why: in a subfolder, a w
 
 test('an unrelated command starts no process', async (t) => {
   const { home, session, ran } = await project(t)
-  await add(home, '--command', 'npm install', '--reason', 'Use pnpm.')
+  await add(home, '--command', 'git push', '--reason', 'I push.')
   await add(home, '--path', 'dist', '--reason', 'It is built.')
   const settings = settingsOf(home)
   for (const hook of settings.hooks.PreToolUse.flatMap(({ hooks }) => hooks)) hook.command = 'echo >> "$HOME/started"'
   write(home.path('.claude/settings.json'), JSON.stringify(settings))
   const other = { name: 'Write', input: { file_path: path.join(home.app, 'src/a.ts'), content: 'a' } }
-  await session([bash('git status'), bash('npm test'), bash('echo "npm install"'), other])
+  await session([bash('git status'), bash('npm test'), bash('echo hello'), other])
   assert.deepEqual([ran(), home.read(home.path('started'))], [['test'], ''])
-  await session([bash('npm install')])
+  await session([bash('git push')])
   assert.equal(home.read(home.path('started')), '\n')
 })
 
