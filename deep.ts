@@ -7,6 +7,7 @@ import {
   allProjectsPlace,
   changedSince,
   fate,
+  isForAll,
   isLive,
   isOpen,
   isRule,
@@ -52,7 +53,7 @@ const DIGEST_BYTES = 12_000
 const MESSAGE_BYTES = 240
 const INDEXES_BYTES = 10_000
 const DIARY_CHARS = 2000
-// A week of fewer messages gets no diary.
+// A night writes no diary for a week of fewer messages.
 const MIN_MESSAGES = 2
 
 const DiaryAlone = z.object({ diary: z.string() })
@@ -62,15 +63,15 @@ type DeepQuestion = Question<{ themes?: Claimed[]; diary: string }> & { sources:
 /** A line of the report. One that is news goes into DREAMS.md too. */
 type Finding = { line: string; isNews: boolean }
 
-export async function deep(run: Run): Promise<void> {
+export async function deep(run: Run, isNight = false): Promise<void> {
   if (run.date) {
-    await dreamOfWeek(run)
+    await dreamOfWeek(run, isNight)
     return
   }
   // Deep always reads a whole week. Its position only says whether anything is new.
   const pending = unread(run, 'deep')
   if (pending.messages.length) {
-    const isDone = await dreamOfWeek(run)
+    const isDone = await dreamOfWeek(run, isNight)
     if (!isDone) return
     markRead(run, 'deep', pending.messages)
   } else {
@@ -80,7 +81,7 @@ export async function deep(run: Run): Promise<void> {
 }
 
 /** Returns false if the week is still to be read, after a dry run or a call with no answer. */
-async function dreamOfWeek(run: Run): Promise<boolean> {
+async function dreamOfWeek(run: Run, isNight: boolean): Promise<boolean> {
   const from = addDays(run.day, 1 - WEEK)
   const found = gatherMessages(run, { from, to: run.day, project: run.project })
   const week = sendable(run, found.messages.filter(isEvidence))
@@ -90,11 +91,11 @@ async function dreamOfWeek(run: Run): Promise<boolean> {
   }
   rememberProjects(run, found.roots)
 
-  if (week.length < MIN_MESSAGES) {
+  if (isNight && week.length < MIN_MESSAGES) {
     run.say('The week has one message, which is too little to dream of.')
     return !run.dry
   }
-  const { sources, cut, ...question } = hasMuchToCompare(week) ? questionOn(run, week) : diaryQuestion(run, week)
+  const { sources, cut, ...question } = hasMuchToCompare(run, week) ? questionOn(run, week) : diaryQuestion(run, week)
   const sent = week.length - cut
   if (run.dry) {
     run.say(`${sourceList(found)}${count(cut, 'message')} cut to fit the prompt.`)
@@ -112,9 +113,13 @@ async function dreamOfWeek(run: Run): Promise<boolean> {
   return true
 }
 
-/** Light has seen all that one day of one project can show. */
-function hasMuchToCompare(week: Message[]): boolean {
-  return new Set(week.map(({ time, project }) => `${dayOf(time)} ${project}`)).size > 1
+/** Light has seen all that one day of one project can show. Only deep sees the rules that other projects have saved. */
+function hasMuchToCompare(run: Run, week: Message[]): boolean {
+  if (new Set(week.map(({ time, project }) => `${dayOf(time)} ${project}`)).size > 1) return true
+  const { dir } = placeOf(run, week[0].project)
+  return ledger(run).some(
+    (one) => one.dir !== dir && !isForAll(one) && isSaved(one) && isRule(one) && isShown(run, one, []),
+  )
 }
 
 function aboutDiary(run: Run): string {
