@@ -5,7 +5,7 @@ import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { isReminderHook } from '../helpers/install/reminder-hooks.ts'
-import { hooksIn, isGuardHook } from '../helpers/projects/settings-json.ts'
+import { hooksIn } from '../helpers/projects/settings-json.ts'
 import { addDays, dayOf } from '../helpers/text/days.ts'
 import { color } from '../helpers/text/text.ts'
 import { OUTER_ENV, ROOT, ran, scratch, write } from './home.ts'
@@ -111,7 +111,7 @@ await night(5, 'CLAUDE.md was not enough either, so a guard is offered, with its
 home.tick(/for a guard|ガード/)
 await dream('promote')
 tell('The next time Claude tries "npm install", the hook answers:')
-const denial = await hook('PreToolUse', randomUUID(), 'Bash', { command: 'npm install' }, isGuardHook)
+const denial = await hook('PreToolUse', randomUUID(), 'Bash', { command: 'npm install' }, (one) => !isReminderHook(one))
 console.log(`  ${denial.permissionDecision}: ${denial.permissionDecisionReason}`)
 await dream('guard', 'list')
 await night(6, 'A preference shown in both projects is offered for the global CLAUDE.md.')

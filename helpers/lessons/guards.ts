@@ -9,6 +9,7 @@ import type { Step } from '../steps.ts'
 import { holdsSecret, redact } from '../text/redact.ts'
 import { anyOf, hash, linesOf, oneLine } from '../text/text.ts'
 import { guardOn } from './guard-line.js'
+import { whenItSpeaks } from './targets.ts'
 
 const FILE = 'guards.jsonl'
 const MAX_CHARS = { target: 200, reason: 600 }
@@ -81,11 +82,18 @@ export function guardStep(run: Run, added: Guard[], removed: Guard[] = []): Step
   const newLines = added.map((guard) => JSON.stringify(guard))
   const after = [...keptLines, ...newLines].map((line) => `${line.trimEnd()}\n`).join('')
   const edits = after === before ? [] : [{ file: FILE, before, after }]
-  const notes = [
-    ...added.map((guard) => phrase`Guarded ${targetOf(guard)}: ${guard.reason}`),
-    ...removed.map((guard) => phrase`Removed the guard on ${targetOf(guard)}`),
-  ]
+  const notes = [...added.map(addedNote), ...removed.map(removedNote)]
   return { dir: statePath(), project: changed[0].project, outside: true, notes, edits }
+}
+
+function addedNote(guard: Guard): Phrase {
+  if (isReminder(guard)) return phrase`Reminder ${part(whenItSpeaks(guard))}: ${guard.reason}`
+  return phrase`Guarded ${targetOf(guard)}: ${guard.reason}`
+}
+
+function removedNote(guard: Guard): Phrase {
+  if (isReminder(guard)) return phrase`Removed the reminder "${guard.reason}"`
+  return phrase`Removed the guard on ${targetOf(guard)}`
 }
 
 /** Each time that a guard stopped a call or asked about it. The hook writes these. */

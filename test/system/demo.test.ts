@@ -17,6 +17,7 @@ test('the demo shows a week and every morning command, and leaves only its page 
     /Failing \(not indexed\).*\n.*Make feedback_migrations.md load/,
     /Failing \(loaded and ignored\).*\n.*\n.*For review: Store prices.*for CLAUDE.md/,
     /For review: Use pnpm.*for CLAUDE.md[\s\S]*CLAUDE.md: Use pnpm[\s\S]*stops npm install.* 2 calls[\s\S]*deny: Use pnpm/,
+    /kept 0 of 3[\s\S]*New reminder, before git commit[\s\S]*held[\s\S]*before: kept 1 of 4 .*since: kept 2 of 2/,
     /✓ Saved in \S+: Push typo fixes/,
     /“We dropped npm/,
     /Forgotten, and it stays out/,
@@ -38,5 +39,6 @@ test('the demo shows a week and every morning command, and leaves only its page 
     'A guard stops it now',
     'Nothing to do: it loads now',
   ])
+  assert.match(page, /Run the linter before every commit.*\n.*kept 1 of 4 \(25%\).*kept 2 of 2 \(100%\)/)
   assert.ok(!page.includes(home.dir) && !page.includes(ROOT))
 })
