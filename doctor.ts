@@ -7,7 +7,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Guard } from './helpers/changes.ts'
 import { script } from './helpers/command.ts'
 import { listDir, readText } from './helpers/disk.ts'
-import { areHooked } from './helpers/install/guard-hooks.ts'
+import { areHooked, hasEarlierRules } from './helpers/install/guard-hooks.ts'
 import { hooksOff } from './helpers/install/hook-health.ts'
 import { failuresInARow, readNights } from './helpers/install/nights.ts'
 import { isReminderHook } from './helpers/install/reminder-hooks.ts'
@@ -245,6 +245,8 @@ function checkGuards(run: Run): Outcome {
     if (!stopsSampleCall(guard, commandOf(guard)))
       return problem(`Guard ${id} on ${targetOf(guard)} stops nothing: its hook is missing or broken. ${REINSTALL}`)
   }
+  if (guards.some((guard) => hasEarlierRules(run, guard)))
+    return note(`The guards work, but their hooks are those of an earlier dream, and catch fewer calls. ${REINSTALL}`)
   return ok(`${count(guards.length, 'guard')}, each tried`)
 }
 

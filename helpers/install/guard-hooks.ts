@@ -33,6 +33,12 @@ const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit']
 
 /** Groups of hooks by their event. */
 type Groups = Record<string, Hook[]>
+/**
+ * What an earlier dream may have left, and only `install` renews: the guards' groups, and a hook.sh that knows no reminders.
+ * So adding or removing one guard leaves the hooks of the others as they are.
+ */
+type Installed = { groups: Hook[]; canScriptRemind: boolean }
+const RENEWED: Installed = { groups: [], canScriptRemind: true }
 
 /** The guards that should have hooks. With DREAM_REMIND=off, reminders stay in the list and have none. */
 export function inForce(guards: Guard[]): Guard[] {
@@ -42,17 +48,32 @@ export function inForce(guards: Guard[]): Guard[] {
 
 /** Makes settings.json follow the list of guards. */
 export function hookGuards(run: Run, guards = readGuards(run)): void {
+  if (!run.dry && !inForce(guards).some(isReminder)) fs.rmSync(statePath(SESSIONS), { recursive: true, force: true })
   const text = readClaudeSettings()
   if (text === null && !guards.length) return
-  const next = withGuards(text, setupOf(run), guards, scriptReminds(run))
+  const next = withGuards(text, setupOf(run), guards, asInstalled(run))
   if (next !== text) run.save(settingsPath(), next)
-  if (!run.dry && !inForce(guards).some(isReminder)) fs.rmSync(statePath(SESSIONS), { recursive: true, force: true })
 }
 
 const setupOf = (run: Run): Setup => ({ ...(readSetup(run) ?? currentSetup('none')), launcher: LAUNCHER })
 
-/** The copy of hook.sh that an earlier dream installed knows nothing of reminders. */
-const scriptReminds = (run: Run): boolean => Boolean(run.read(hookPath())?.includes('remind()'))
+function asInstalled(run: Run): Installed {
+  const groups = parseSettings(readClaudeSettings()).hooks?.PreToolUse ?? []
+  return { groups, canScriptRemind: Boolean(run.read(hookPath())?.includes('remind()')) }
+}
+
+/** Whether a guard's hook has the `if` rules of an earlier dream, which let some spellings of its command pass. */
+export function hasEarlierRules(run: Run, guard: Guard): boolean {
+  const group = groupFor(guard, setupOf(run))
+  return !isDeepStrictEqual(asItStands(group, asInstalled(run)), group)
+}
+
+function asItStands(group: Hook, { groups }: Installed): Hook {
+  const command = group.hooks?.[0].command
+  const isSameGuard = (old: Hook): boolean =>
+    hooksIn([old]).length > 0 && hooksIn([old]).every((hook) => hook?.command === command)
+  return groups.find(isSameGuard) ?? group
+}
 
 /** Whether settings.json has every hook that the guards need, and none of a reminder that is off. */
 export function areHooked(run: Run): boolean {
@@ -61,7 +82,7 @@ export function areHooked(run: Run): boolean {
   const settings = parseSettings(readClaudeSettings())
   const commands = hooksIn(settings.hooks?.PreToolUse).map(({ command }) => String(command))
   const hasHook = ({ id }: Guard): boolean => commands.some((command) => command.includes(` ${id} `))
-  const wanted = parseSettings(withGuards(readClaudeSettings(), setupOf(run), guards, scriptReminds(run)))
+  const wanted = parseSettings(withGuards(readClaudeSettings(), setupOf(run), guards, asInstalled(run)))
   const hasReminderHooks = isDeepStrictEqual(reminderRules(settings), reminderRules(wanted))
   return hasReminderHooks && guards.every((guard) => isReminder(guard) || hasHook(guard))
 }
@@ -77,14 +98,14 @@ function reminderRules({ hooks = {} }: ClaudeSettings): Set<string> {
 }
 
 /** The text of settings.json with the hooks of these guards, and of no other. */
-export function withGuards(text: string | null, setup: Setup, guards: Guard[], canScriptRemind = true): string {
+export function withGuards(text: string | null, setup: Setup, guards: Guard[], installed = RENEWED): string {
   const settings = parseSettings(text)
   const rest = withoutHooks(settings, (hook) => isGuardHook(hook) || isReminderHook(hook))
   const reminders = inForce(guards).filter(isReminder)
   const ours = reminderGroups(reminders, setup)
   const stoppers = guards.filter((guard) => !isReminder(guard))
-  ours.PreToolUse.unshift(...stoppers.map((guard) => groupFor(guard, setup)))
-  const hasStopHook = canScriptRemind && hooksIn(rest.hooks?.Stop).some(isSessionHook)
+  ours.PreToolUse.unshift(...stoppers.map((guard) => asItStands(groupFor(guard, setup), installed)))
+  const hasStopHook = installed.canScriptRemind && hooksIn(rest.hooks?.Stop).some(isSessionHook)
   if (!hasStopHook && reminders.some(({ done }) => done)) ours.Stop = [{ hooks: [hookOf(stopCommand(setup))] }]
 
   for (const [event, groups] of Object.entries(ours)) {
@@ -127,7 +148,7 @@ function forEdits(globs: string[] | undefined, command: string): Hook[] {
 
 /** Each hook's `if` rule keeps unrelated calls from starting a process. A rule may match too much: the hook decides. */
 function groupOf(matcher: string, rules: string[], command: string): Hook[] {
-  const hooks = [...new Set(rules)].map((rule) => ({ ...hookOf(command), if: rule }))
+  const hooks = [...new Set(rules)].map((rule) => ({ type: 'command', if: rule, command, timeout: TIMEOUT_SECONDS }))
   return hooks.length ? [{ matcher, hooks }] : []
 }
 

@@ -96,8 +96,8 @@ function endTurn(session: Session, isInterrupted: boolean): void {
     if (verdict) Object.assign(addMoment(session, lastCall, lastEdit), { spoke: verdict.speaks, kept: verdict.kept })
   }
   // The step that goes with an edit may come after it, so it is judged when the turn ends.
-  if (guard.path && isKept(guard, progress)) {
-    for (const moment of open.values()) moment.kept = true
+  if (guard.path && !isProhibition(guard)) {
+    for (const moment of open.values()) moment.kept = isKept(guard, progress)
   }
   open.clear()
   session.turn++
