@@ -38,7 +38,7 @@ import { record } from './helpers/review/queue.ts'
 import { readQueue } from './helpers/review/review-items.ts'
 import type { Run } from './helpers/run.ts'
 import { cues } from './helpers/sources/cues.ts'
-import { markCaughtUp, markRead, unread } from './helpers/sources/position.ts'
+import { markCaughtUp, markRead, notYetRead, unread } from './helpers/sources/position.ts'
 import { sendable } from './helpers/sources/sendable.ts'
 import { gatherMessages, isEvidence, type Message, sourceList, WEEK } from './helpers/sources/sessions.ts'
 import { addDays, dayOf } from './helpers/text/days.ts'
@@ -53,7 +53,7 @@ const DIGEST_BYTES = 12_000
 const MESSAGE_BYTES = 240
 const INDEXES_BYTES = 10_000
 const DIARY_CHARS = 2000
-// A night writes no diary for a week of fewer messages.
+// A thin week of fewer messages gets no diary.
 const MIN_MESSAGES = 2
 
 const DiaryAlone = z.object({ diary: z.string() })
@@ -63,15 +63,15 @@ type DeepQuestion = Question<{ themes?: Claimed[]; diary: string }> & { sources:
 /** A line of the report. One that is news goes into DREAMS.md too. */
 type Finding = { line: string; isNews: boolean }
 
-export async function deep(run: Run, isNight = false): Promise<void> {
+export async function deep(run: Run): Promise<void> {
   if (run.date) {
-    await dreamOfWeek(run, isNight)
+    await dreamOfWeek(run)
     return
   }
   // Deep always reads a whole week. Its position only says whether anything is new.
   const pending = unread(run, 'deep')
   if (pending.messages.length) {
-    const isDone = await dreamOfWeek(run, isNight)
+    const isDone = await dreamOfWeek(run)
     if (!isDone) return
     markRead(run, 'deep', pending.messages)
   } else {
@@ -81,7 +81,7 @@ export async function deep(run: Run, isNight = false): Promise<void> {
 }
 
 /** Returns false if the week is still to be read, after a dry run or a call with no answer. */
-async function dreamOfWeek(run: Run, isNight: boolean): Promise<boolean> {
+async function dreamOfWeek(run: Run): Promise<boolean> {
   const from = addDays(run.day, 1 - WEEK)
   const found = gatherMessages(run, { from, to: run.day, project: run.project })
   const week = sendable(run, found.messages.filter(isEvidence))
@@ -91,11 +91,12 @@ async function dreamOfWeek(run: Run, isNight: boolean): Promise<boolean> {
   }
   rememberProjects(run, found.roots)
 
-  if (isNight && week.length < MIN_MESSAGES) {
+  const isThin = !hasMuchToCompare(run, week)
+  if (isThin && week.length < MIN_MESSAGES) {
     run.say('The week has one message, which is too little to dream of.')
     return !run.dry
   }
-  const { sources, cut, ...question } = hasMuchToCompare(run, week) ? questionOn(run, week) : diaryQuestion(run, week)
+  const { sources, cut, ...question } = isThin ? diaryQuestion(run, week) : questionOn(run, week)
   const sent = week.length - cut
   if (run.dry) {
     run.say(`${sourceList(found)}${count(cut, 'message')} cut to fit the prompt.`)
@@ -113,9 +114,10 @@ async function dreamOfWeek(run: Run, isNight: boolean): Promise<boolean> {
   return true
 }
 
-/** Light has seen all that one day of one project can show. Only deep sees the rules that other projects have saved. */
+/** Once light has read one day of one project, there is nothing more in it, unless other projects have saved rules. */
 function hasMuchToCompare(run: Run, week: Message[]): boolean {
   if (new Set(week.map(({ time, project }) => `${dayOf(time)} ${project}`)).size > 1) return true
+  if (notYetRead(run, 'light', week).length) return true
   const { dir } = placeOf(run, week[0].project)
   return ledger(run).some(
     (one) => one.dir !== dir && !isForAll(one) && isSaved(one) && isRule(one) && isShown(run, one, []),

@@ -58,7 +58,7 @@ function phasesOf(run: Run): Record<string, () => Promise<void>> {
     },
     async deep() {
       const { deep } = await import('./deep.ts')
-      await deep(run, true)
+      await deep(run)
     },
     // A theme that deep has just counted for the second time is saved now, so that Claude loads it tomorrow.
     async themes() {

@@ -33,13 +33,13 @@ function person(settings = {}) {
 const DOCKER = 'Docker runs on another machine.'
 const HABIT = { text: 'Update the docs with each change.', kind: 'pattern', explicit: false }
 
-test('a stated fact is loaded the next morning, whole and in any wording, for three calls', async () => {
+test('a stated fact is loaded the next morning, whole and in any wording, for two calls', async () => {
   const home = person()
   const text =
     `${DOCKER} ${'Reach the daemon through the remote context, and do not look for a local socket. '.repeat(3)}`.trim()
   await home.night(0, "nope, containers aren't on this box", { text, kind: 'fact', title: 'Containers' })
   assert.equal(home.index(), `- [Containers](project_containers.md) — ${text}\n`)
-  assert.deepEqual([home.calls().map(({ phase }) => phase), home.open()], [['light', 'check', 'deep'], []])
+  assert.deepEqual([home.calls().map(({ phase }) => phase), home.open()], [['light', 'check'], []])
   const [{ id, evidence, ...lesson }] = await home.lessons()
   assert.deepEqual(lesson, { project: home.app, text, kind: 'fact', status: 'saved', repeats: [] })
   assert.equal(evidence[0].quote, "nope, containers aren't on this box")
@@ -53,10 +53,9 @@ test('a title that repeats the lesson, or adds a command, gives way to the lesso
   }
 })
 
-test('a request is watched, and saved once it comes in another session on another day', async () => {
+test('a request is watched, and saved the second time that it comes', async () => {
   const home = person()
   await home.night(3, 'update the docs too', HABIT)
-  await home.night(3, 'and the docs please', { ...HABIT, about: /docs/, relation: 'repeats' })
   assert.deepEqual([await home.states(), home.index(), home.open()], [[`watching: ${HABIT.text}`], '', []])
   await home.night(1, 'docs are stale again', { ...HABIT, text: 'Other words.', about: /docs/, relation: 'repeats' })
   assert.match(home.calls('light').at(-1).prompt, /"status":"watching","says":"Update the docs/)

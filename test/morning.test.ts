@@ -182,7 +182,7 @@ test('undoing a night puts what the person ticked back in review', async () => {
 test("an editor's old copy of DREAMS.md undoes no decision and loses no entry", async () => {
   const home = inProcess()
   const [, second] = waiting(home, ['Use tabs.', 'Use yarn.'])
-  await night(home, 1, 'Go on')
+  await night(home, 1, 'Go on', 'And on')
   home.tick(/Use tabs/)
   const old = home.diary().replace('- [x]', '- [x] My own rule.\n- [x]')
   write(home.state('DREAMS.md'), old)

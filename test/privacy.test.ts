@@ -158,7 +158,7 @@ test('words from a project that is excluded later are not sent again', async () 
   const secret = home.path('code/secret')
   for (const cwd of [home.app, secret]) home.session(['Always deploy with zeppelin'], { cwd, time: ago(9) })
   await home.must(`${day(9)} --yes`)
-  assert.match(home.open().join(), /zeppelin.*CLAUDE\.md/)
+  assert.match(home.open().join(), /zeppelin.*rules\/dream\.md/)
   home.env.DREAM_EXCLUDE = secret
   home.session(['I prefer short answers'])
   await home.must('deep')
