@@ -1,12 +1,14 @@
 // Sets dream up to run by itself: settings, hooks, /dream and the nightly jobs. Shows what it will change, and asks.
-// Run: tsx install.ts [--yes] [--dry-run] [--no-schedule] [--uninstall]
+// Run: tsx install.ts [--yes] [--remind] [--dry-run] [--no-schedule] [--uninstall]
 import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
 import { listDir, readText, realPath } from './helpers/disk.ts'
-import { configText } from './helpers/install/config-file.ts'
+import { agreeCommand, markOffered, needsOffer } from './helpers/install/agreement.ts'
+import { configText, isChosen } from './helpers/install/config-file.ts'
 import { hookGuards, withGuards } from './helpers/install/guard-hooks.ts'
+import { updateNotice } from './helpers/install/notice.ts'
 import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/install/schedule.ts'
 import { addHooks, backupPath, hookPath, hookScript, removeHooks } from './helpers/install/session-hooks.ts'
 import { currentSetup, readSetup, type Scheduler, type Setup, saveSetup } from './helpers/install/setup.ts'
@@ -35,7 +37,8 @@ const OPENCLAW_FILE = /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/
 type FileChange = { file: string; from: string | null; to: string | null; link?: boolean }
 type Layout = 'native' | 'openclaw' | 'project-root'
 
-async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
+/** `remind` is the answer that a flag gave to the agreement. */
+async function install(run: Run, scheduler: Scheduler, remind?: boolean): Promise<FileChange[]> {
   const oldSetup = readSetup(run)
   const setup = currentSetup(scheduler)
   const oldSettings = readClaudeSettings()
@@ -45,7 +48,7 @@ async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
   const changes = [
     { file: settingsPath(), from: oldSettings, to: withGuards(addHooks(oldSettings), setup, readGuards(run)) },
     fileChange(hookPath(), hookScript(setup)),
-    fileChange(configPath(), configText(run, layout)),
+    fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
     ...skillLinks(),
     ...jobs,
   ].filter(isRealChange)
@@ -54,6 +57,9 @@ async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
   for (const { from, to } of moves)
     run.say(`${color.bold('Move')} the memory and lessons of ${from.project} to ${tilde(to.project)}`)
   if (!(await showAndAsk(run, changes))) return changes
+  const isUndecided = remind === undefined && !isChosen('DREAM_REMIND')
+  const asks = isUndecided && !run.yes && Boolean(process.stdin.isTTY)
+  if (asks && (await askToRemind(run, changes))) agreeInConfig(run, changes, layout)
 
   // The moves come first, because saveSetup replaces the only record of the old home.
   if (hasHomeMoved) {
@@ -67,6 +73,9 @@ async function install(run: Run, scheduler: Scheduler): Promise<FileChange[]> {
   saveSetup(run, setup)
   for (const change of changes) apply(run, change)
   hookGuards(run)
+  // An existing installation that was not asked hears of the agreement in the session notice.
+  if (asks || !isUndecided || !oldSetup) markOffered(run)
+  if (readText(statePath('notice')) !== null || needsOffer(run)) updateNotice(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
   const [failure] = control(setup, 'load')
@@ -155,9 +164,43 @@ async function showAndAsk(run: Run, changes: FileChange[]): Promise<boolean> {
     run.say('Nothing was changed.')
     return false
   }
+  refuseIfEdited(changes)
+  return true
+}
+
+/** A file may change while a question waits for its answer. */
+function refuseIfEdited(changes: FileChange[]): void {
   const edited = changes.find(({ file, from, link }) => !link && readText(file) !== from)
   if (edited) throw new Error(`${edited.file} was edited in the meantime, so nothing was changed. Run again.`)
-  return true
+}
+
+/** --no-remind takes back a yes, and leaves any other choice alone. */
+function remindSetting(run: Run, remind?: boolean): 'auto' | 'review' | undefined {
+  if (remind) return 'auto'
+  return remind === false && run.settings.DREAM_REMIND === 'auto' ? 'review' : undefined
+}
+
+const rulesFile = (): string => tilde(claudePath('rules/dream.md'))
+
+async function askToRemind(run: Run, changes: FileChange[]): Promise<boolean> {
+  run.say(
+    [
+      'dream can do two more things without asking each time. Both can be undone.',
+      '  - Add reminders: hooks in settings.json that tell Claude a lesson again at the moment when it applies.',
+      `  - Keep your personal lessons in ${rulesFile()}, which Claude loads in every project.`,
+      `A yes sets DREAM_REMIND=auto in ${tilde(configPath())}. After a no, each one waits for your review.`,
+    ].join('\n'),
+  )
+  const answer = await typedAnswer('May dream add reminders and keep its own rules file? [y/N] ', '', process.stderr)
+  refuseIfEdited(changes)
+  return isYes(answer)
+}
+
+function agreeInConfig(run: Run, changes: FileChange[], layout: Layout): void {
+  const text = configText(run, layout, 'auto')
+  const planned = changes.find(({ file }) => file === configPath())
+  if (planned) planned.to = text
+  else changes.push(fileChange(configPath(), text))
 }
 
 function show(run: Run, { file, from, to, link }: FileChange): void {
@@ -207,7 +250,16 @@ function reportInstalled(run: Run, setup: Setup, project: string, detected: Layo
   if (readText(backupPath()) !== null) run.say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
   if (setup.scheduler === 'cron')
     run.say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
+  run.say(whatRemindersDo(run))
   run.say(whatNightsDo(run))
+}
+
+function whatRemindersDo(run: Run): string {
+  const setting = readSettings().DREAM_REMIND
+  if (setting === 'auto') return `dream may add reminders, and keep personal lessons in ${rulesFile()}.`
+  if (process.env.DREAM_REMIND) return `This shell has DREAM_REMIND=${setting}, which overrides ${tilde(configPath())}.`
+  if (setting === 'off') return 'With DREAM_REMIND=off, dream adds no reminders.'
+  return `Reminders and lessons for every project wait for your review. To let dream add them, run:\n  ${agreeCommand(run)}`
 }
 
 function whatNightsDo(run: Run): string {
@@ -222,6 +274,7 @@ function whatNightsDo(run: Run): string {
 const about = 'Adds the hooks, /dream and the nightly jobs. Shows what it will change, and asks.'
 const flags = {
   yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
+  remind: { type: 'boolean', describe: 'Let dream add reminders and keep its own rules file (DREAM_REMIND=auto)' },
   schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
   scheduler: SCHEDULER_OPTION,
   uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
@@ -230,7 +283,7 @@ export const command = script(import.meta.url, { about, flags }, async (run, arg
   if (args.project && !fs.existsSync(expand(args.project))) throw usageError(`There is no folder ${args.project}.`)
   let changes: FileChange[]
   if (args.uninstall) changes = await uninstall(run)
-  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler())
-  else changes = await install(run, 'none')
+  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler(), args.remind)
+  else changes = await install(run, 'none', args.remind)
   return changes.map(({ file, to }) => ({ file, removed: to === null }))
 })

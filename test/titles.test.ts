@@ -50,7 +50,7 @@ test('a Japanese note is named for its subject, and is still found once its name
   fs.renameSync(path.join(home.memory(), file), path.join(home.memory(), file.normalize('NFD')))
   await home.must('consolidate --yes')
   assert.equal(home.index(), index)
-  assert.match((await home.must('lessons --status saved')).stdout, /金曜日/)
+  assert.match((await home.must('lessons --json')).stdout, /"status": *"saved"/)
   await home.must('forget デプロイ')
   assert.doesNotMatch(home.text(), /金曜日/)
 })

@@ -10,11 +10,16 @@ const NEEDS_NO_QUOTES = /^[\w/.:-]+$/
 const ENDS_DOUBLE_QUOTES = /["”]\s+#/
 const ENDS_SINGLE_QUOTES = /'\s+#/
 const LINE_BREAK = /[\r\n\u2028\u2029]/
+const REMIND_VALUE = /^([ \t\uFEFF]*(?:export[ \t]+)?DREAM_REMIND[ \t]*=)(?:[ \t]*[^\s#]+)?/gim
 
-/** The new text of .dream-config. The lines that it has already stay as they are. */
-export function configText(run: Run, layout: string): string {
-  const text = readText(configPath()) ?? HEADER
-  const wanted = { DREAM_MEMORY_TYPE: layout, ...shellSettings(run) }
+/** The new text of .dream-config. Its lines stay as they are, except that `remind` replaces the value of DREAM_REMIND. */
+export function configText(run: Run, layout: string, remind?: 'auto' | 'review'): string {
+  let text = readText(configPath()) ?? HEADER
+  const wanted: Record<string, string> = { DREAM_MEMORY_TYPE: layout, ...shellSettings(run) }
+  if (remind) {
+    text = text.replace(REMIND_VALUE, `$1${remind}`)
+    wanted.DREAM_REMIND = remind
+  }
   const missing = Object.entries(wanted).filter(([key, value]) => !isSaved(text, key, value))
   if (!missing.length) return text
 
@@ -23,6 +28,10 @@ export function configText(run: Run, layout: string): string {
   const isLastLineOpen = text !== '' && !text.endsWith('\n')
   return isLastLineOpen ? text + lineEnd + added : text + added
 }
+
+/** Whether the person has set this, in the environment or in .dream-config, even to its default. */
+export const isChosen = (key: string): boolean =>
+  Boolean(process.env[key]) || isSaved(readText(configPath()) ?? '', key, '')
 
 /** The values as the person gave them. `~` is not expanded, because the file may be shared with another home folder. */
 function shellSettings(run: Run): Record<string, string> {

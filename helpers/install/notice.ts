@@ -1,36 +1,43 @@
 // What the SessionStart hook prints. It is written ahead of time, so that the hook needs only `cat`.
 // The hook prints `notice` and then replaces it with `notice.next`, which leaves out what is told only once.
 import fs from 'node:fs'
-import { statePath } from '../locations.ts'
+import { claudePath, statePath, tilde } from '../locations.ts'
 import { errorIn, many } from '../phrases.ts'
 import { sessionFiles } from '../projects/transcript-files.ts'
 import type { Run } from '../run.ts'
+import { commandLine } from '../shell.ts'
 import { clip, oneLine } from '../text/text.ts'
+import { agreeCommand, needsOffer } from './agreement.ts'
 import { failuresInARow, isPending, type NightRecord, readNights } from './nights.ts'
 
-// How many new lessons the notice names.
+// How many new lessons, and how many projects without consent, the notice names.
 const NAMED = 2
 const REQUEST =
   'Memory consolidation is due. Run the /dream skill in a background subagent, then go on with what the user asks.'
 
 /** A lesson that was newly saved. */
 type News = { id: string; text: string }
-/** The contents of waiting.json. `news` and the upgrade are told once. */
+/** The contents of waiting.json. `news`, the upgrade and the offer are told once. */
 type Waiting = {
   /** How many items wait for review. */
   waiting: number
   news: News[]
   /** When the state of an older release was imported. */
   upgraded?: number
+  /** The offer of the agreement, to an installation that was never asked. */
+  offer?: 'due' | 'told'
+  /** The projects that have lessons but no consent, the latest first. */
+  unagreed?: string[]
   /** When the notice first had the present news. */
   since?: number
 }
 /** Gets the ids of the lessons that have not been told yet, and returns all that are to be told. */
 type NewsOf = (untold: string[]) => News[]
 
-/** Writes the notice, or removes it if there is nothing to say. Without `open`, the last count of review items stands. */
-export function updateNotice(run: Run, open?: number, newsOf?: NewsOf): void {
+/** Writes the notice, or removes it if there is nothing to say. Without `open` or `unagreed`, the last ones stand. */
+export function updateNotice(run: Run, open?: number, newsOf?: NewsOf, unagreed?: string[]): void {
   const state = nextState(run, open, newsOf)
+  if (unagreed) state.unagreed = unagreed.length ? unagreed : undefined
   run.saveState('waiting.json', state)
 
   const nights = readNights(run)
@@ -45,15 +52,21 @@ export function updateNotice(run: Run, open?: number, newsOf?: NewsOf): void {
 
 function nextState(run: Run, open?: number, newsOf?: NewsOf): Waiting {
   const saved = run.readState<Waiting>('waiting.json', { waiting: 0, news: [] })
-  const untold: Waiting = wasTold(run, saved) ? { waiting: saved.waiting, news: [] } : saved
+  const untold = wasTold(run, saved) ? afterTelling(saved) : saved
   const untoldIds = untold.news.map((lesson) => lesson.id)
   const news = newsOf?.(untoldIds) ?? untold.news
-  const state: Waiting = { waiting: open ?? saved.waiting, news, upgraded: untold.upgraded }
-  if (news.length || state.upgraded) {
+  const state: Waiting = { waiting: open ?? saved.waiting, news, upgraded: untold.upgraded, unagreed: saved.unagreed }
+  if (untold.offer === 'told') state.offer = 'told'
+  else if (needsOffer(run)) state.offer = 'due'
+  if (news.length || state.upgraded || state.offer === 'due') {
     const hasFreshNews = news.some((lesson) => !untoldIds.includes(lesson.id))
     state.since = untold.since && !hasFreshNews ? untold.since : run.now()
   }
   return state
+}
+
+function afterTelling({ waiting, offer }: Waiting): Waiting {
+  return { waiting, news: [], offer: offer && 'told' }
 }
 
 function wasTold(run: Run, { since }: Waiting): boolean {
@@ -65,9 +78,10 @@ function wasTold(run: Run, { since }: Waiting): boolean {
   return newSessions.length > 0
 }
 
-function oneTimeParts(run: Run, { news, upgraded }: Waiting): string[] {
+function oneTimeParts(run: Run, { news, upgraded, offer }: Waiting): string[] {
   const parts: string[] = []
   if (upgraded) parts.push(upgradeNotice(run))
+  if (offer === 'due') parts.push(offerNotice(run))
   if (news.length) {
     const named = news.slice(0, NAMED).map((lesson) => `“${clip(oneLine(lesson.text), 80)}”`)
     if (news.length > NAMED) named.push(`+${news.length - NAMED}`)
@@ -76,15 +90,27 @@ function oneTimeParts(run: Run, { news, upgraded }: Waiting): string[] {
   return parts
 }
 
-function standingParts(run: Run, { waiting }: Waiting, nights: NightRecord[]): string[] {
+function standingParts(run: Run, { waiting, unagreed = [] }: Waiting, nights: NightRecord[]): string[] {
   const parts: string[] = []
   if (waiting) parts.push(run.t`${many(waiting, 'item')} to review: /dream review`)
+  for (const project of unagreed.slice(0, NAMED)) parts.push(consentNotice(run, project))
+  if (unagreed.length > NAMED) parts.push(run.t`projects that also need your agreement: ${unagreed.length - NAMED}`)
   const failures = failuresInARow(nights)
   if (failures) {
     const cause = clip(errorIn(run.language, nights.at(-1)?.errors[0] ?? ''), 160)
     parts.push(run.t`${many(failures, 'night')} failed: /dream doctor (${cause})`)
   }
   return parts
+}
+
+function offerNotice(run: Run): string {
+  const rules = tilde(claudePath('rules/dream.md'))
+  return run.t`New: dream can add reminders, and keep personal lessons for every project in ${rules}. To allow both, run \`${agreeCommand(run)}\``
+}
+
+function consentNotice(run: Run, project: string): string {
+  const command = commandLine('consolidate', '--yes', '--project', project)
+  return run.t`nothing is saved for ${tilde(project)} until you agree: \`${command}\``
 }
 
 /** The JSON that Claude Code reads from the hook. The person sees `systemMessage`, and the model `additionalContext`. */

@@ -4,6 +4,7 @@ import type { Guard } from '../changes.ts'
 import { hookGuards } from '../install/guard-hooks.ts'
 import { updateNotice } from '../install/notice.ts'
 import { begin, commit, commitGuards } from '../journal/commit.ts'
+import { hasAgreed } from '../journal/consent.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
 import { isDream, learnedIn } from '../journal/learned.ts'
 import { isLive } from '../lesson.ts'
@@ -11,6 +12,7 @@ import { guardStep, guardsPath, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { withLock } from '../lock.ts'
 import { inWords } from '../phrases.ts'
+import { allPlaces } from '../projects/places.ts'
 import { restoreEntries } from '../review/diary-entries.ts'
 import { openItems } from '../review/review-lines.ts'
 import { type Run, viewerPath } from '../run.ts'
@@ -74,12 +76,28 @@ function refreshNotice(run: Run): void {
   const saved = ledger(run).filter(({ status }) => status === 'saved')
   const textsById = new Map(saved.map(({ id, text }) => [id, text]))
   const justLearned = isDream(run.entry) ? learnedIn(run, [run.entry]).map(({ id }) => id) : []
-  updateNotice(run, openItems(run).length, (untold) => {
+  function newsOf(untold: string[]): { id: string; text: string }[] {
     const ids = [...new Set([...justLearned, ...untold])]
     return ids.flatMap((id) => {
       const text = textsById.get(id)
       return text === undefined ? [] : { id, text }
     })
+  }
+  updateNotice(run, openItems(run).length, newsOf, projectsWithoutConsent(run))
+}
+
+/** The projects in which dream has found a lesson but may not write, the latest first. */
+function projectsWithoutConsent(run: Run): string[] {
+  // With DREAM_APPLY=review, consent would save nothing either.
+  if (run.settings.DREAM_APPLY === 'review' || hasAgreed(run, '')) return []
+  const projects = new Set(
+    ledger(run)
+      .flatMap(({ project }) => project ?? [])
+      .reverse(),
+  )
+  return [...projects].filter((project) => {
+    if (!fs.existsSync(project)) return false
+    return allPlaces(run, project).some(({ dir }) => !hasAgreed(run, dir))
   })
 }
 

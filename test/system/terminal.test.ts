@@ -68,6 +68,22 @@ test('Ctrl-D at a question is a no, and says so', terminal, async () => {
   assert.match(await inTerminal(home, ['consolidate'], [[/only queue/, '\x04']]), /Only queued[\s\S]*1 for review/)
 })
 
+test('install asks for the agreement, and only a yes sets it', terminal, async () => {
+  const home = inProcess()
+  const config = () => home.read(home.path('.claude/skills/dream/.dream-config'))
+  await inTerminal(
+    home,
+    ['install', '--no-schedule'],
+    [
+      [/Go ahead/, 'y\r'],
+      [/rules file\?/, '\r'],
+    ],
+  )
+  assert.match(config(), /DREAM_MEMORY_TYPE=native\n$/)
+  await inTerminal(home, ['install', '--no-schedule'], [[/rules file\?/, 'y\r']])
+  assert.match(config(), /native\nDREAM_REMIND=auto\n$/)
+})
+
 test('a line of your own, promoted outside any project, goes to the project that you choose', terminal, async () => {
   const home = inProcess()
   home.session(['Go on'])
