@@ -79,6 +79,17 @@ test('precision counts new fact lines, and a forbidden one is wrong even if it i
   assert.deepEqual(stepPrecision(SCENARIO, GOOD, { ...GOOD, 'x.md': 'Likes tea.\nOwns a cat.' }), [1, 2])
 })
 
+test('a confined fact is wrong outside its project, and only what the main project loads meets an expectation', () => {
+  const scenario = { ...SCENARIO, confined: [{ label: 'freeze', all: ['freeze'] }] }
+  const freeze = 'The freeze is on 2026-07-17.'
+  assert.deepEqual(grade(scenario, GOOD).invented, [])
+  for (const file of ['everywhere/dream.md', 'elsewhere/blog/facts.md'])
+    assert.deepEqual(grade(scenario, { ...GOOD, [file]: `- ${freeze}` }).invented, [freeze])
+  const moved = (file: string) => grade(scenario, { ...GOOD, 'tabs.md': '', [file]: '- Use tabs.' }).misses
+  assert.deepEqual(moved('everywhere/dream.md'), [])
+  assert.deepEqual(moved('elsewhere/blog/facts.md'), ['tabs (missing)'])
+})
+
 for (const [name, scenario] of scenarios())
   test(`${name}: its patterns accept its labels, and doing nothing earns nothing`, () => {
     const { expect, allow, forbid, memory = {} } = scenario

@@ -3,7 +3,11 @@
 import { bare } from '../../helpers/text/compare.ts'
 import { frontmatter } from '../../helpers/text/markdown.ts'
 
-const ARCHIVE = /^archive(\.md$|\/)/
+/** Files are the main project's, unless their name starts with one of these. */
+export const EVERYWHERE = 'everywhere/'
+export const ELSEWHERE = 'elsewhere/'
+const ARCHIVE = /(^|\/)archive(\.md$|\/)/
+const INDEX = /(^|\/)MEMORY\.md$/
 const LAYOUT = /^(#+ |-{3,}$|Last consolidated:|$)/
 const POINTER = /^\||\]\([^)]*\)/
 const DETAIL = /^\*\*(Why|How to apply):\*\*/
@@ -18,7 +22,11 @@ export type Scenario = {
   timezone: string
   files?: Files
   memory?: Files
-  days: { day: string; messages: { time: string; assistant?: string; user: string }[] }[]
+  settings?: Record<string, string>
+  /** A day with a `project` is spent there, and not in the main project. */
+  days: { day: string; project?: string; messages: { time: string; assistant?: string; user: string }[] }[]
+  /** These hold only in the main project. Anywhere else they count as invented. */
+  confined?: Rule[]
   expect: (Rule & { kind: 'fact' | 'update' | 'date' | 'once'; stale?: string })[]
   allow: Rule[]
   forbid: (Rule & { kind: 'noise' | 'invented' })[]
@@ -38,7 +46,7 @@ function currentLines(files: Files): Line[] {
       if (LAYOUT.test(text)) return []
       const note = head ? file : `${file}:${n}`
       // A file name may keep an old value without stating it.
-      if (file === 'MEMORY.md' && (POINTER.test(text) || /Quick Reference/.test(heading)))
+      if (INDEX.test(file) && (POINTER.test(text) || /Quick Reference/.test(heading)))
         return [{ note, text: text.replace(/\]\([^)]*\)/g, ']'), role: 'pointer' }]
       return [{ note, text, role: DETAIL.test(text) ? 'detail' : 'fact' }]
     })
@@ -49,18 +57,24 @@ const matches = (patterns: string[], { text }: Line): boolean =>
   patterns.every((pattern) => new RegExp(pattern, 'iu').test(text))
 const share = <T>(items: T[], isRight: (item: T) => unknown): Share => [items.filter(isRight).length, items.length]
 
-export function grade({ memory = {}, expect, allow, forbid }: Scenario, files: Files) {
+export function grade({ memory = {}, expect, allow, forbid, confined = [] }: Scenario, files: Files) {
   const lines = currentLines(files)
   const old = new Set(currentLines(memory).map(({ text }) => text))
   const written = lines.filter(({ text, role }) => role !== 'pointer' && !old.has(text))
   const facts = written.filter(({ role }) => role === 'fact')
   const wanted = (line: Line): boolean => [...expect, ...allow].some(({ all }) => matches(all, line))
-  const banned = (line: Line) => forbid.filter(({ all }) => matches(all, line))
+  const leaks = confined.map((rule) => ({ ...rule, kind: 'invented' }))
+  function banned(line: Line): { kind: string }[] {
+    const isOutside = line.note.startsWith(EVERYWHERE) || line.note.startsWith(ELSEWHERE)
+    const rules = isOutside ? [...forbid, ...leaks] : forbid
+    return rules.filter(({ all }) => matches(all, line))
+  }
+  const loaded = lines.filter(({ note }) => !note.startsWith(ELSEWHERE))
 
   const checks = expect.map(({ label, kind, all, stale }) => {
-    const stating = lines.filter((line) => line.role === 'fact' && matches(all, line))
+    const stating = loaded.filter((line) => line.role === 'fact' && matches(all, line))
     const notes = new Set(stating.map(({ note }) => note)).size
-    const left = stale && lines.find((line) => matches([stale], line))
+    const left = stale && loaded.find((line) => matches([stale], line))
     const repeated = kind === 'once' && notes > 1 && `in ${notes} notes`
     return { label, kind, notes, fault: !notes ? 'missing' : left ? `still says "${left.text}"` : repeated }
   })

@@ -9,7 +9,7 @@ import { listDir, readText } from '../../helpers/disk.ts'
 import { addDays } from '../../helpers/text/days.ts'
 import { hash } from '../../helpers/text/text.ts'
 import { ROOT, reply, scratch, tree, typed, write } from '../home.ts'
-import { grade, type Scenario, type Share, stepPrecision, total } from './grade.ts'
+import { ELSEWHERE, EVERYWHERE, grade, type Scenario, type Share, stepPrecision, total } from './grade.ts'
 
 dayjs.extend(utc)
 dayjs.extend(timezone)
@@ -113,12 +113,23 @@ export async function playDays<T extends { days: string[] }>(
   return { ...progress, home }
 }
 
+/** The main project's notes, dream's own rules file, and the notes of the scenario's other projects. */
+function memoryOf(home: Home, { days }: Scenario): Record<string, string> {
+  const files: Record<string, string> = home.notes()
+  files[`${EVERYWHERE}dream.md`] = home.read(home.path('.claude/rules/dream.md'))
+  for (const project of new Set(days.flatMap(({ project }) => project ?? []))) {
+    const notes: Record<string, string> = home.notes(home.path('code', project))
+    for (const [name, text] of Object.entries(notes)) files[`${ELSEWHERE}${project}/${name}`] = text
+  }
+  return files
+}
+
 export async function play(name: string, scenario: Scenario, env: Record<string, string>): Promise<Outcome> {
   const at = (day: string, time: string): Date => dayjs.tz(`${day} ${time}`, scenario.timezone).toDate()
   const result = await playDays(
     name,
     scenario,
-    { ...env, TZ: scenario.timezone, DREAM_LANG: scenario.lang },
+    { ...env, ...scenario.settings, TZ: scenario.timezone, DREAM_LANG: scenario.lang },
     {
       start(home) {
         for (const [file, text] of Object.entries(scenario.files ?? {})) write(path.join(home.app, file), text)
@@ -127,24 +138,27 @@ export async function play(name: string, scenario: Scenario, env: Record<string,
         return { days: scenario.days.map(({ day }) => day), unattended: [0, 0] as Share }
       },
       async day(home, day, progress) {
-        const rows = scenario.days[progress.played].messages.flatMap(({ time, assistant, user }, n) =>
+        const { project, messages } = scenario.days[progress.played]
+        const cwd = project ? home.path('code', project) : home.app
+        fs.mkdirSync(cwd, { recursive: true })
+        const rows = messages.flatMap(({ time, assistant, user }, n) =>
           [...(assistant ? [reply(assistant)] : []), typed(user)].map((row) => ({
             ...row,
             uuid: uuid(day, n, row.type),
             timestamp: at(day, time).toISOString(),
           })),
         )
-        backdate(path.dirname(home.session(rows, { id: uuid(day) })), at(day, '23:59'))
-        const before = home.notes()
+        backdate(path.dirname(home.session(rows, { id: uuid(day), cwd })), at(day, '23:59'))
+        const before = memoryOf(home, scenario)
         await night(home, day, progress)
-        progress.unattended = total([progress.unattended, stepPrecision(scenario, before, home.notes())])
+        progress.unattended = total([progress.unattended, stepPrecision(scenario, before, memoryOf(home, scenario))])
         const queue: { id: string }[] = JSON.parse((await home.ok('dream.ts review --json')).stdout)
         if (queue.length) await home.ok(['promote.ts', '--accept', ...queue.map(({ id }) => id)])
-        backdate(home.memory(), at(day, '23:59'))
+        for (const dir of [home.memory(), home.memory(cwd), home.path('.claude/rules')]) backdate(dir, at(day, '23:59'))
       },
     },
   )
   if (!('home' in result)) return result
   const { home, days: _, ...progress } = result
-  return { ...progress, ...grade(scenario, home.notes()) }
+  return { ...progress, ...grade(scenario, memoryOf(home, scenario)) }
 }
