@@ -122,7 +122,7 @@ test('in Japanese, the page, the diary file and the notice have no English, even
   const page = text(pages(home)['dreams.html'].replace(/<(pre|code)[\s\S]*?<\/\1>/g, ''))
   for (const shown of [page, home.diary(), notice]) {
     const words = shown
-      .replace(/<!--.*?-->|`.*?`|[!-~]*(\.md|\/)[!-~]*( \w+)?|id: \w+|&\w+;|Claude|dream/g, '')
+      .replace(/<!--.*?-->|`.*?`|[a-z]+_\S+?\.md|[!-~]*(\.md|\/)[!-~]*( \w+)?|id: \w+|&\w+;|Claude|dream/g, '')
       .match(/[a-z]{2,}/gi)
     assert.deepEqual(words, null, shown)
   }

@@ -103,14 +103,17 @@ function standingParts(run: Run, { waiting, unagreed = [] }: Waiting, nights: Ni
   return parts
 }
 
+/** The marks show where a command ends and the next part of the line begins. */
+const asCode = (command: string): string => `\`${command}\``
+
 function offerNotice(run: Run): string {
   const rules = tilde(claudePath('rules/dream.md'))
-  return run.t`New: dream can add reminders, and keep personal lessons for every project in ${rules}. To allow both, run \`${agreeCommand(run)}\``
+  return run.t`New: dream can add reminders, and keep personal lessons for every project in ${rules}. To allow both, run ${asCode(agreeCommand(run))}`
 }
 
 function consentNotice(run: Run, project: string): string {
   const command = commandLine('consolidate', '--yes', '--project', project)
-  return run.t`nothing is saved for ${tilde(project)} until you agree: \`${command}\``
+  return run.t`nothing is saved for ${tilde(project)} until you agree: ${asCode(command)}`
 }
 
 /** The JSON that Claude Code reads from the hook. The person sees `systemMessage`, and the model `additionalContext`. */

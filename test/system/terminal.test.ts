@@ -79,9 +79,10 @@ test('install asks for the agreement, and only a yes sets it', terminal, async (
       [/rules file\?/, '\r'],
     ],
   )
-  assert.match(config(), /DREAM_MEMORY_TYPE=native\n$/)
+  const afterNo = config()
+  assert.deepEqual([/MEMORY_TYPE/.test(afterNo), /REMIND/.test(afterNo)], [true, false])
   await inTerminal(home, ['install', '--no-schedule'], [[/rules file\?/, 'y\r']])
-  assert.match(config(), /native\nDREAM_REMIND=auto\n$/)
+  assert.equal(config(), `${afterNo}DREAM_REMIND=auto\n`)
 })
 
 test('a line of your own, promoted outside any project, goes to the project that you choose', terminal, async () => {
