@@ -112,6 +112,26 @@ test('after a promotion in a project with only AGENTS.md, both load, in a subfol
   )
 })
 
+test('a personal lesson from two projects is once in the first request of a third, until it is forgotten', async (t) => {
+  const { home, api } = await installed(t)
+  fs.appendFileSync(`${home.claude}/skills/dream/.dream-config`, 'DREAM_REMIND=auto\n')
+  const [shop, blog, wiki] = ['shop', 'blog', 'wiki'].map((name) => write(home.path(`code/${name}/a`), '').slice(0, -2))
+  home.model({
+    light: ({ usual }) => ({ observations: usual.observations.map((one) => ({ ...one, scope: 'person' })) }),
+  })
+  for (const cwd of [shop, blog]) {
+    home.session(['Always greet the zebra.'], { cwd })
+    await home.ok('dream.ts --yes')
+  }
+  async function timesLoadedIn(cwd) {
+    await home.exec(REAL_CLI, ['-p', 'hello', '--settings', '{"disableAllHooks":true}'], { cwd })
+    return api.requests.at(-1).split('Always greet the zebra').length - 1
+  }
+  assert.deepEqual([await timesLoadedIn(wiki), await timesLoadedIn(shop)], [1, 1])
+  await home.ok('forget.ts zebra')
+  assert.deepEqual([await timesLoadedIn(wiki), await timesLoadedIn(shop)], [0, 0])
+})
+
 test('the real CLI shows the notice on a resume, and only once', async (t) => {
   const { home, session } = await installed(t)
   await session('First')
