@@ -122,7 +122,7 @@ test('in Japanese, the page, the diary file and the notice have no English, even
   const page = text(pages(home)['dreams.html'].replace(/<(pre|code)[\s\S]*?<\/\1>/g, ''))
   for (const shown of [page, home.diary(), notice]) {
     const words = shown
-      .replace(/<!--.*?-->|`.*?`|[!-~]*(\.md|\/)[!-~]*( \w+)?|id: \w+|&\w+;|Claude|dream/g, '')
+      .replace(/<!--.*?-->|`.*?`|[a-z]+_\S+?\.md|[!-~]*(\.md|\/)[!-~]*( \w+)?|id: \w+|&\w+;|Claude|dream/g, '')
       .match(/[a-z]{2,}/gi)
     assert.deepEqual(words, null, shown)
   }
@@ -182,7 +182,7 @@ test('undoing a night puts what the person ticked back in review', async () => {
 test("an editor's old copy of DREAMS.md undoes no decision and loses no entry", async () => {
   const home = inProcess()
   const [, second] = waiting(home, ['Use tabs.', 'Use yarn.'])
-  await night(home, 1, 'Go on')
+  await night(home, 1, 'Go on', 'And on')
   home.tick(/Use tabs/)
   const old = home.diary().replace('- [x]', '- [x] My own rule.\n- [x]')
   write(home.state('DREAMS.md'), old)

@@ -199,7 +199,8 @@ test('a reminder goes with a lesson that is superseded, forgotten or undone, and
     const home = await reminded()
     await end(home)
     assert.deepEqual(await home.moments(), [])
-    await home.must('undo')
+    const [latest] = await home.json('history')
+    await home.must(`undo ${latest.id}`)
     assert.deepEqual(await home.moments(), ['git commit'])
   }
 })

@@ -4,11 +4,13 @@ import { hookGuards } from '../install/guard-hooks.ts'
 import { hooksMissing, repairHooks } from '../install/hook-health.ts'
 import { updateNotice } from '../install/notice.ts'
 import { begin } from '../journal/commit.ts'
+import { hasAgreed } from '../journal/consent.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
 import { isDream, learnedIn } from '../journal/learned.ts'
 import { guardsPath, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { withLock } from '../lock.ts'
+import { allPlaces } from '../projects/places.ts'
 import { restoreEntries } from '../review/diary-entries.ts'
 import { openItems } from '../review/review-lines.ts'
 import { type Run, viewerPath } from '../run.ts'
@@ -57,9 +59,25 @@ function refreshNotice(run: Run, guardsBefore: string): void {
   const newsById = new Map(all.map((news) => [news.id, news]))
   const newReminders = reminders.filter(({ id }) => !guardsBefore.includes(id))
   const justAdded = isDream(run.entry) ? [...learnedIn(run, [run.entry]), ...newReminders] : []
-  updateNotice(run, openItems(run).length, (untold) => {
+  function newsOf(untold: string[]): typeof all {
     const ids = new Set([...justAdded.map(({ id }) => id), ...untold])
     return [...ids].flatMap((id) => newsById.get(id) ?? [])
+  }
+  updateNotice(run, openItems(run).length, newsOf, projectsWithoutConsent(run))
+}
+
+/** The projects in which dream has found a lesson but may not write, the latest first. */
+function projectsWithoutConsent(run: Run): string[] {
+  // With DREAM_APPLY=review, consent would save nothing either.
+  if (run.settings.DREAM_APPLY === 'review' || hasAgreed(run, '')) return []
+  const projects = new Set(
+    ledger(run)
+      .flatMap(({ project }) => project ?? [])
+      .reverse(),
+  )
+  return [...projects].filter((project) => {
+    if (!fs.existsSync(project)) return false
+    return allPlaces(run, project).some(({ dir }) => !hasAgreed(run, dir))
   })
 }
 

@@ -8,6 +8,7 @@ import { readGuards } from '../../helpers/lessons/guards.ts'
 import { load } from '../../helpers/memory/load-limit.ts'
 import { ask } from '../../helpers/model/claude.ts'
 import { jsonLine } from '../../helpers/model/prompt.ts'
+import { within } from '../../helpers/paths.js'
 import { instructionFiles } from '../../helpers/projects/instructions.ts'
 import { newRun } from '../../helpers/run.ts'
 import { activityOf } from '../../helpers/sources/calls.ts'
@@ -21,6 +22,7 @@ import { costOf, type Label, type Reminders, reachOf, sampleOf, spokenIn, taught
 
 // No history is older than this.
 const ALL_DAYS = 10_000
+const IN_WORKTREE = /\/(\.git|\.?worktrees)\//
 
 // The grader sees none of dream's prompts.
 const GRADER = `You grade the memory that a tool kept for a coding assistant, from what one person typed over some days.
@@ -51,7 +53,8 @@ const Grades = z.object({
 
 /** The index lines that were loaded after each day's night. */
 export type Mornings = Record<string, string[]>
-type Row = { cwd?: string; timestamp?: string }
+type Input = { file_path?: string; command?: string }
+type Row = { cwd?: string; message?: { content?: string | { input?: Input }[] } }
 
 function rowsOf<T>(file: string): T[] {
   return (readText(file) ?? '').split('\n').flatMap((line) => {
@@ -72,13 +75,7 @@ export async function replay(dir: string, model: Record<string, string>, checkou
   const rules = ['CLAUDE.md.txt', 'CLAUDE.md'].map((name) => readText(path.join(dir, 'project', name))).find(Boolean)
   const progress = await playDays(hash(dir, checkout), [files, rules], env, {
     start(home) {
-      // The history is one project, wherever its sessions ran.
-      for (const name of files) {
-        const rows = rowsOf<Row>(path.join(folder, name)).map(
-          (row) => `${JSON.stringify({ ...row, cwd: row.cwd && home.app })}\n`,
-        )
-        write(path.join(home.claude, 'projects', slug(home.app), name), rows.join(''))
-      }
+      copySessions(home, folder, files)
       if (rules) write(path.join(home.app, 'CLAUDE.md'), rules)
       const days = [...new Set(typedIn(home).map(({ time }) => time.slice(0, 10)))]
       return { days, mornings: {} as Mornings, reminders: {} as Reminders }
@@ -111,6 +108,32 @@ async function reminded(dir: string, home: Home, reminders: Reminders, sample?: 
   const taught = await taughtBy(run, labels, spoken)
   if (taught) return { ...cost, ...reachOf(labels, messages, spoken, taught) }
   return unanswered(home) ? { ...cost, waiting: unanswered(home) } : { error: run.errors[0] }
+}
+
+/** The history is one project, wherever its sessions ran, so their folders and the files that they edited move into it. */
+function copySessions(home: Home, folder: string, files: string[]): void {
+  const sessions = files.map((name) => rowsOf<Row>(path.join(folder, name)))
+  const cwds = new Set(sessions.flat().flatMap(({ cwd }) => cwd ?? []))
+  const shortestFirst = [...cwds].sort((a, b) => a.length - b.length)
+  const checkouts = [...shortestFirst.filter((cwd) => IN_WORKTREE.test(cwd)), ...shortestFirst]
+
+  function moveFile(input?: Input): void {
+    const file = input?.file_path
+    const checkout = typeof file === 'string' && checkouts.find((top) => within(top, file))
+    if (!input || !file || !checkout) return
+    input.file_path = path.join(home.app, path.relative(checkout, file))
+    // A prompt names a stopped call by its `command` if it has one, so the model still sees the path that the person saw.
+    input.command ??= file
+  }
+  for (const [n, rows] of sessions.entries()) {
+    for (const row of rows) {
+      row.cwd &&= home.app
+      const content = row.message?.content
+      if (Array.isArray(content)) for (const block of content) moveFile(block?.input)
+    }
+    const text = rows.map((row) => `${JSON.stringify(row)}\n`).join('')
+    write(path.join(home.claude, 'projects', slug(home.app), files[n]), text)
+  }
 }
 
 function typedIn(home: Home) {
