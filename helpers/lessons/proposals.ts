@@ -4,7 +4,8 @@ import path from 'node:path'
 import type { Guard } from '../changes.ts'
 import { isForAll, type Lesson } from '../lesson.ts'
 import { covers, holds } from '../match.js'
-import { type Activity, isCall, replay } from '../sources/calls.ts'
+import { signsOf } from '../moments.js'
+import { type Activity, eventOf, isCall } from '../sources/calls.ts'
 import { flawOf, newGuard } from './guards.ts'
 import { storedGlob, storedWords } from './targets.ts'
 
@@ -101,5 +102,5 @@ function shownGlob(typed: string | undefined, project: string, known: Known): st
 
 function isInHistory(target: Moment, project: string, { activity }: Known): boolean {
   const guard = newGuard({ project, ...target, reason: '', mode: 'deny' })
-  return replay(guard, activity.filter(isCall)).calls > 0
+  return activity.some((one) => isCall(one) && signsOf(guard, eventOf(one)).includes('moment'))
 }

@@ -62,6 +62,8 @@ function isInScope(run: Run, project: string | null): boolean {
 
 /** Gives a lesson a reminder in one project, if it has earned one. Returns its counts, unless a reminder now has them. */
 function considerLesson(run: Run, lesson: Lesson, project: string): Counts[] {
+  const isCountedByReminder = (): boolean => remindersOf(run, lesson, project).some(isCountable)
+  if (isCountedByReminder()) return []
   const known = knownOf(run, lesson, project)
   const proposed = proposedReminder(lesson, project, known)
   const forbidden = prohibition(lesson, project, known)
@@ -74,8 +76,7 @@ function considerLesson(run: Run, lesson: Lesson, project: string): Counts[] {
   const reminder = proposed ?? (mayAdd(run, project) ? forbidden : undefined)
   if (reminder && (hasCondition(reminder) || hasFailed)) give(run, lesson, reminder)
 
-  const isCountedByReminder = remindersOf(run, lesson, project).some(isCountable)
-  return counts && !isCountedByReminder ? [counts] : []
+  return counts && !isCountedByReminder() ? [counts] : []
 }
 
 function knownOf(run: Run, lesson: Lesson, project: string): Known {

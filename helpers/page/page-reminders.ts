@@ -43,5 +43,5 @@ ${result}</div>`
 
 function gauge(run: Run, label: string, rate: Rate): Html {
   const share = rate.moments ? rate.kept / rate.moments : 0
-  return html`<div class="gauge"><span>${label}</span><b>${run.show(keptSoOften(rate))}</b>${bar(share)}</div>`
+  return html`<div class="gauge"><span>${label}</span><strong>${run.show(keptSoOften(rate))}</strong>${bar(share)}</div>`
 }

@@ -23,7 +23,7 @@ test('the demo shows a week and every morning command, and leaves only its page 
     /Forgotten, and it stays out/,
     /Added to ~\/code\/bookshop\/CLAUDE.md/,
     /Undid run \S+ \(promote\)/,
-    /for ~\/.claude\/CLAUDE.md, since you said it in 2 projects/,
+    /for ~\/.claude\/rules\/dream.md, since you said it in 2 projects/,
     /## 🌙 Dream .*[\s\S]*金額は必ず.*To take it back[\s\S]*3 awaiting review[\s\S]*I dreamed/,
   ])
     assert.match(stdout, shown)
