@@ -280,8 +280,17 @@ function wouldStop(guard: Guard, call: Call): boolean {
   return !isOtherKind && signsOf(guard, eventOf(call)).includes('moment')
 }
 
+// Making an edit's event reads the disk, and a night plays the same calls to every reminder.
+const EVENTS = new WeakMap<Call, Event>()
+
 /** A past call, as a hook would have heard of it. */
-export function eventOf({ project, cwd, command, file, isScripted }: Call): Event {
+export function eventOf(call: Call): Event {
+  const event = EVENTS.get(call) ?? newEvent(call)
+  EVENTS.set(call, event)
+  return event
+}
+
+function newEvent({ project, cwd, command, file, isScripted }: Call): Event {
   if (!file) return { kind: 'try', project, command, isScripted }
   // If the call was made in a worktree that is gone, its folder stands for the checkout.
   const sessionTops = [checkoutOf(cwd) ?? cwd, project, cwd]
