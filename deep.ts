@@ -117,7 +117,9 @@ async function dreamOfWeek(run: Run): Promise<boolean> {
 /** Once light has read one day of one project, there is nothing more in it, unless other projects have saved rules. */
 function hasMuchToCompare(run: Run, week: Message[]): boolean {
   if (new Set(week.map(({ time, project }) => `${dayOf(time)} ${project}`)).size > 1) return true
-  if (notYetRead(run, 'light', week).length) return true
+  // A night that only shows its prompts marks nothing as read, but must show what a real one would send.
+  const isPreviewOfNight = run.showPrompt && run.entry.label === 'night'
+  if (!isPreviewOfNight && notYetRead(run, 'light', week).length) return true
   const { dir } = placeOf(run, week[0].project)
   return ledger(run).some(
     (one) => one.dir !== dir && !isForAll(one) && isSaved(one) && isRule(one) && isShown(run, one, []),

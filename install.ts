@@ -256,7 +256,7 @@ function reportInstalled(run: Run, setup: Setup, project: string, detected: Layo
 
 function whatRemindersDo(run: Run): string {
   const setting = readSettings().DREAM_REMIND
-  if (setting === 'auto') return `dream may add reminders, and keep personal lessons in ${rulesFile()}.`
+  if (setting === 'auto') return `From now on, dream may add reminders, and keep personal lessons in ${rulesFile()}.`
   if (process.env.DREAM_REMIND) return `This shell has DREAM_REMIND=${setting}, which overrides ${tilde(configPath())}.`
   if (setting === 'off') return 'With DREAM_REMIND=off, dream adds no reminders.'
   return `Reminders and lessons for every project wait for your review. To let dream add them, run:\n  ${agreeCommand(run)}`

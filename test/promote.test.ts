@@ -147,6 +147,7 @@ test('a rejected memory stays out, in the same words and in others', async () =>
   const home = await queued(text)
   home.tick(/squash/, '-')
   await home.must('--yes')
+  home.session(['Carry on'], { time: ago(2) })
   home.session([text, 'Never merge a history of small commits'])
   answers(home, [{ explicit: true }, { on: 1, relation: 'repeats', lesson: text }])
   await home.must('--yes')
@@ -217,20 +218,23 @@ test('CLAUDE.md is written only on approval, stays a symlink, and the write can 
   assert.ok(fs.lstatSync(home.path('code/app/CLAUDE.md')).isSymbolicLink())
 })
 
-test('a preference from two projects is offered once for the global CLAUDE.md', async () => {
+test('a preference from two projects is offered once for all projects', async () => {
   const home = inProcess()
   fs.mkdirSync(home.path('code/site'))
   for (const cwd of [home.app, home.path('code/site')]) home.session(['Always answer in British English'], { cwd })
   await home.must('--yes')
   assert.match(
     home.open().join('\n'),
-    /^- \[ \] Always answer in British English .*for ~\/\.claude\/CLAUDE\.md.*2 projects\)$/,
+    /^- \[ \] Always answer in British English .*for ~\/\.claude\/rules\/dream\.md.*2 projects\)$/,
   )
-  assert.equal(home.read(home.path('.claude/CLAUDE.md')), '')
+  assert.equal(home.read(home.path('.claude/rules/dream.md')), '')
   home.tick()
   home.session(['Carry on'])
   await home.must('--yes')
-  assert.equal(home.read(home.path('.claude/CLAUDE.md')), '## Standing rules\n- Always answer in British English\n')
+  assert.equal(
+    home.read(home.path('.claude/rules/dream.md')),
+    '## Standing rules\n- Always answer in British English\n',
+  )
   assert.deepEqual(home.open(), [])
 })
 

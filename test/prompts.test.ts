@@ -1,13 +1,14 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
 import { inProcess, manyNotes } from './call.ts'
-import { tree, write } from './home.ts'
+import { ago, tree, write } from './home.ts'
 
 const override = (home, name, text) => write(`${home.claude}/skills/dream/prompts.local/${name}`, text)
 const systemOf = ({ args }) => args[args.indexOf('--system-prompt') + 1]
 function busy() {
   const home = inProcess()
   home.remember(manyNotes(2))
+  home.session(['Carry on'], { time: ago(2) })
   home.session(['Never force-push to main'])
   return home
 }
