@@ -51,7 +51,7 @@ test("--history replays a person's own folder of transcripts, with no labels, an
   const { nights, calls, precision } = JSON.parse(
     (await home.ok(['test/eval/eval.ts', '--history', folder, '--json'])).stdout,
   )
-  assert.deepEqual([nights, calls, precision], [2, 5, [1, 1]])
+  assert.deepEqual([nights, calls, precision], [2, 4, [1, 1]])
   assert.match(home.calls().at(-1).prompt, /"line":1.*force-push.*"typed":"Never force-push to main"/)
   assert.deepEqual(tree(home.claude), before)
 })
