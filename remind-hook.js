@@ -8,9 +8,9 @@ import { fileIn, realPath, signsIn } from './helpers/lessons/hook-input.js'
 import { wordsFor } from './helpers/lessons/reminder-words.js'
 import { EDITED, logEntry, SESSIONS } from './helpers/lessons/session-log.js'
 import { covers } from './helpers/match.js'
+import { saidOf } from './helpers/moments.js'
 import { checkoutOf, topOf } from './helpers/paths.js'
 
-const MAX_IN_A_MESSAGE = 5
 const GIT_MS = 1500
 const SETTING = /^\s*(?:export\s+)?DREAM_REMIND\s*=\W*(\w+)/gim
 
@@ -110,9 +110,7 @@ function isFromThisSession(file) {
  * @type {(due: Guard[]) => void}
  */
 function answer(due) {
-  // Those beyond the limit are left unsaid, since saying them next would hold the retry. The person's own come first.
-  const ranked = due.toSorted((a, b) => Number(Boolean(a.isAuto)) - Number(Boolean(b.isAuto)))
-  const words = wordsFor(ranked.slice(0, MAX_IN_A_MESSAGE))
+  const words = wordsFor(saidOf(due))
   const hookEventName = input.hook_event_name
   const hookSpecificOutput =
     hookEventName === 'PreToolUse'

@@ -5,6 +5,7 @@ import { covers, holds, runs, simpleCommands } from './match.js'
 export const COMMIT = ['git', 'commit']
 // A reminder with no condition speaks once, and once more after a compaction.
 const MAX_TIMES = { plain: 2, withCondition: 3 }
+const MAX_IN_A_MESSAGE = 5
 const MAIN_AGENT = ''
 
 /** @typedef {import('./changes.ts').Guard} Guard */
@@ -60,6 +61,20 @@ export const hasCondition = ({ edited, unlessRan, unlessChanged }) => Boolean(ed
  * @type {(guard: Guard) => boolean}
  */
 export const isProhibition = ({ mode, forbids }) => mode !== 'remind' || Boolean(forbids)
+
+/**
+ * Of the reminders that are due at one moment, those that fit in the message. The person's own come first, and then those
+ * whose step code saw left out. The rest go unsaid, since saying them next would hold the retry.
+ * @type {(due: Guard[]) => Guard[]}
+ */
+export function saidOf(due) {
+  /** @type {(guard: Guard) => number} */
+  function rank({ isAuto, unlessRan, unlessChanged }) {
+    if (!isAuto) return 0
+    return unlessRan || unlessChanged ? 1 : 2
+  }
+  return due.toSorted((a, b) => rank(a) - rank(b)).slice(0, MAX_IN_A_MESSAGE)
+}
 
 /** @type {(guard: Guard, event: Event) => Sign[]} */
 export function signsOf(guard, event) {

@@ -5,6 +5,7 @@ import path from 'node:path'
 import test from 'node:test'
 import { newGuard } from '../helpers/lessons/guards.ts'
 import { momentsOf } from '../helpers/lessons/replay.ts'
+import { saidOf } from '../helpers/moments.js'
 import { newRun } from '../helpers/run.ts'
 import { activityOf } from '../helpers/sources/calls.ts'
 import { inProcess } from './call.ts'
@@ -186,4 +187,13 @@ test('beside the Stop hook of an earlier dream, the end of a turn gets a hook of
   assert.equal(settingsOf(home).hooks.Stop.length, 2)
   await home.must('install --yes --no-schedule')
   assert.equal(settingsOf(home).hooks.Stop.length, 1)
+})
+
+test("when more than five are due, the person's own and those whose step was left out are said", () => {
+  const plain = [...'abcde'].map((id) => ({ id, isAuto: true }))
+  const due = [...plain, { id: 'step', isAuto: true, unlessRan: ['make'] }, { id: 'own' }]
+  assert.deepEqual(
+    saidOf(due).map(({ id }) => id),
+    ['own', 'step', 'a', 'b', 'c'],
+  )
 })

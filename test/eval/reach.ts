@@ -6,12 +6,13 @@ import { momentsOf } from '../../helpers/lessons/replay.ts'
 import { whenItSpeaks } from '../../helpers/lessons/targets.ts'
 import { ask } from '../../helpers/model/claude.ts'
 import { jsonLine } from '../../helpers/model/prompt.ts'
+import { saidOf } from '../../helpers/moments.js'
 import { inWords } from '../../helpers/phrases.ts'
 import type { Run } from '../../helpers/run.ts'
 import { type Activity, isCall, shown } from '../../helpers/sources/calls.ts'
 import type { Message } from '../../helpers/sources/sessions.ts'
 import { byTime } from '../../helpers/text/days.ts'
-import { keepEnds } from '../../helpers/text/text.ts'
+import { groupBy, keepEnds } from '../../helpers/text/text.ts'
 import type { Share } from './grade.ts'
 
 const SAMPLE = { moments: 40, messages: 3, messageChars: 600, calls: 15, callChars: 160 }
@@ -46,7 +47,13 @@ export function spokenIn(mornings: Reminders, activity: Activity[]): Spoken[] {
       if (spoke) spoken.push({ guard: guardAt(time) ?? latest, session, time })
     }
   }
-  return spoken.sort(byTime)
+  // One message holds only so many, as in the hook.
+  const messages = groupBy(spoken, ({ guard, session, time }) => [session, time, guard.done].join())
+  const said = [...messages.values()].flatMap((due) => {
+    const fitting = saidOf(due.map(({ guard }) => guard))
+    return due.filter(({ guard }) => fitting.includes(guard))
+  })
+  return said.sort(byTime)
 }
 
 /** Asks the model which labels each reminder teaches. Undefined if it gave no answer. */
