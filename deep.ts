@@ -18,7 +18,7 @@ import {
   sharesEvidence,
 } from './helpers/lesson.ts'
 import { isPrivate, ledger } from './helpers/lessons/ledger.ts'
-import { claudePath, type Place, tilde } from './helpers/locations.ts'
+import { type Place, tilde } from './helpers/locations.ts'
 import { storeIfReadable } from './helpers/memory/read-store.ts'
 import { ABOUT_THEMES, type Claimed, Theme } from './helpers/model/claims.ts'
 import { ask, preview, type Question } from './helpers/model/claude.ts'
@@ -182,8 +182,9 @@ function questionOn(run: Run, week: Message[]): DeepQuestion {
 }
 
 /** The model sees the lessons of this week's projects and those for all projects. Without --project, it sees the others too. */
-function isShown(run: Run, { dir, project }: Lesson, places: Place[]): boolean {
-  if (dir === claudePath() || places.some((place) => place.dir === dir)) return true
+function isShown(run: Run, lesson: Lesson, places: Place[]): boolean {
+  const { dir, project } = lesson
+  if (isForAll(lesson) || places.some((place) => place.dir === dir)) return true
   if (run.project || !project) return false
   return !isExcluded(run, project) && memoryDir(run, project) === dir
 }

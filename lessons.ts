@@ -1,10 +1,9 @@
 // Lists every lesson in the ledger: saved, waiting, watched, rejected and superseded.
 // Run: tsx lessons.ts [--project PATH] [--json]
 import { script } from './helpers/command.ts'
-import { type Lesson, quotesAlone, repeatsOf, saidSoOften } from './helpers/lesson.ts'
+import { isForAll, type Lesson, quotesAlone, repeatsOf, saidSoOften } from './helpers/lesson.ts'
 import { keptSoOften, rateOfLesson } from './helpers/lessons/kept.ts'
 import { ledger } from './helpers/lessons/ledger.ts'
-import { claudePath } from './helpers/locations.ts'
 import { inWords } from './helpers/phrases.ts'
 import { memoryDir } from './helpers/projects/memory-dir.ts'
 import { nameOf, projectOf } from './helpers/projects/projects.ts'
@@ -15,13 +14,11 @@ const STATUS_ORDER = ['saved', 'waiting', 'watching', 'rejected', 'superseded']
 
 function lessons(run: Run): object[] {
   const onlyDir = run.project && memoryDir(run, projectOf(run, run.project))
-  const inScope = ledger(run).filter((lesson) => !run.project || lesson.dir === onlyDir || isForAllProjects(lesson))
+  const inScope = ledger(run).filter((lesson) => !run.project || lesson.dir === onlyDir || isForAll(lesson))
   const sorted = inScope.sort(byStoreAndStatus)
   if (!run.json) print(run, sorted)
   return sorted.map((lesson) => asJson(run, lesson))
 }
-
-const isForAllProjects = ({ dir }: Lesson): boolean => dir === claudePath()
 
 const byStoreAndStatus = (a: Lesson, b: Lesson): number =>
   a.dir.localeCompare(b.dir) || STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status)
@@ -31,12 +28,13 @@ function print(run: Run, sorted: Lesson[]): void {
   for (const [n, lesson] of sorted.entries()) {
     const { id, dir, text, status, why, evidence } = lesson
     const isFirstOfStore = dir !== sorted[n - 1]?.dir
-    if (isFirstOfStore) run.say(color.bold(isForAllProjects(lesson) ? 'All projects' : nameOf(lesson)))
+    if (isFirstOfStore) run.say(color.bold(isForAll(lesson) ? 'All projects' : nameOf(lesson)))
     const rate = rateOfLesson(run, lesson)
     const details = evidence.length ? [inWords(saidSoOften(evidence))] : []
     if (rate?.moments) details.push(inWords(keptSoOften(rate)))
     const said = details.length ? ` (${details.join('; ')})` : ''
-    run.say(`  ${color.dim(id)} ${(why ?? status).padEnd(10)} ${oneLine(text)}${color.dim(said)}`)
+    const state = status === 'superseded' && lesson.movedTo ? 'moved' : (why ?? status)
+    run.say(`  ${color.dim(id)} ${state.padEnd(10)} ${oneLine(text)}${color.dim(said)}`)
   }
 }
 

@@ -67,7 +67,9 @@ function changesTo({ store, file }: Match, wordings: string[], runs: JournalEntr
 
 /** Tells of the lessons that are waiting, watched, over or in an instruction file. The JSON has those that are live. */
 function notInMemory(run: Run, words: string): object[] {
-  const lessons = lessonsWith(run, words)
+  // A lesson that has moved to all projects has given its quotes to the one that it became.
+  const found = lessonsWith(run, words)
+  const lessons = found.filter(({ movedTo }) => !found.some(({ id }) => id === movedTo))
   const live = lessons.filter(isLive)
   if (!live.length) run.say(`No memory holds "${words}".`)
   for (const { text, status, why = status, time, evidence } of lessons) {

@@ -1,10 +1,10 @@
 // Finds what the person means by the words or the id that they give to `why`, `forget` and `promote --to-claude-md`.
 // A search may match loosely, since the person sees the result. What is then changed is found by find-line.ts.
 import path from 'node:path'
-import { isOpen, isSaved, type Lesson, saysSame } from '../lesson.ts'
+import { isForAll, isOpen, isSaved, type Lesson, saysSame } from '../lesson.ts'
 import { spotsOf, takenBy, wordsAt } from '../lessons/find-line.ts'
 import { ledger, lessonsIn } from '../lessons/ledger.ts'
-import { claudePath, type Place, tilde } from '../locations.ts'
+import { type Place, tilde } from '../locations.ts'
 import { everywhereFile } from '../projects/destinations.ts'
 import { memoryDir } from '../projects/memory-dir.ts'
 import { projectOf } from '../projects/projects.ts'
@@ -80,7 +80,7 @@ export function lessonsWith(run: Run, words: string): Lesson[] {
   const byId = lessonById(run, words)
   if (byId) return [byId]
   const only = run.project && memoryDir(run, projectOf(run, run.project))
-  const isInScope = ({ dir }: Lesson): boolean => !run.project || dir === only || dir === claudePath()
+  const isInScope = (lesson: Lesson): boolean => !run.project || lesson.dir === only || isForAll(lesson)
   return ledger(run).filter((one) => isInScope(one) && hasAll(one.text, words))
 }
 
