@@ -163,6 +163,8 @@ export const isPersonal = ({ scope }: Lesson): boolean => scope === 'person' || 
 export const isChange = ({ op, outdates }: Lesson): boolean => op?.op === 'supersede' || Boolean(outdates)
 /** Whether it is still undecided: watched, or waiting for review. */
 export const isOpen = ({ status }: Lesson): boolean => status === 'watching' || status === 'waiting'
+/** Such a lesson must be saved in its project before it moves, or the rule that it replaces would stay there. */
+export const hasYetToReplace = (lesson: Lesson): boolean => isOpen(lesson) && isChange(lesson)
 export const isSaved = ({ status }: Lesson): boolean => status === 'saved'
 export const isLive = (lesson: Lesson): boolean => isOpen(lesson) || isSaved(lesson)
 /** Whether the person turned it down, so that saying it again does not bring it back. */

@@ -58,6 +58,14 @@ test('a lesson that the person gives for all their projects goes there at once',
   assert.deepEqual([home.everywhere(), home.inProjects()], [['In every project, answer in English.'], []])
 })
 
+test("a lesson for all projects that replaces one project's rule takes that rule out", async () => {
+  const home = traveller()
+  await home.say('shop', 'Always answer in French.', {})
+  const claim = { scope: 'everywhere', about: 'French', relation: 'replaces' }
+  await home.say('shop', 'In every project, answer in English.', claim)
+  assert.deepEqual([home.everywhere(), home.inProjects()], [['In every project, answer in English.'], []])
+})
+
 test('without the agreement it is only offered, and accepting it leaves one copy', async () => {
   const home = traveller({})
   await home.inBoth()

@@ -1,7 +1,7 @@
 // Keeps a lesson for all projects the only copy that Claude loads, and takes such a lesson out again.
 import path from 'node:path'
 import { type Change, chore } from '../changes.ts'
-import { isForAll, isOpen, isSaved, type Lesson, moved, saysSame } from '../lesson.ts'
+import { hasYetToReplace, isForAll, isOpen, isSaved, type Lesson, moved, saysSame } from '../lesson.ts'
 import { rewrite, spotsOf, takenBy } from '../lessons/find-line.ts'
 import { isPrivate, ledger, lessonsIn } from '../lessons/ledger.ts'
 import { tilde } from '../locations.ts'
@@ -24,9 +24,13 @@ export function absorbCopies(run: Run, forAll: Lesson): Phrase[] {
   // A setting can keep the file out of a project, which then needs its own copy.
   const loadsIt = ({ project }: Lesson): boolean =>
     Boolean(project && instructionFiles(run, project).has(tilde(everywhereFile())))
-  const isCopy = (one: Lesson): boolean =>
-    !isForAll(one) && saysSame(one, forAll) && (isOpen(one) || (isSaved(one) && Boolean(one.run))) && loadsIt(one)
-  const copies = ledger(run).filter((one) => isCopy(one) && !isPrivate(run, one) && !path.isAbsolute(one.file ?? ''))
+  function isCopy(lesson: Lesson): boolean {
+    if (isForAll(lesson) || !saysSame(lesson, forAll) || isPrivate(run, lesson) || !loadsIt(lesson)) return false
+    if (isOpen(lesson)) return !hasYetToReplace(lesson)
+    const isInMemory = isSaved(lesson) && !path.isAbsolute(lesson.file ?? '')
+    return isInMemory && Boolean(lesson.run)
+  }
+  const copies = ledger(run).filter(isCopy)
   return copies.flatMap((before) => {
     const { dir, project, text, file = INDEX } = before
     const store = isSaved(before) ? storeIfReadable(run, before) : undefined

@@ -5,6 +5,7 @@ import { hasAgreed } from '../journal/consent.ts'
 import {
   allProjectsPlace,
   fate,
+  hasYetToReplace,
   isForAll,
   isForGood,
   isLive,
@@ -113,8 +114,10 @@ export function canGoEverywhere(run: Run, rule: { text: string }, lessons: reado
 export function proposals(run: Run): Lesson[] {
   const all = ledger(run)
   const known = all.filter(isForAll)
-  const mayMove = (one: Lesson): boolean =>
-    !isForAll(one) && (isPersonal(one) ? isLive(one) : isSaved(one) && isRule(one)) && !one.until && !one.extends
+  function mayMove(lesson: Lesson): boolean {
+    if (isForAll(lesson) || lesson.until || lesson.extends || hasYetToReplace(lesson)) return false
+    return isPersonal(lesson) ? isLive(lesson) : isSaved(lesson) && isRule(lesson)
+  }
   return [...groupBy(all.filter(mayMove), ({ text }) => gist(text)).values()].flatMap((same) => {
     const saidForAll = same.some(({ scope, explicit }) => scope === 'everywhere' && explicit)
     if (same.length < 2 && !saidForAll) return []
