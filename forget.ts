@@ -20,7 +20,7 @@ import {
   lessonsWith,
   type Match,
 } from './helpers/memory/search.ts'
-import { INDEX, TOPICS } from './helpers/memory/store.ts'
+import { isListFile } from './helpers/memory/store.ts'
 import { locked } from './helpers/night/frame.ts'
 import { phrase } from './helpers/phrases.ts'
 import { everywhereFile } from './helpers/projects/destinations.ts'
@@ -68,7 +68,7 @@ function fromMemory(run: Run, { store, file, line, text }: Match, words: string)
   const planned = writeOne(run, store, chore(op, phrase`Forgot: ${redact(text)}`), 'Nothing was forgotten')
   run.say(colored(patch(planned.edits)))
   sayDone(run)
-  if (file !== INDEX && !TOPICS.includes(file) && planned.store.files.has(file))
+  if (!isListFile(file) && planned.store.files.has(file))
     run.say(`The rest of ${file} stays. To remove it too: ${commandLine('forget', file)}`)
   return { text, file, run: run.entry.id }
 }

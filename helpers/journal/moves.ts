@@ -8,7 +8,7 @@ import { type Move, statePath, tilde } from '../locations.ts'
 import { conclude, replaced } from '../memory/edit.ts'
 import { freeName } from '../memory/notes.ts'
 import { readStore } from '../memory/read-store.ts'
-import { INDEX, type Store, TOPICS, textOf } from '../memory/store.ts'
+import { isListOrArchive, type Store, textOf } from '../memory/store.ts'
 import { within } from '../paths.js'
 import { phrase } from '../phrases.ts'
 import { isThere } from '../projects/claude-md.ts'
@@ -18,9 +18,6 @@ import type { Run } from '../run.ts'
 import type { Carried, Edit, Step } from '../steps.ts'
 import { append } from '../text/line-edits.ts'
 import { linesOf } from '../text/text.ts'
-
-// When both places have one of these files, the two are joined. Any other file is renamed.
-const LISTS = [INDEX, 'archive.md', ...TOPICS]
 
 /** Texts by file name. */
 type Files = Map<string, string>
@@ -73,7 +70,8 @@ function renamesFor(files: Files, target: Store): Renames {
   const renames: Renames = new Map()
   for (const [name, text] of files) {
     const clashes = target.files.has(name) && textOf(target, name) !== text
-    if (!clashes || LISTS.includes(name)) continue
+    // When both places have a list, the two are joined. Any other file is renamed.
+    if (!clashes || isListOrArchive(name)) continue
     const stem = name.replace(/\.md$/i, '')
     renames.set(name, freeName(target, `${stem}_moved`))
   }
@@ -106,7 +104,7 @@ function copyInto(target: Store, files: Files, renames: Renames): void {
     const text = replaced(oldText, [...renames])
     const existing = target.files.get(name)
     if (existing === undefined) target.files.set(name, text)
-    else if (LISTS.includes(oldName)) target.files.set(name, append(existing, ...missingLines(text, existing)))
+    else if (isListOrArchive(oldName)) target.files.set(name, append(existing, ...missingLines(text, existing)))
   }
 }
 

@@ -3,16 +3,13 @@ import path from 'node:path'
 import { isOpen, isSaved, type Lesson, moved, saysSame, type Transition } from '../lesson.ts'
 import { rewrite, spotsOf, stands, takenBy } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
-import { INDEX, TOPICS } from '../memory/store.ts'
+import { INDEX, isListOrArchive } from '../memory/store.ts'
 import type { Run } from '../run.ts'
 import type { Edit, JournalEntry, Step } from '../steps.ts'
 import { rebase } from '../text/rebase.ts'
 import { isTableRow, REASON, statementsIn } from '../text/statements.ts'
 import { linesOf } from '../text/text.ts'
 import { transitionsOf } from './journal.ts'
-
-// The files that have a line for each of many lessons.
-const LISTS = [INDEX, 'archive.md', ...TOPICS]
 
 export type Reversal = {
   edits: Edit[]
@@ -73,7 +70,10 @@ function overtakenIn(all: Transition[], now: Map<string, Lesson>): Transition[] 
   return all.filter((one) => direct.some((other) => other === one || replaces(one, other) || replaces(other, one)))
 }
 
-/** An edit turned round, less the lines of the lessons that are to stay as they are. */
+/**
+ * The change that takes an edit back: `from` its result `to` what was there before.
+ * The lines of overtaken lessons are left out of both texts, so the change does not touch them. Equal texts mean no change.
+ */
 function withoutLessons(
   run: Run,
   step: Step,
@@ -81,7 +81,7 @@ function withoutLessons(
   overtaken: Transition[],
   current: string | null,
 ): Record<'from' | 'to', string | null> {
-  const isList = LISTS.includes(edit.file)
+  const isList = isListOrArchive(edit.file)
   const lessons = overtaken.flatMap(({ before, after }) => [before ?? after, after])
   const own = lessons.filter(
     ({ file = '' }) => isList || path.resolve(step.dir, file) === path.resolve(step.dir, edit.file),

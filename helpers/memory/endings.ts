@@ -10,7 +10,7 @@ import { factsIn, quoted, REASON, statementsIn } from '../text/statements.ts'
 import { hash } from '../text/text.ts'
 import { stampOf } from './edit.ts'
 import { snapshotOf, updateSnapshot } from './snapshots.ts'
-import { INDEX, type Store, TOPICS, textOf } from './store.ts'
+import { INDEX, isListFile, type Store, textOf } from './store.ts'
 import { putBack, suspendedBy } from './take-back.ts'
 
 /** `line` is the whole line as it is written. It has a `lesson` if dream wrote it. */
@@ -57,7 +57,7 @@ export function expired(run: Run, store: Store): Change[] {
 
 /** A note that states nothing else goes whole, with its reasons. */
 function retiring(store: Store, file: string, line: string): Op {
-  const isNote = file !== INDEX && !TOPICS.includes(file)
+  const isNote = !isListFile(file)
   const isAll = statementsIn(textOf(store, file)).every(({ text }) => text === line || REASON.test(text))
   return isNote && isAll
     ? { op: 'archive', files: [file], stamp: stampOf(store, [file]) }

@@ -11,7 +11,7 @@ import { frontmatter, type Line, passage, prose, wrapped } from '../text/markdow
 import { factsIn, REASON, WRAP_WIDTH } from '../text/statements.ts'
 import { put } from './notes.ts'
 import { index } from './pointers.ts'
-import { INDEX, isArchive, notes, type Store, TOPICS, textOf } from './store.ts'
+import { INDEX, isArchive, isListFile, notes, type Store, TOPICS, textOf } from './store.ts'
 import { pointsAt, targets } from './store-links.ts'
 
 /** `line` is the statement, as words or as its whole line. With `isWhole`, the note goes too, whatever else it says. */
@@ -34,7 +34,7 @@ export function erase(store: Store, { file, line, isWhole }: OpOf<'forget'>, les
     )
     const rest = withoutStatement(content, spots, name === file ? text : undefined)
     if (rest === content) continue
-    if (factsIn(rest).length || name === INDEX || TOPICS.includes(name)) put(store, name, rest)
+    if (factsIn(rest).length || isListFile(name)) put(store, name, rest)
     else remove(store, name)
   }
   if (file !== INDEX && store.files.has(file)) dropSummaries(store, file, text)

@@ -7,7 +7,7 @@ import { prose } from '../text/markdown.ts'
 import { factsIn } from '../text/statements.ts'
 import { load } from './load-limit.ts'
 import { type Stale, staleReferences } from './stale.ts'
-import { INDEX, indexLines, isArchive, notes, type Store, TOPICS, textOf } from './store.ts'
+import { INDEX, indexLines, isArchive, isListFile, notes, type Store, textOf } from './store.ts'
 import { pointsAt, targets } from './store-links.ts'
 
 // Shorter lines, such as "Status: done", repeat for good reasons.
@@ -74,7 +74,7 @@ function filesReachedBy(store: Store, line: string, holder: string): string[] {
 function duplicates(store: Store, files: string[]): Duplicate[] {
   const groups = new Map<string, Duplicate>()
   for (const file of files) {
-    const isListOfFacts = file === INDEX || TOPICS.includes(file)
+    const isListOfFacts = isListFile(file)
     // The index may repeat a note, so its lines are compared only with each other.
     const pool = file === INDEX ? 'index' : 'notes'
     for (const { text } of factsIn(textOf(store, file))) {

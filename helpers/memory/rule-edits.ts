@@ -30,7 +30,7 @@ export function obstacle(
   // dream makes a rules folder if need be, but never the project's own folder.
   const folder = path.dirname(file).replace(/(\/\.claude)?\/rules$/, '')
   if (!fs.existsSync(folder)) return phrase`${folder} does not exist`
-  if (!fs.existsSync(file) && fs.lstatSync(file, { throwIfNoEntry: false })) return phrase`${file} is a link to nothing`
+  if (!fs.existsSync(file) && isThere(file)) return phrase`${file} is a link to nothing`
   if (wouldSwitchOffAgentsMd(file)) return phrase`making ${tilde(file)} would stop Claude Code from reading AGENTS.md`
   if (holdsSecret(text)) return phrase`it holds a secret`
   if (!isPersonal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`

@@ -28,7 +28,7 @@ export function has(text: string, words: string): boolean {
 }
 
 const wordsOf = (words: string): string[] => fold(words).split(' ')
-export const hasAll = (text: string, words: string): boolean => wordsOf(words).every((word) => has(text, word))
+const hasAll = (text: string, words: string): boolean => wordsOf(words).every((word) => has(text, word))
 
 export const where = ({ store, file }: Match): string => tilde(path.join(store.dir, file))
 

@@ -52,6 +52,8 @@ export const isArchive = (name: string): boolean => ARCHIVE_NAME.test(name)
 
 /** Whether a file holds many separate facts, a line each, where a note holds one. */
 export const isListFile = (name: string): boolean => name === INDEX || TOPICS.includes(name)
+/** Those files, and the list of what has been archived. Each gains lines over time, and is never one lesson's own. */
+export const isListOrArchive = (name: string): boolean => isListFile(name) || name === 'archive.md'
 
 /** The names of all files but the index and the archive. */
 export const notes = (store: Store): string[] =>

@@ -10,7 +10,7 @@ export const checklistFor = (isShared: boolean): string[] =>
   isShared
     ? ['a rule for the whole team', 'not readable from the code', 'not personal or secret', 'not there already']
     : ['not readable from the code', 'not secret', 'not there already']
-export const RULES_FILE = '.claude/rules/standing-rules.md'
+const RULES_FILE = '.claude/rules/standing-rules.md'
 export const RULES_HEADING = 'Standing rules'
 
 /** Where a rule will load. A new CLAUDE.md would switch every AGENTS.md off, and a rules file does not. */

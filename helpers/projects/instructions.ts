@@ -16,7 +16,7 @@ export const AGENTS_MD_NAMES = ['AGENTS.md', '.claude/AGENTS.md']
 const ANY_CLAUDE_MD = /\/CLAUDE(\.local)?\.md$/
 
 // Claude Code follows an import this many hops, and skips a file over this size.
-export const IMPORT_HOPS = 4
+const IMPORT_HOPS = 4
 const MAX_BYTES = 4 * 1024 * 1024
 
 const CODE_SPAN = /`[^`]+`/
