@@ -35,6 +35,7 @@ const SETTINGS = {
   DREAM_CLAUDE: text('claude'),
   DREAM_MODEL: text('sonnet'),
   DREAM_TIMEOUT: number(300),
+  DREAM_NETWORK_WAIT: number(90),
   DREAM_MAX_CALLS: number(40),
   DREAM_MAX_USD: number(3),
   DREAM_LANG: oneOf('en', 'ja'),

@@ -39,8 +39,9 @@ test('a dry run can ask, and its call counts against the caps', async () => {
 test('the child is not told that it runs inside Claude Code', async () => {
   const home = scratch({ CLAUDECODE: '1', CLAUDE_CODE_ENTRYPOINT: 'cli' }).enter()
   home.model({ all: () => ({ observations: Object.keys(process.env).filter((key) => /^CLAUDE/.test(key)) }) })
-  assert.deepEqual((await ask(newRun(), QUESTION)).observations, [
+  assert.deepEqual((await ask(newRun(), QUESTION)).observations.sort(), [
     'CLAUDE_CODE_DISABLE_ATTACHMENTS',
+    'CLAUDE_CODE_MAX_OUTPUT_TOKENS',
     'CLAUDE_CODE_MAX_RETRIES',
   ])
 })
@@ -151,8 +152,13 @@ test('an outage costs one call for all projects, and names its cause', async () 
     [{ api_error_status: 402, result: 'Payment required' }, /spend limit, or needs payment/],
     [{ api_error_status: 400, result: 'You have reached your specified API usage limits.' }, /spend limit/],
     [{ api_error_status: 404, result: 'There is an issue with the selected model' }, /Check DREAM_MODEL/],
+    [{ result: 'Failed to authenticate: OAuth session expired and could not be refreshed' }, /then \/login/],
+    [{ result: 'Your token has been revoked' }, /then \/login/],
+    [{ result: 'Invalid API key · Fix external API key' }, /then \/login/],
+    [{ api_error_status: 400, result: 'This organization has been disabled.' }, /account is disabled/],
+    [{ result: 'Your account does not have access to Claude Code' }, /account is disabled/],
   ]) {
-    const home = inProcess()
+    const home = inProcess({ DREAM_NETWORK_WAIT: '0' })
     for (const name of ['one', 'two']) home.session(['Always use tabs.'], { cwd: home.path(name) })
     home.model({ all: { result: { is_error: true, ...result } } })
     const { code, all } = await home.call('--yes')
@@ -160,6 +166,41 @@ test('an outage costs one call for all projects, and names its cause', async () 
     home.model({})
     assert.equal((await home.json('')).changes, 2)
   }
+})
+
+test('a prompt that is too long stops only its own project', async () => {
+  const home = inProcess()
+  home.session(['Always use tabs.'], { cwd: home.path('one') })
+  home.session(['Never use yarn.'], { cwd: home.path('two') })
+  home.model({
+    light: ({ prompt, usual }) =>
+      /tabs/.test(prompt) ? { result: { is_error: true, api_error_status: 400, result: 'Prompt is too long' } } : usual,
+  })
+  assert.equal((await home.call('--yes')).code, 1)
+  assert.match(home.index(home.path('two')), /yarn/)
+})
+
+test('a night waits for the network, and counts one call for all the tries', async () => {
+  const home = inProcess({ DREAM_NETWORK_WAIT: '0.05' })
+  home.session(['Always use tabs.'])
+  home.model({
+    light: ({ fs, home, usual }) => {
+      if (fs.existsSync(`${home}/online`)) return usual
+      fs.writeFileSync(`${home}/online`, '')
+      return { result: { is_error: true, api_error: 'connection_failed', result: 'API Error: Connection refused' } }
+    },
+  })
+  const { code, stdout } = await home.call('--yes --json')
+  assert.deepEqual([code, JSON.parse(stdout).calls], [0, home.calls().length - 1])
+  assert.match(home.index(), /tabs/)
+})
+
+test('a night that stays offline gives up when its wait is over, and a single phase does not wait', async () => {
+  const home = inProcess({ DREAM_NETWORK_WAIT: '0.05' })
+  home.session(['Always use tabs.'])
+  home.model({ all: failure('API Error: Connection refused', { api_error: 'connection_failed' }) })
+  assert.deepEqual([(await home.call('light')).code, home.calls().length], [1, 1])
+  assert.deepEqual([(await home.call('--yes')).code, home.calls().length], [1, 3])
 })
 
 test('a result is found at the end of a list, and between the lines of a wrapper', async () => {

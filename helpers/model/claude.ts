@@ -3,6 +3,7 @@ import { spawn } from 'node:child_process'
 import fs from 'node:fs'
 import { createRequire } from 'node:module'
 import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { z } from 'zod'
 import { realPath } from '../disk.ts'
 import { SKILL_DIR, statePath } from '../locations.ts'
@@ -10,23 +11,29 @@ import { withoutProject } from '../projects/environment.ts'
 import type { Exit, Run } from '../run.ts'
 import { redact } from '../text/redact.ts'
 import { clip, oneLine } from '../text/text.ts'
+import { jsonSchemaOf, parseAnswer } from './answer-schema.ts'
+import { type Outage, outageOf } from './outages.ts'
 import { spend, spending } from './spending.ts'
 
 // These are emptied, so that what the person prefers in their own sessions does not change dream's calls.
-const PREFERENCES = [
-  'CLAUDE_CODE_EFFORT_LEVEL',
-  'CLAUDE_CODE_RETRY_WATCHDOG',
-  'CLAUDE_CODE_MAX_OUTPUT_TOKENS',
-  'MAX_THINKING_TOKENS',
-]
+const PREFERENCES = ['CLAUDE_CODE_EFFORT_LEVEL', 'CLAUDE_CODE_RETRY_WATCHDOG', 'MAX_THINKING_TOKENS']
 // These would tell claude that it runs inside another session.
 const SESSION_VARIABLES = ['CLAUDECODE', 'CLAUDE_CODE_ENTRYPOINT']
-const CHILD_ENV = { CLAUDE_CODE_DISABLE_ATTACHMENTS: '1', CLAUDE_CODE_MAX_RETRIES: '2', DREAM_CHILD: '1' }
+const CHILD_ENV = {
+  CLAUDE_CODE_DISABLE_ATTACHMENTS: '1',
+  CLAUDE_CODE_MAX_RETRIES: '2',
+  // This bounds the price of an answer that runs away.
+  CLAUDE_CODE_MAX_OUTPUT_TOKENS: '16000',
+  // No later call would read the cache, and writing it doubles the price of the prompt.
+  DISABLE_PROMPT_CACHING: '1',
+  DREAM_CHILD: '1',
+}
 const SETTINGS = {
   verbose: false,
   disableAllHooks: true,
   language: '',
   outputStyle: 'default',
+  sandbox: { enabled: false },
   env: { ...Object.fromEntries(PREFERENCES.map((key) => [key, ''])), ...CHILD_ENV },
 }
 // The call has no tools, hooks, MCP servers, CLAUDE.md, memory or transcript. `--bare` would also lose a subscription login.
@@ -38,49 +45,18 @@ const FLAGS = [
   ['--disable-slash-commands'],
   ['--max-turns', '3'],
   ['--tools', ''],
+  ['--effort', 'medium'],
+  ['--permission-mode', 'default'],
   ['--settings', JSON.stringify(SETTINGS)],
   ['--output-format', 'json'],
 ].flat()
-// Each sign is tried, in this order, on one line that holds the HTTP status, the error's type and what claude said.
-const OUTAGES: { sign: RegExp; message: string }[] = [
-  {
-    sign: /no_credential|not logged in/i,
-    message: 'claude is not logged in. Run `claude`, then /login.',
-  },
-  {
-    sign: /authentication_error|^40[13] /,
-    message: 'claude refused the credentials. Run `claude`, then /login, or fix ANTHROPIC_API_KEY.',
-  },
-  {
-    sign: /^402 |billing_error|spend(ing)? limit|specified.{0,20} usage limit/i,
-    message: 'The account has reached a spend limit, or needs payment. dream catches up once it can.',
-  },
-  {
-    sign: /^404 |not_found_error/,
-    message: 'The model or endpoint was not found. Check DREAM_MODEL and ANTHROPIC_BASE_URL.',
-  },
-  {
-    sign: /usage_limit_reached|credit balance/i,
-    message: 'The usage limit is reached. dream catches up after it resets.',
-  },
-  {
-    sign: /rate_limit_error|^429 /,
-    message: 'claude is rate limited. dream catches up on its next run.',
-  },
-  {
-    sign: /overloaded_error|^5\d\d |connection_failed|unable to connect|connection error/i,
-    message: 'The API is not available. dream catches up on its next run.',
-  },
-  {
-    sign: /unknown option/i,
-    message: 'This claude is too old. Run `claude update` (2.1.169 or later).',
-  },
-]
 const ASKS_AGAIN = 'Nothing was changed; the next run asks again.'
 // A very long delay would overflow setTimeout, which then fires at once.
 const MAX_TIMEOUT_SECONDS = 86_400
 const LINE_THAT_OPENS_JSON = /^[[{]/gm
 const MAX_JSON_STARTS = 100
+const FIRST_PAUSE_SECONDS = 2
+const LONGEST_PAUSE_SECONDS = 30
 
 export type Question<T> = { label: string; system: string; prompt: string; schema: z.ZodType<T> }
 
@@ -149,15 +125,32 @@ function isCapReached(run: Run): boolean {
 
 async function call<T>(run: Run, { label, system, prompt, schema }: Question<T>): Promise<T> {
   const model = run.model ?? realModel(run)
-  const jsonSchema = JSON.stringify(z.toJSONSchema(schema, { target: 'draft-7' }))
+  const jsonSchema = jsonSchemaOf(schema)
   const args = [...FLAGS, '--model', run.settings.DREAM_MODEL, '--system-prompt', system, '--json-schema', jsonSchema]
   // The call is counted before it is made, so that it counts even if the run is killed.
   spend(run, { calls: 1, usd: 0 })
-  const exit = await withSpinner(run, label, () => model(args, prompt))
+  const exit = await withSpinner(run, label, () => onceOnline(run, () => model(args, prompt)))
   const result = findResult(exit.stdout)
   spend(run, { calls: 0, usd: Number(result?.total_cost_usd) || 0 })
   run.log(`${label}: ${Buffer.byteLength(prompt)} bytes, $${result?.total_cost_usd ?? 0}`)
   return answerOf(run, exit, result, schema)
+}
+
+/** A job that starts on waking may run before the network is up, so a night that nobody watches waits for it. */
+async function onceOnline(run: Run, attempt: () => Promise<Exit>): Promise<Exit> {
+  const isUnattended = run.entry.label === 'night' && !process.stderr.isTTY
+  let secondsLeft = isUnattended ? run.settings.DREAM_NETWORK_WAIT : 0
+  let pause = FIRST_PAUSE_SECONDS
+  let exit = await attempt()
+  while (secondsLeft > 0 && outageIn(exit)?.isOffline) {
+    const seconds = Math.min(pause, secondsLeft)
+    run.say(`There is no connection. Trying again in ${seconds} s.`)
+    await sleep(seconds * 1000)
+    secondsLeft -= seconds
+    pause = Math.min(pause * 2, LONGEST_PAUSE_SECONDS)
+    exit = await attempt()
+  }
+  return exit
 }
 
 function realModel(run: Run): NonNullable<Run['model']> {
@@ -272,20 +265,32 @@ function parseResult(text: string): Result | undefined {
   }
 }
 
+const hasFailed = (exit: Exit, result: Result | undefined): boolean => exit.code !== 0 || Boolean(result?.is_error)
+
+/** What claude said, short and without secrets. */
+function saidIn(exit: Exit, result: Result | undefined): string {
+  const output = result?.result ?? result?.errors?.[0] ?? (exit.stderr || exit.stdout)
+  return clip(oneLine(redact(String(output))), 200)
+}
+
+function outageIn(exit: Exit): Outage | undefined {
+  const result = findResult(exit.stdout)
+  if (!hasFailed(exit, result) || result?.stop_reason === 'refusal') return undefined
+  return outageOf([result?.api_error_status, result?.api_error, result?.api_error_type, saidIn(exit, result)].join(' '))
+}
+
 /** The validated answer. Throws a ClaudeFailure if there is none. */
 function answerOf<T>(run: Run, exit: Exit, result: Result | undefined, schema: z.ZodType<T>): T {
   if (exit.timedOut) {
     const remedy = 'Raise DREAM_TIMEOUT if it is only slow.'
     throw new ClaudeFailure('outage', `claude timed out after ${run.settings.DREAM_TIMEOUT} s and was ended. ${remedy}`)
   }
-  const output = result?.result ?? result?.errors?.[0] ?? (exit.stderr || exit.stdout)
-  const said = clip(oneLine(redact(String(output))), 200)
+  const said = saidIn(exit, result)
   const failure = (kind: FailureKind, message: string): ClaudeFailure =>
     new ClaudeFailure(kind, `${message} (claude said: ${said || 'nothing'})`)
 
-  if (exit.code !== 0 || result?.is_error) {
-    const signs = [result?.api_error_status, result?.api_error, result?.api_error_type, said].join(' ')
-    const outage = OUTAGES.find(({ sign }) => sign.test(signs))
+  if (hasFailed(exit, result)) {
+    const outage = outageIn(exit)
     if (outage) throw failure('outage', outage.message)
     if (result?.stop_reason === 'refusal')
       throw failure('refusal', 'The model refused. Try another DREAM_MODEL, or put the project in DREAM_EXCLUDE.')
@@ -295,7 +300,7 @@ function answerOf<T>(run: Run, exit: Exit, result: Result | undefined, schema: z
   if (result.structured_output === undefined)
     throw failure('bad-answer', `The model answered in prose, with no structured output. ${ASKS_AGAIN}`)
 
-  const answer = schema.safeParse(result.structured_output)
+  const answer = parseAnswer(schema, result.structured_output)
   if (answer.success) return answer.data
   const mismatch = clip(oneLine(z.prettifyError(answer.error)), 200)
   throw new ClaudeFailure('bad-answer', `The model's answer does not fit the schema: ${mismatch}. ${ASKS_AGAIN}`)

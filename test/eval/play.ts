@@ -91,7 +91,7 @@ export async function playDays<T extends { days: string[] }>(
   const [dir, kept] = base ? [path.join(base, 'home'), path.join(base, 'kept')] : []
   const key = (from: string): string => hash(CODE, input, env, asked(from).map(readText))
   if (dir) fs.rmSync(dir, { recursive: true, force: true })
-  const caps = { DREAM_MAX_CALLS: '10000', DREAM_MAX_USD: '10000' }
+  const caps = { DREAM_MAX_CALLS: '10000', DREAM_MAX_USD: '10000', DREAM_NETWORK_WAIT: '0' }
   const home = scratch({ ...env, ...caps, DREAM_CLAUDE: path.join(ROOT, 'test/eval/claude.js') }, dir)
   const saved = kept && JSON.parse(readText(path.join(kept, 'progress.json')) ?? 'null')
   const resumes = kept && saved?.key === key(kept)

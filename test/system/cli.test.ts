@@ -90,18 +90,47 @@ test("under npm start, the test copy of the CLI does not shadow the user's own",
   assert.equal(findClaude(newRun()), home.path('bin/claude'))
 })
 
-test("the person's language, style and effort do not change dream's calls", async (t) => {
+test("the person's settings do not change dream's call, which is bounded and writes no cache", async (t) => {
   const { home, api, echo } = await real(t)
   await echo('hello')
   const env = { CLAUDE_CODE_EFFORT_LEVEL: 'low', CLAUDE_CODE_RETRY_WATCHDOG: '1', CLAUDE_CODE_MAX_RETRIES: '9' }
-  write(`${home.claude}/settings.json`, JSON.stringify({ language: 'Klingon', outputStyle: 'Explanatory', env }))
+  Object.assign(env, { CLAUDE_CODE_MAX_OUTPUT_TOKENS: '64000', DISABLE_PROMPT_CACHING: '0' })
+  const settings = {
+    language: 'Klingon',
+    outputStyle: 'Explanatory',
+    effortLevel: 'high',
+    permissions: { defaultMode: 'plan' },
+    sandbox: { enabled: true, failIfUnavailable: true },
+    env,
+  }
+  write(`${home.claude}/settings.json`, JSON.stringify(settings))
   Object.assign(process.env, env)
   await echo('hello')
   const [plain, styled] = api.requests.map((body) => ({ ...JSON.parse(body), metadata: null }))
   assert.deepEqual(styled, plain)
+  assert.deepEqual([plain.max_tokens, plain.output_config.effort], [16000, 'medium'])
+  assert.doesNotMatch(api.requests.join(), /cache_control/)
   api.status = 529
   await echo('hello')
   assert.equal(api.requests.length, 5)
+})
+
+test('the real CLI and dream both accept a null for any optional field, and a key that they do not know', async (t) => {
+  const home = scratch()
+  await realCli(t, home)
+  home.session(['Always use tabs.', 'Never use yarn.'])
+  home.model({
+    light: ({ usual: { observations } }) => ({
+      note: 'Two rules.',
+      observations: [
+        { ...observations[0], remind: { command: null, done: null, when: 'soon' } },
+        { ...observations[1], why: null, relation: null, widens: null, remind: null, confidence: 0.9 },
+      ],
+    }),
+    check: { objections: null },
+  })
+  await home.ok('dream.ts --yes')
+  assert.deepEqual(home.index().match(/— .*/g), ['— Always use tabs.', '— Never use yarn.'])
 })
 
 test('payment, a missing model and no connection each stop the calls, with their cause', async (t) => {
