@@ -14,7 +14,6 @@ import { isOpen, moved } from './helpers/lesson.ts'
 import { ledger } from './helpers/lessons/ledger.ts'
 import type { Place } from './helpers/locations.ts'
 import { housekeeping } from './helpers/memory/chores.ts'
-import { plan } from './helpers/memory/edit.ts'
 import { endings } from './helpers/memory/endings.ts'
 import { readStore, StoreAwayError } from './helpers/memory/read-store.ts'
 import { snapshotOf, updateSnapshot } from './helpers/memory/snapshots.ts'
@@ -186,8 +185,8 @@ async function round(run: Run, visit: Visit, reply: Reply | undefined, withChore
   const chores = unqueued(run, place.dir, [...(reply?.chores ?? []), ...cures, ...found])
   const isSafe = ({ doubt }: Change): boolean => !doubt && run.settings.DREAM_APPLY === 'auto'
 
-  const planned = plan(run, store, [...toSave, ...agreedChores(run, visit), ...chores.filter(isSafe)])
-  const mayWrite = await carryOut(run, visit, planned)
+  const changes = [...toSave, ...agreedChores(run, visit), ...chores.filter(isSafe)]
+  const mayWrite = await carryOut(run, visit, store, changes)
   if (mayWrite)
     offer(
       run,

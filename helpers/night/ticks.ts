@@ -81,7 +81,8 @@ function decision(run: Run, { dir, project, text }: Item, how: Decision['how']):
   return { dir, project, how, text: clip(redact(text), 200), time: run.time() }
 }
 
-function reject(run: Run, items: Item[], outcome: Outcome): void {
+/** Rejects items for good. */
+export function reject(run: Run, items: Item[], outcome = noOutcome()): void {
   const ids = new Set(items.map(({ id }) => id))
   const lessons = ledger(run).filter(({ id }) => ids.has(id))
   saveLessons(
@@ -178,7 +179,11 @@ async function projectFor(run: Run, words: string): Promise<string | undefined> 
   const question = `Which project is "${words}" for?`
   const answer = isInteractive(run) && all.length ? await typedAnswer(`${question}${list}\nNumber: `) : ''
   const chosen = all[Number(answer) - 1]
-  if (!chosen) run.warn(`${question} It stays ticked until you run: ${commandLine('promote', '--project')} PATH${list}`)
+  if (!chosen) {
+    const commands = all.map((one) => `\n  ${commandLine('promote', '--project', tilde(one))}`).join('')
+    const orElse = commands ? `, or run one of these:${commands}` : '.'
+    run.warn(`${question} It stays ticked until you run \`${commandLine('promote')}\` in that project${orElse}`)
+  }
   return chosen
 }
 

@@ -4,23 +4,26 @@ import type { Change, Op } from '../changes.ts'
 import { agree, hasAgreed } from '../journal/consent.ts'
 import { colored, patch } from '../journal/diffs.ts'
 import { write } from '../journal/write.ts'
-import { fate, type Lesson } from '../lesson.ts'
+import { fate, isForAll, isForGood, isOpen, type Lesson, saysSame } from '../lesson.ts'
+import { ledger } from '../lessons/ledger.ts'
 import { type Place, tilde } from '../locations.ts'
-import type { Plan } from '../memory/edit.ts'
+import { type Plan, plan } from '../memory/edit.ts'
 import { isArchiving } from '../memory/fit.ts'
 import { gauge, load } from '../memory/load-limit.ts'
 import { readStore } from '../memory/read-store.ts'
 import { lessonById } from '../memory/search.ts'
-import { INDEX, indexLines, textOf } from '../memory/store.ts'
+import { INDEX, indexLines, type Store, textOf } from '../memory/store.ts'
 import { targets } from '../memory/store-links.ts'
 import { inWords, type Phrase } from '../phrases.ts'
 import { enqueue, record, settle } from '../review/queue.ts'
 import { type Item, readQueue } from '../review/review-items.ts'
 import { undecided } from '../review/review-lines.ts'
-import { forReview } from '../review/waiting.ts'
+import { forReview, itemOf } from '../review/waiting.ts'
 import type { Run } from '../run.ts'
-import { isYes, typedAnswer } from '../shell.ts'
+import { commandLine } from '../shell.ts'
 import { color, count } from '../text/text.ts'
+import { askToAgree, without } from './first-consent.ts'
+import { reject } from './ticks.ts'
 
 const OFFERS_PER_STORE = 5
 
@@ -38,13 +41,21 @@ export type Visit = {
   hasQueued?: boolean
 }
 
-/** Applies a plan if dream may write in its store, and returns whether it may. */
-export async function carryOut(run: Run, visit: Visit, planned: Plan): Promise<boolean> {
-  const { store, edits } = planned
-  let mayWrite = hasAgreed(run, store.dir) || Boolean(run.dry)
+/** Applies changes if dream may write in their store, and returns whether it may. */
+export async function carryOut(run: Run, visit: Visit, store: Store, changes: Change[]): Promise<boolean> {
+  const planned = plan(run, store, changes)
+  const { edits } = planned
+  const mayWrite = hasAgreed(run, store.dir) || Boolean(run.dry)
   if (!mayWrite && visit.mayAsk && edits.length) {
     visit.mayAsk = false
-    mayWrite = await askToAgree(run, store.dir, colored(patch(edits)))
+    const consent = await askToAgree(run, store, changes)
+    if (consent) {
+      // The drops are recorded first, so that a kill in between cannot leave a dropped lesson to be saved.
+      rejectDropped(run, consent.dropped)
+      agree(run, consent.scope === 'all' ? undefined : store.dir)
+      // Claude may have written memory while the person was reading.
+      return carryOut(run, visit, readStore(run, visit.place), without(changes, consent.dropped))
+    }
   }
   const isOnlyShown = mayWrite ? run.dry : visit.showsDiff
   if (isOnlyShown && edits.length) run.say(`${color.bold(tilde(store.dir))}\n${colored(patch(edits))}`)
@@ -69,15 +80,15 @@ function setAside(run: Run, visit: Visit, change: Change, doubt: Phrase): void {
   if ('id' in change) settle(run, [String(change.id)])
 }
 
-async function askToAgree(run: Run, dir: string, diff: string): Promise<boolean> {
-  run.say(
-    `This is dream's first change to ${tilde(dir)}. It makes a backup first, and every run can be undone.\n${diff}`,
-  )
-  const choices = '[y] this project  [a] all projects, future ones too  [N] only queue'
-  const answer = await typedAnswer(`Apply, now and on later nights? ${choices}: `)
-  if (isYes(answer)) agree(run, dir)
-  if (/^(a|all)$/i.test(answer)) agree(run)
-  return hasAgreed(run, dir)
+function rejectDropped(run: Run, ids: Set<string>): void {
+  if (!ids.size) return
+  const lessons = ledger(run).filter(({ id }) => ids.has(id))
+  // An offer to save the same words for all projects would bring the lesson back.
+  const offers = ledger(run).filter((one) => isForAll(one) && isOpen(one) && lessons.some((own) => saysSame(own, one)))
+  const items = [...lessons, ...offers].map((lesson) => itemOf(lesson, run.day))
+  reject(run, items)
+  run.rejected += ids.size
+  run.say(color.dim(`To save ${ids.size > 1 ? 'them' : 'it'} after all: ${commandLine('promote', '--accept', ...ids)}`))
 }
 
 /** A lesson that is still `due` there is saved as soon as dream may write. */
@@ -97,7 +108,9 @@ function reportQueued(visit: Visit, item: Pick<Change, 'text' | 'doubt'>): void 
 export function offer(run: Run, visit: Visit, changes: Change[]): void {
   const { place } = visit
   const isFitQueued = readQueue(run).items.some(({ dir, op }) => dir === place.dir && op.op === 'fit')
-  const chosen = changes.filter(
+  // A lesson may have been dropped since its offer was made.
+  const rejected = ledger(run).filter(isForGood)
+  const chosen = without(changes, new Set(rejected.map(({ id }) => id))).filter(
     ({ op, lesson }, n) => (lesson || n < OFFERS_PER_STORE) && !(op.op === 'fit' && isFitQueued),
   )
   if (chosen.length) for (const item of enqueue(run, place, chosen)) reportQueued(visit, item)
