@@ -1,36 +1,35 @@
 // The entry point. With no word it runs the whole night; a word is passed on to its script.
 // Run: tsx dream.ts [WORD] [DATE] [--dry-run]
-import type { Argv } from 'yargs'
 import { type Command, isMain, SHOW_PROMPT, SINCE, script, YES } from './helpers/command.ts'
 import type { Run } from './helpers/run.ts'
 
-/** A word's line of help, and how to load its script. */
-type Word = { about: string; load: () => Promise<{ command: Command }> }
+/** Loads a word's script. */
+type Word = () => Promise<{ command: Command }>
 
-// The help lists the words in this order, with the daily ones first.
+// helpers/help.ts has each word's line of help and its examples.
 const WORDS: Record<string, Word> = {
-  lessons: { about: 'What dream has learned, and what it is watching', load: () => import('./lessons.ts') },
-  review: { about: 'Decide each item with one key', load: () => import('./review.ts') },
-  page: { about: 'Write the morning page', load: () => import('./to-html.ts') },
-  status: { about: 'Last and next dream, review, failures, spending', load: () => import('./status.ts') },
-  why: { about: 'The words behind a lesson', load: () => import('./why.ts') },
-  forget: { about: 'Take a lesson out and keep it out', load: () => import('./forget.ts') },
-  undo: { about: 'Take back a run or a lesson', load: () => import('./undo.ts') },
-  failing: { about: 'Lessons that you had to repeat', load: () => import('./failing.ts') },
-  stumbles: { about: 'Commands that keep failing, and what worked', load: () => import('./stumbles.ts') },
-  guard: { about: 'Stop a command or an edit before it happens', load: () => import('./guard.ts') },
-  memory: { about: 'What Claude loads, and what is wrong', load: () => import('./memory.ts') },
-  excerpt: { about: 'Print a section for a morning report', load: () => import('./diary.ts') },
-  history: { about: 'The runs that changed memory', load: () => import('./journal.ts') },
-  restore: { about: 'Bring back what another writer removed', load: () => import('./restore.ts') },
-  install: { about: 'Add or remove the hooks and the schedule', load: () => import('./install.ts') },
-  doctor: { about: 'Check the installation', load: () => import('./doctor.ts') },
-  light: { about: 'Note what is worth keeping in unread messages', load: () => import('./light.ts') },
-  consolidate: { about: 'Update and tidy memory', load: () => import('./consolidate.ts') },
-  deep: { about: 'Find what only the week shows, and write the diary', load: () => import('./deep.ts') },
-  promote: { about: 'Apply the lines ticked in DREAMS.md', load: () => import('./promote.ts') },
-  gather: { about: 'Print what you typed', load: () => import('./gather.ts') },
-  score: { about: 'Score four axes', load: () => import('./score.ts') },
+  lessons: () => import('./lessons.ts'),
+  review: () => import('./review.ts'),
+  page: () => import('./to-html.ts'),
+  status: () => import('./status.ts'),
+  why: () => import('./why.ts'),
+  forget: () => import('./forget.ts'),
+  undo: () => import('./undo.ts'),
+  failing: () => import('./failing.ts'),
+  stumbles: () => import('./stumbles.ts'),
+  guard: () => import('./guard.ts'),
+  memory: () => import('./memory.ts'),
+  excerpt: () => import('./diary.ts'),
+  history: () => import('./journal.ts'),
+  restore: () => import('./restore.ts'),
+  install: () => import('./install.ts'),
+  doctor: () => import('./doctor.ts'),
+  light: () => import('./light.ts'),
+  consolidate: () => import('./consolidate.ts'),
+  deep: () => import('./deep.ts'),
+  promote: () => import('./promote.ts'),
+  gather: () => import('./gather.ts'),
+  score: () => import('./score.ts'),
 }
 // These words work too, but the help does not list them.
 const ALIASES: Record<string, Word> = { 'to-html': WORDS.page }
@@ -114,11 +113,6 @@ async function night(run: Run): Promise<object> {
   }
 }
 
-/** Adds the words to the help. A word's script parses the rest of the line itself. */
-function listWords(parser: Argv): void {
-  for (const [word, { about }] of Object.entries(WORDS)) parser.command(word, about)
-}
-
 /** Finds the word on a command line, and the arguments for its script. Flags may come first, as in `--json status`. */
 function findWord(argv: string[]): { word: Word; rest: string[] } | undefined {
   const words = new Map([...Object.entries(WORDS), ...Object.entries(ALIASES)])
@@ -131,14 +125,14 @@ function findWord(argv: string[]): { word: Word; rest: string[] } | undefined {
   return undefined
 }
 
-const about = 'Run a night: promote, light, consolidate, deep, page'
+const about = 'With no command, runs a night: reads what you told Claude, and updates memory.'
 const flags = { ...YES, ...SHOW_PROMPT, ...SINCE }
-const nightCommand = script('dream.ts', { about, takes: '[date]', flags, more: listWords }, night)
+const nightCommand = script('dream.ts', { about, takes: '[date]', flags }, night)
 
 export const command: Command = async (argv, world) => {
   const found = findWord(argv)
   if (!found) return nightCommand(argv, world)
-  const loaded = await found.word.load()
+  const loaded = await found.word()
   return loaded.command(found.rest, world)
 }
 

@@ -4,7 +4,8 @@ import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
 import { realPath } from './disk.ts'
-import { expand } from './locations.ts'
+import { helpOf } from './help.ts'
+import { expand, SKILL_DIR } from './locations.ts'
 import { newRun, type Options, type Run, type World } from './run.ts'
 import { dayOf, EPOCH } from './text/days.ts'
 
@@ -15,7 +16,7 @@ const COMMON = {
 } as const
 
 export const YES = {
-  yes: { type: 'boolean', alias: 'y', describe: 'Agree to unattended changes: for --project, else for all projects' },
+  yes: { type: 'boolean', alias: 'y', describe: 'Agree to unattended changes in --project, or else in all' },
 } as const
 export const SHOW_PROMPT = {
   'show-prompt': { type: 'boolean', describe: 'Print each exact prompt, and make no call' },
@@ -110,17 +111,23 @@ async function parse(
 
   function defineArguments(builder: Argv): void {
     const positional = positionalName(takes)
-    if (positional) builder.positional(positional, { type: 'string' })
+    // The first line of the help names the positional already.
+    if (positional) builder.positional(positional, { type: 'string' }).hide(positional)
     builder.options(options).strictOptions()
   }
+  const help = helpOf(url, about, takes)
   // yargs is slow to load, and the Stop hook imports this module without parsing anything.
   const { default: yargs } = await import('yargs')
   const parser = yargs(takes === '[text..]' ? textAfterDashes(argv, known) : argv)
-    .scriptName(`tsx ${decodeURIComponent(path.basename(url))}`)
-    .version(false)
+    .scriptName(help.name)
+    .usage(help.above)
+    .version(version())
     .locale('en')
-    .wrap(null)
-    .command(`$0 ${takes}`.trim(), about, defineArguments, (parsed) => handle(parsed as unknown as Parsed))
+    .wrap(help.columns)
+    .command(`$0 ${takes}`.trim(), false, defineArguments, (parsed) => handle(parsed as unknown as Parsed))
+  // @ts-expect-error The published types of yargs lack this method.
+  parser.usageConfiguration({ 'hide-types': true })
+  if (help.below) parser.epilogue(help.below)
   more?.(parser)
   await parser
     .parserConfiguration({ 'parse-positional-numbers': false })
@@ -130,6 +137,8 @@ async function parse(
     })
     .parseAsync()
 }
+
+const version = (): string => JSON.parse(fs.readFileSync(path.join(SKILL_DIR, 'package.json'), 'utf8')).version
 
 /** For example, `[text..]` gives `text`. */
 const positionalName = (takes: string): string => takes.replace(/\W/g, '')
@@ -159,13 +168,21 @@ function flagOf(word: string): string {
 function textAfterDashes(argv: string[], known: Flags): string[] {
   // The words after --accept are its values, and cannot be told from text.
   if (argv.includes('--') || 'accept' in known) return argv
+  // Among other words it is text, as in `why node --version`.
+  if (argv.length === 1 && argv[0] === '--version') return argv
   const flags: string[] = []
   const text: string[] = []
   for (const [n, word] of argv.entries()) {
-    if (flagOf(word) in known || argv[n - 1] === '--project') flags.push(word)
+    if (flagOf(word) in known || awaitsValue(argv[n - 1] ?? '', known)) flags.push(word)
     else text.push(word)
   }
   return [...flags, '--', ...text]
+}
+
+/** Whether the next word is this flag's value, as after `--project`, but not after `--json` or `--project=app`. */
+function awaitsValue(word: string, known: Flags): boolean {
+  const flag = known[flagOf(word)]
+  return flag !== undefined && flag.type !== 'boolean' && !word.includes('=')
 }
 
 /** The words that are not flags. Throws if there are more than the script takes. */

@@ -75,7 +75,7 @@ script(import.meta.url, { about: 'Mine', takes: '[text..]' }, (run, { words }) =
     write(at(name), text)
     assert.equal(await dream(name, 'a b', 'c'), 'a b+c', name)
   }
-  assert.match(await dream('週報 é.ts', '--help'), /^tsx 週報 é\.ts/)
+  assert.match(await dream('週報 é.ts', '--help'), /^dream 週報 é\.ts/)
 })
 
 test("an added script knows its own folder, and a mistake in it leaves dream's commands bundled", async () => {

@@ -6,12 +6,17 @@ import { inProcess, manyNotes } from '../call.ts'
 import { ROOT, scratch, tree } from '../home.ts'
 import { copyOf, launch } from '../installed.ts'
 
-test('every script runs alone with --help, and writes nothing', async () => {
+test('every script runs alone with --help and --version, and writes nothing', async () => {
   const home = inProcess()
   const scripts = fs.readdirSync(ROOT).filter((name) => name.endsWith('.ts'))
+  const { version } = JSON.parse(home.read(`${ROOT}/package.json`))
   const worker = async () => {
-    for (let name = scripts.pop(); name; name = scripts.pop())
-      assert.ok((await home.ok(`${name} --help`)).stdout.includes(`tsx ${name}`), name)
+    for (let name = scripts.pop(); name; name = scripts.pop()) {
+      const { stdout } = await home.ok(`${name} --help`)
+      assert.match(stdout, /^dream /, name)
+      assert.doesNotMatch(stdout, /tsx|.{81}/, name)
+      assert.equal((await home.ok(`${name} --version`)).stdout, `${version}\n`, name)
+    }
   }
   await Promise.all([worker(), worker()])
   assert.deepEqual(tree(home.dir), {})
