@@ -11,6 +11,8 @@ import { claudePath, SKILL_DIR, tilde } from './locations.ts'
 import { oneLine } from './text/text.ts'
 
 export const LAUNCHER = path.join(SKILL_DIR, 'dream')
+// npm and npx put these folders on PATH only while they run a program.
+const NPM_DIR = /\/node_modules\/\.bin\/?$/
 const DEFAULT_SECONDS = 30
 const GIT_SECONDS = 5
 const MAX_OUTPUT_BYTES = 64 << 20
@@ -28,13 +30,39 @@ export function quote(word: string): string {
 export const assignments = (env: Record<string, string>): string[] =>
   Object.entries(env).map(([key, value]) => `${key}=${quote(value)}`)
 
-/** A dream command that works in any folder, with no global tsx. */
-export function commandLine(...words: string[]): string {
-  // The path through the skill's link is preferred, because it survives a move of the checkout.
-  const linked = claudePath('skills/dream/dream')
-  const launcher = realPath(linked) === LAUNCHER ? linked : LAUNCHER
+/** A command to print now. It starts with plain `dream` if the person's shell would find this installation by that name. */
+export const commandLine = (...words: string[]): string => spelt(words, isOnPath())
+
+/** A command to store, as in the page, the notice or DREAMS.md. Its reader may have another PATH, so it needs none. */
+export const lastingCommand = (...words: string[]): string => spelt(words, false)
+
+/** Either spelling works in any folder, with no global tsx. */
+function spelt(words: string[], isByName: boolean): string {
   const env = process.env.CLAUDE_CONFIG_DIR ? assignments({ CLAUDE_CONFIG_DIR: claudePath() }) : []
-  return [...env, quotePath(launcher), ...words.map(quote)].join(' ')
+  const program = isByName ? 'dream' : quotePath(launcherPath())
+  return [...env, program, ...words.map(quote)].join(' ')
+}
+
+/** The path through the skill's link is preferred, because it survives a move of the checkout. */
+function launcherPath(): string {
+  const linked = claudePath('skills/dream/dream')
+  return realPath(linked) === LAUNCHER ? linked : LAUNCHER
+}
+
+/** Whether the first `dream` on PATH is this installation. One that is found by a relative path is lost on `cd`. */
+function isOnPath(): boolean {
+  const dirs = (process.env.PATH ?? '').split(':').filter((dir) => !NPM_DIR.test(dir))
+  const first = dirs.map((dir) => path.join(dir, 'dream')).find(isProgram)
+  return first !== undefined && path.isAbsolute(first) && realPath(first) === LAUNCHER
+}
+
+function isProgram(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK)
+    return fs.statSync(file).isFile()
+  } catch {
+    return false // A shell also passes over what it cannot run.
+  }
 }
 
 /** The `~` stays outside the quotes, where the shell expands it. */
