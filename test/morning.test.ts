@@ -214,7 +214,7 @@ test('a line of your own, promoted from the home folder, asks which project', as
   home.session(['Go on'])
   write(home.state('DREAMS.md'), '## Awaiting Review\n- [x] My own rule.\n')
   const { all } = await home.ok('promote.ts', { cwd: home.dir })
-  assert.match(all, /Which project is "My own rule." for\?.*promote --project PATH\n {2}1\. ~\/code\/app/)
+  assert.match(all, /Which project is "My own rule." for\?.*\n.*dream promote --project '~\/code\/app'/)
   assert.deepEqual([home.notes(home.dir), home.diary().includes('- [x] My')], [{}, true])
 })
 
