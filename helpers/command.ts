@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
 import type { Argv, InferredOptionTypes, Options as YargsOptions } from 'yargs'
-import { realPath } from './disk.ts'
+import { realPath, sandboxRemedy } from './disk.ts'
 import { helpOf } from './help.ts'
 import { expand, SKILL_DIR } from './locations.ts'
 import { newRun, type Options, type Run, type World } from './run.ts'
@@ -76,7 +76,8 @@ export function script<const F extends Flags = Record<never, never>>(
         if (parsed.json && data !== undefined) run.print(JSON.stringify(data, null, 2))
       })
     } catch (error) {
-      run.warn(`dream: ${(error as Error).message}`)
+      const remedy = sandboxRemedy(error)
+      run.warn(`dream: ${(error as Error).message}${remedy ? `. ${remedy}` : ''}`)
       process.exitCode = (error as { exitCode?: number }).exitCode === 2 ? 2 : 1
     }
   }

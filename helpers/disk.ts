@@ -54,9 +54,20 @@ export function saveText(file: string, text: string | null, access = 0o666): voi
     fs.mkdirSync(path.dirname(file), { recursive: true, mode: within(statePath(), file) ? 0o700 : 0o777 })
     replace(realPath(file), hasBom(file) ? BOM + text : text, access)
   } catch (error) {
-    const { message } = error as Error
-    throw new Error(`Cannot write ${file}: ${message}. Check free space and permissions, then run again.`)
+    const remedy = sandboxRemedy(error) ?? 'Check free space and permissions, then run again.'
+    throw new Error(`Cannot write ${file}: ${(error as Error).message}. ${remedy}`)
   }
+}
+
+/** A session's sandbox makes all but the project read-only, and the system's own error names no cause. */
+export function sandboxRemedy(error: unknown): string | undefined {
+  const { code } = error as NodeJS.ErrnoException
+  // The sandbox gives EROFS on Linux, and EPERM on macOS.
+  if (code !== 'EROFS' && !(code === 'EPERM' && process.env.CLAUDECODE)) return undefined
+  return (
+    "That folder is read-only here, as it is in Claude Code's sandbox. " +
+    'Run the same command in your own terminal, or let Claude run it outside the sandbox.'
+  )
 }
 
 export const withoutBom = (text: string): string => (text.startsWith(BOM) ? text.slice(1) : text)

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
 import { readText, saveText } from '../helpers/disk.ts'
+import { inProcess } from './call.ts'
 import { note, scratch, write } from './home.ts'
 import { person } from './person.ts'
 
@@ -27,4 +28,18 @@ test('a BOM changes nothing that dream finds, and comes back with a note that is
   await home.must('forget n.md')
   await home.must('undo')
   assert.deepEqual(home.notes(), files)
+})
+
+test("in a session's sandbox, a command that writes names the cause and how to run it", async (t) => {
+  const home = inProcess()
+  home.session(['Always use tabs.'])
+  const refuse = () => {
+    throw Object.assign(new Error('EROFS: read-only file system'), { code: 'EROFS' })
+  }
+  t.mock.method(fs, 'mkdirSync', refuse)
+  for (const line of ['--yes', 'page']) {
+    const { code, all } = await home.call(line)
+    assert.equal(code, 1)
+    assert.match(all, /EROFS.*Claude Code's sandbox.*your own terminal/, line)
+  }
 })
