@@ -7,8 +7,7 @@ import { guardOn } from './helpers/lessons/guard-line.js'
 import { fileIn, realPath, signsIn } from './helpers/lessons/hook-input.js'
 import { wordsFor } from './helpers/lessons/reminder-words.js'
 import { EDITED, logEntry, SESSIONS } from './helpers/lessons/session-log.js'
-import { covers } from './helpers/match.js'
-import { saidOf } from './helpers/moments.js'
+import { saidOf, showsStep } from './helpers/moments.js'
 import { checkoutOf, topOf } from './helpers/paths.js'
 
 const GIT_MS = 1500
@@ -77,8 +76,8 @@ function signsById(reminders, event) {
   const top = waitingForChange.length ? checkoutOf(cwd) : undefined
   if (top) {
     const changed = changedFiles(top)
-    for (const { unlessChanged = '', signs } of waitingForChange) {
-      if (changed.some((file) => covers(unlessChanged, file, top) && isFromThisSession(file))) signs.push('change')
+    for (const one of waitingForChange) {
+      if (changed.some((file) => showsStep(one, file, top) && isFromThisSession(file))) one.signs.push('change')
     }
   }
   return Object.fromEntries(concerned.filter(({ signs }) => signs.length).map(({ id, signs }) => [id, signs]))

@@ -95,9 +95,17 @@ function signsOfEdit(guard, { file = '', tops = [], isElsewhere }) {
   const signs = []
   const counts = guard.edited ? matches(guard.edited) : !isElsewhere
   if (counts && (guard.done || hasCondition(guard))) signs.push('edit')
-  if (matches(guard.unlessChanged)) signs.push('change')
+  if (tops.some((top) => showsStep(guard, file, top))) signs.push('change')
   if (matches(guard.path)) signs.push('moment')
   return signs
+}
+
+/**
+ * Whether a change to this file is the step that a guard asks for. People write "changelog.md" for CHANGELOG.md, so case is ignored.
+ * @type {(guard: Guard, file: string, top: string) => boolean}
+ */
+export function showsStep({ unlessChanged }, file, top) {
+  return unlessChanged ? covers(unlessChanged.toLowerCase(), file.toLowerCase(), top.toLowerCase()) : false
 }
 
 /** @type {(guard: Guard, event: Event) => Sign[]} */

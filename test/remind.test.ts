@@ -71,6 +71,10 @@ test('a file that changed since the last commit counts, even before the edit tha
   assert.deepEqual(played(changelog, story), ['spoke false', 'quiet true'])
 })
 
+test('the file that shows a step counts however the person capitalised its name', () => {
+  assert.deepEqual(played({ done: true, unlessChanged: 'changelog.md' }, ['/a.ts', '/CHANGELOG.md']), ['quiet true'])
+})
+
 test('only a turn with edits that is not interrupted has an end', () => {
   const [next, interrupted] = [typed('Next'), typed('[Request interrupted by user]')]
   const story = ['/a.ts', interrupted, next, 'ls', next, '/a.ts', next, '/a.ts', 'npm test']
