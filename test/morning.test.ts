@@ -3,6 +3,8 @@ import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { japanese } from '../helpers/phrases.ts'
+import { saveQueue } from '../helpers/review/review-items.ts'
+import { newRun } from '../helpers/run.ts'
 import { withoutDreams } from '../helpers/sources/typed.ts'
 import { inProcess } from './call.ts'
 import { day, given, NPM, REPLACES, waiting } from './given.ts'
@@ -271,4 +273,23 @@ test("in the release's home, the excerpt has its last lesson, and a rejected lin
   assert.match((await home.must('excerpt')).stdout, /Always mention refunds.*To take it back/)
   assert.match((await home.must(`promote --reject ${released.rejected}`)).stdout, /decided already: rejected/)
   assert.equal((await home.json(`promote --accept ${released.rejected}`)).accepted.length, 1)
+})
+
+test('decided lines are listed by outcome and text, whatever their ids and whichever came first', async () => {
+  const home = inProcess()
+  const decision = (how, text, minutes) => ({
+    dir: home.memory(),
+    project: home.app,
+    how,
+    text,
+    time: ago(-1, minutes),
+  })
+  const decided = {
+    abcdef01: decision('rejected', 'Use yarn.', 1),
+    12345678: decision('accepted', 'Use tabs.', 3),
+    abcdef02: decision('accepted', 'Squash.', 2),
+  }
+  saveQueue(newRun(), { items: [], settled: [], decided })
+  await home.must('page')
+  assert.match(text(pages(home)['dreams.html']), /Use yarn.*Squash.*Use tabs/)
 })

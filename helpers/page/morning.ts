@@ -15,16 +15,17 @@ import { allPlaces, scopeOf } from '../projects/places.ts'
 import { projectOf } from '../projects/projects.ts'
 import { latest, readDiary } from '../review/dreams-md.ts'
 import { outcomes } from '../review/queue.ts'
-import { type Item, readQueue } from '../review/review-items.ts'
+import { type Decision, type Item, readQueue } from '../review/review-items.ts'
 import { openItems, type ReviewLine, reviewLines } from '../review/review-lines.ts'
 import type { Run } from '../run.ts'
 import type { JournalEntry } from '../steps.ts'
-import { dayOf } from '../text/days.ts'
+import { byTime, dayOf } from '../text/days.ts'
 
 const MAX_OTHER_RUNS = 8
 const MAX_DECIDED = 50
 const MAX_NIGHTS = 14
 const MAX_WEEKS = 8
+const OUTCOME_ORDER: Decision['how'][] = ['not applied', 'rejected', 'accepted']
 
 const BEFORE_HEADING = /^(?=#{1,3} )/m
 const DATED_HEADING = /^### .*?(\d{4}-\d\d-\d\d)/
@@ -166,7 +167,14 @@ function decidedLines(run: Run, day: string, inScope: InScope): StatusLine[] {
   const outcomeOf = outcomes(run)
   const decisions = Object.entries(readQueue(run).decided)
   const recent = decisions.filter(([, decision]) => dayOf(decision.time) >= day && inScope(decision))
-  return recent.slice(-MAX_DECIDED).map(([id, { text }]) => ({ id, words: text, state: outcomeOf(id) ?? '' }))
+  // The stored order means nothing, since JavaScript lists a key that is all digits, as some ids are, before the others.
+  const newest = recent.sort(([, a], [, b]) => byTime(a, b)).slice(-MAX_DECIDED)
+  newest.sort(([, a], [, b]) => byOutcomeAndText(a, b))
+  return newest.map(([id, { text }]) => ({ id, words: text, state: outcomeOf(id) ?? '' }))
+}
+
+function byOutcomeAndText(a: Decision, b: Decision): number {
+  return OUTCOME_ORDER.indexOf(a.how) - OUTCOME_ORDER.indexOf(b.how) || a.text.localeCompare(b.text)
 }
 
 function indexSizes(run: Run, project?: string): IndexSize[] {

@@ -9,8 +9,9 @@ import { chore } from '../../helpers/changes.ts'
 import { recordNight } from '../../helpers/install/nights.ts'
 import { enqueue } from '../../helpers/review/queue.ts'
 import { newRun } from '../../helpers/run.ts'
+import { dayOf } from '../../helpers/text/days.ts'
 import { hash } from '../../helpers/text/text.ts'
-import { day, waiting } from '../given.ts'
+import { waiting } from '../given.ts'
 import { ago, note, OUTER_ENV, ROOT, scratch, write } from '../home.ts'
 
 const FLAGS = '--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run'
@@ -21,6 +22,12 @@ const inBrowser = { skip: !executablePath && 'there is no chromium on the PATH' 
 const env = { HOME: scratch().dir, PATH: '/usr/bin:/bin' }
 const browser = executablePath && (await chromium.launch({ executablePath, args: FLAGS.split(' '), env }))
 after(() => browser?.close())
+
+// The homes are in a time zone where it is about noon, so that no test meets a change of day.
+const hoursPastNoon = new Date().getUTCHours() - 12
+const TZ = `Etc/GMT${hoursPastNoon < 0 ? '' : '+'}${hoursPastNoon}`
+const middayHome = (settings = {}) => scratch({ TZ, ...settings }).enter()
+const day = (days) => dayOf(ago(days))
 
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
 
@@ -40,7 +47,7 @@ async function visit(home, options = {}, name = 'dreams.html') {
 }
 
 test('the keyboard alone builds a command, which works when pasted in any folder', inBrowser, async () => {
-  const home = scratch()
+  const home = middayHome()
   const ids = waiting(home, ['Use tabs.', 'Deploy on Fridays.', 'Squash every merge.'])
   await home.ok('to-html.ts')
   const { page, trouble, text } = await visit(home)
@@ -75,7 +82,7 @@ const paste = async (home, command) =>
   assert.equal((await home.exec('sh', ['-c', command], { cwd: '/' })).code, 0, command)
 
 test('what was learned is on the first screen with its quote, and one command takes it back', inBrowser, async () => {
-  const home = scratch()
+  const home = middayHome()
   waiting(home, ['One.', 'Two.', 'Three.', 'Four.', 'Five.'])
   home.session(['Always use tabs.', 'Never use yarn.'])
   await home.ok('dream.ts --yes')
@@ -109,7 +116,7 @@ test(
   'thirty items and a long diff fit a phone, the command is whole, and a refused clipboard is said',
   inBrowser,
   async () => {
-    const home = scratch()
+    const home = middayHome()
     const lines = Array.from({ length: 400 }, (_, n) => `Line ${n} ${'long'.repeat(30)}`).join('\n')
     home.remember({ 'MEMORY.md': '- [Big](big.md)\n', 'big.md': lines })
     home.session(['Go on'])
@@ -154,7 +161,7 @@ test(
 )
 
 test('an earlier night is marked as past, has no live controls, and leads to the others', inBrowser, async () => {
-  const home = scratch()
+  const home = middayHome()
   waiting(home, ['Use tabs.'])
   for (const days of [3, 2, 1]) {
     home.session([`Always do thing ${days}.`], { time: ago(days) })
@@ -182,7 +189,7 @@ test('an earlier night is marked as past, has no live controls, and leads to the
 })
 
 test('markup and shell syntax stay text in the page and in its command', inBrowser, async () => {
-  const home = scratch()
+  const home = middayHome()
   const odd = home.path(`it's $(touch ran) "&" <b>`)
   home.env.CLAUDE_CONFIG_DIR = odd
   fs.mkdirSync(path.join(odd, 'skills/dream'), { recursive: true })
@@ -204,7 +211,7 @@ test('markup and shell syntax stay text in the page and in its command', inBrows
 })
 
 test('a hand-edited diary with a BOM and CRLF is shown, and asks for nothing', inBrowser, async () => {
-  const home = scratch()
+  const home = middayHome()
   waiting(home, ['Use tabs.', 'Squash every merge.'])
   home.tick(/Squash/)
   const own = [
@@ -232,7 +239,7 @@ test('a hand-edited diary with a BOM and CRLF is shown, and asks for nothing', i
 })
 
 test('a full page in Japanese fits a phone, and follows the dark setting', inBrowser, async () => {
-  const home = scratch({ DREAM_LANG: 'ja' })
+  const home = middayHome({ DREAM_LANG: 'ja' })
   const rule = '金額は必ず整数で保存する。'
   home.remember({ 'MEMORY.md': '- [金額](money.md) — 整数\n', 'money.md': note('money', rule) })
   home.session([rule, `Always use ${'a'.repeat(250)}`])
