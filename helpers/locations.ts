@@ -23,6 +23,8 @@ export const tilde = (file: string): string =>
 
 export const claudePath = (...names: string[]): string =>
   path.resolve(expand(process.env.CLAUDE_CONFIG_DIR || '~/.claude'), ...names)
+/** The profile is the Claude folder in use. A person may have several, and chooses one with CLAUDE_CONFIG_DIR. */
+export const defaultProfile = (): string => expand('~/.claude')
 export const statePath = (...names: string[]): string => claudePath('dream', ...names)
 export const configPath = (): string => claudePath('skills/dream/.dream-config')
 export const localPrompts = (...names: string[]): string => claudePath('skills/dream/prompts.local', ...names)

@@ -5,15 +5,15 @@ import os from 'node:os'
 import path from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import dayjs from 'dayjs'
-import { type Disk, dryDisk, readText, saveText } from './disk.ts'
-import { logPath } from './locations.ts'
+import { type Disk, dryDisk, readText, realPath, saveText } from './disk.ts'
+import { claudePath, defaultProfile, logPath } from './locations.ts'
 import { inWords, japanese, type Language, type Phrase, phrase } from './phrases.ts'
 import { readSettings, type Settings } from './settings.ts'
 import { type State, stateOn } from './state.ts'
 import type { JournalEntry } from './steps.ts'
 import { dayOf } from './text/days.ts'
 import { redact } from './text/redact.ts'
-import { color } from './text/text.ts'
+import { color, hash } from './text/text.ts'
 
 const LOG_BYTES = 500_000
 
@@ -136,9 +136,20 @@ export function cached<T>(run: Run, key: string, read: () => T): T {
   return run.cache.get(key) as T
 }
 
-/** An unattended night runs in whatever folder it was started from, so a relative setting counts from the home folder. */
-export const viewerPath = (run: Run, ...names: string[]): string =>
-  path.resolve(os.homedir(), run.settings.DREAM_VIEWER_DIR, ...names)
+export function viewerPath(run: Run, ...names: string[]): string {
+  // An unattended night runs in whatever folder it was started from, so a relative setting counts from the home folder.
+  const dir = path.resolve(os.homedir(), run.settings.DREAM_VIEWER_DIR)
+  const isDefaultDir = dir === path.join(os.homedir(), 'plan-viewer')
+  return path.resolve(dir, isDefaultDir ? profileFolder() : '', ...names)
+}
+
+/** All profiles share the default folder, so each but the default profile has a subfolder, such as claude-work-1a2b3c. */
+function profileFolder(): string {
+  const profile = claudePath()
+  if (realPath(profile) === realPath(defaultProfile())) return ''
+  const name = path.basename(profile).replace(/[^\w-]/g, '')
+  return `${name}-${hash(profile).slice(0, 6)}`
+}
 
 /** A file's text: empty if it is gone, and undefined if it cannot be read. */
 export function unlessUnreadable(run: Run, file: string): string | undefined {

@@ -62,7 +62,7 @@ test('a quiet night makes no dated page and says that nothing changed, and a fai
   await night(home, 1)
   assert.deepEqual(Object.keys(pages(home)), [`dreams-${day(2)}.html`, 'dreams.html', 'index.html'])
   assert.match(text(pages(home)['dreams.html']), /Nothing changed Last night: 0 messages, 0 changes/)
-  assert.doesNotMatch(pages(home)['dreams.html'], /<details[^>]* open/)
+  assert.doesNotMatch(pages(home)['dreams.html'], /<details class="change" open/)
   assert.match(text(pages(home)[`dreams-${day(2)}.html`]), /A past night.*Always use tabs/)
   home.model({ light: { code: 1, stderr: 'Not logged in' } })
   await night(home, 0, 'Never use yarn.')
@@ -159,7 +159,7 @@ test('an accept that cannot be applied says so', async () => {
     (await home.must('promote')).all,
     /Not applied, because a.md changed[\s\S]*0 lines accepted, 0 rejected, 1 could not be applied/,
   )
-  assert.match(text(pages(home)['dreams.html']), /Archive a.md.* Done: not applied/)
+  assert.match(text(pages(home)['dreams.html']), /Archive a.md.* not applied · Nothing was changed/)
 })
 
 test('undoing a night puts what the person ticked back in review', async () => {

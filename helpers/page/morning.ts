@@ -7,31 +7,33 @@ import { dayOfRun, dreamsSince, type Learned, learnedIn, remindersSince } from '
 import { type ReminderRates, reminderRates } from '../lessons/kept.ts'
 import { type Week, weeks } from '../lessons/weeks.ts'
 import type { Place } from '../locations.ts'
-import { type Failing, failing } from '../memory/failing-rules.ts'
 import { fullness, load } from '../memory/load-limit.ts'
 import { INDEX } from '../memory/store.ts'
 import { type Phrase, phrase } from '../phrases.ts'
 import { allPlaces, scopeOf } from '../projects/places.ts'
 import { projectOf } from '../projects/projects.ts'
 import { latest, readDiary } from '../review/dreams-md.ts'
-import { outcomes } from '../review/queue.ts'
-import { type Decision, type Item, readQueue } from '../review/review-items.ts'
+import type { Item } from '../review/review-items.ts'
 import { openItems, type ReviewLine, reviewLines } from '../review/review-lines.ts'
+import { type Standing, standingOf } from '../review/standing.ts'
 import type { Run } from '../run.ts'
 import type { JournalEntry } from '../steps.ts'
-import { byTime, dayOf } from '../text/days.ts'
+import { dayOf } from '../text/days.ts'
+import { type Decided, decidedSince } from './decided.ts'
+import { type KnownGroup, known } from './known.ts'
+import { type Repeated, repeatedRules } from './remedies.ts'
 
 const MAX_OTHER_RUNS = 8
-const MAX_DECIDED = 50
 const MAX_NIGHTS = 14
 const MAX_WEEKS = 8
-const OUTCOME_ORDER: Decision['how'][] = ['not applied', 'rejected', 'accepted']
 
 const BEFORE_HEADING = /^(?=#{1,3} )/m
 const DATED_HEADING = /^### .*?(\d{4}-\d\d-\d\d)/
 
-/** A review line that has no checkbox on the page. Only a line that has been decided has an `id`. */
-export type StatusLine = { id?: string; words: string; state: Phrase }
+/** A line of DREAMS.md that has no checkbox on the page. */
+export type StatusLine = { words: string; state: Phrase }
+/** A lesson that a night saved, with what has become of it since. */
+export type NightLesson = Learned & Standing
 /** `cut` is the number of lines that Claude Code does not load. */
 export type IndexSize = Place & { lines: number; chars: number; cut: number }
 type InScope = (place: Place) => boolean
@@ -42,7 +44,7 @@ export type Morning = {
   only?: string
   /** The last night. For a past day, it is the last night of that day. */
   night?: NightRecord
-  learned: Learned[]
+  learned: NightLesson[]
   /** The reminders that dream added by itself with those lessons. */
   newReminders: Guard[]
   /** The runs that consolidated memory since `day` began, newest first. */
@@ -50,13 +52,16 @@ export type Morning = {
   /** The runs of other days and the person's own commands, newest first. */
   runs: JournalEntry[]
   items: Item[]
-  /** The review lines that were decided since `day` began, are ticked, or were written by the person. */
+  /** The review lines that are ticked, or were written by the person. */
   lines: StatusLine[]
+  decided: Decided[]
+  /** The record of a past day has no list of what Claude knows. */
+  known?: KnownGroup[]
   /** All of DREAMS.md. It is empty when one project is shown, since the diary names them all. */
   diary: string
   /** The latest diary entry. */
   entry: { day?: string; body: string }
-  failing: Failing[]
+  repeated: Repeated[]
   reminders: ReminderRates[]
   /** The fullest index comes first. */
   indexes: IndexSize[]
@@ -79,15 +84,17 @@ export function morning(run: Run, day: string, project?: string, tonight: NightR
     day,
     only: project && projectOf(run, project),
     night,
-    learned: learnedIn(run, dreams),
+    learned: nightLessons(run, dreams),
     newReminders: remindersSince(run, firstDay, project),
     dreams,
     runs: narrowed(otherRuns(run, dreams), inScope),
     items: openItems(run).filter(inScope),
-    lines: [...pendingLines(run, inScope), ...decidedLines(run, day, inScope)],
+    lines: pendingLines(run, inScope),
+    decided: decidedSince(run, day, inScope),
+    known: known(run, project),
     diary: project ? '' : diary,
     entry: project ? { body: '' } : latestEntry(diary, day),
-    failing: failing(run, project),
+    repeated: repeatedRules(run, project),
     reminders: reminderRates(run, project),
     indexes: indexSizes(run, project),
     nights: nights.slice(-MAX_NIGHTS),
@@ -106,20 +113,28 @@ export function pastMorning(run: Run, day: string, project?: string): Morning {
     day,
     only: project && projectOf(run, project),
     night: nights.findLast((night) => dayOfNight(night) === day),
-    learned: learnedIn(run, dreams),
+    learned: nightLessons(run, dreams),
     newReminders: remindersSince(run, day, project).filter(({ since = '' }) => dayOf(since) === day),
     dreams,
     runs: [],
     items: [],
     lines: [],
+    decided: [],
     diary: '',
     entry: project ? { body: '' } : latestEntry(diary, day),
-    failing: [],
+    repeated: [],
     reminders: [],
     indexes: [],
     nights: nights.slice(-MAX_NIGHTS),
     weeks: [],
   }
+}
+
+function nightLessons(run: Run, dreams: JournalEntry[]): NightLesson[] {
+  return learnedIn(run, dreams).map((lesson) => {
+    const standing = standingOf(run, lesson.id, (text) => text === lesson.text)
+    return { ...lesson, ...(standing ?? { change: phrase`Taken back` }) }
+  })
 }
 
 /** Keeps the steps that are in scope, and the runs that have such a step. */
@@ -161,20 +176,6 @@ function pendingState({ id, item, mark }: ReviewLine, inScope: InScope): Phrase 
   if (mark === 'accept') return phrase`Ticked: the next night saves it`
   if (item) return phrase`rejected`
   return mark === 'open' ? phrase`Tick it in DREAMS.md` : undefined
-}
-
-function decidedLines(run: Run, day: string, inScope: InScope): StatusLine[] {
-  const outcomeOf = outcomes(run)
-  const decisions = Object.entries(readQueue(run).decided)
-  const recent = decisions.filter(([, decision]) => dayOf(decision.time) >= day && inScope(decision))
-  // The stored order means nothing, since JavaScript lists a key that is all digits, as some ids are, before the others.
-  const newest = recent.sort(([, a], [, b]) => byTime(a, b)).slice(-MAX_DECIDED)
-  newest.sort(([, a], [, b]) => byOutcomeAndText(a, b))
-  return newest.map(([id, { text }]) => ({ id, words: text, state: outcomeOf(id) ?? '' }))
-}
-
-function byOutcomeAndText(a: Decision, b: Decision): number {
-  return OUTCOME_ORDER.indexOf(a.how) - OUTCOME_ORDER.indexOf(b.how) || a.text.localeCompare(b.text)
 }
 
 function indexSizes(run: Run, project?: string): IndexSize[] {

@@ -18,7 +18,7 @@ const TALLEST_COLUMN_PERCENT = 75
 // With more columns than this, their dates would overlap.
 const MAX_DATED_COLUMNS = 7
 
-/** `value` is written above the column. `parts` maps a class in page.css to its share of the full height. */
+/** `value` is written above the column. `parts` maps a class in page.charts.css to its share of the full height. */
 type Column = { day: string; title: string; value: Piece; parts: Record<string, number> }
 
 export function indexesSection(run: Run, indexes: IndexSize[]): Piece {

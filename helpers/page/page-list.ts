@@ -1,10 +1,17 @@
 // The text of index.html, which lists the nights. The person may keep their own content in the same file.
+
+import type { Run } from '../run.ts'
+import { html, trusted } from './html.ts'
+import { readAsset } from './page.ts'
 import { pageNameOf } from './page-parts.ts'
 
 const ENTRY = /<li><a href="dreams-([\d-]{10})\.html">.*?<\/li>/g
 const BODY_END = /<\/body\s*>/gi
 
-export const EMPTY_LIST = `<!doctype html>
+const NIGHTS = /<ul class="dreams">.*?<\/ul>\n/s
+
+/** The file as released versions began it. */
+const BARE_LIST = `<!doctype html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
@@ -12,6 +19,24 @@ export const EMPTY_LIST = `<!doctype html>
 <body style="font: 1.1rem/2 system-ui, sans-serif; max-width: 40rem; margin: 3rem auto">
 </body>
 `
+
+/** A file that is missing, or bare and never edited, gets the look of the pages. Any other is the person's, and stays. */
+export function styledList({ t, settings }: Run, list: string): string {
+  if (list && list.replace(NIGHTS, '') !== BARE_LIST) return list
+  const page = html`<!doctype html>
+<html lang="${settings.DREAM_LANG}">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>${t`Dreams`}</title>
+<style>${trusted(readAsset('page.css'))}</style>
+<body class="nights">
+<header><h1>${t`All nights`}</h1>
+<nav><a href="dreams.html">${t`Today`}</a><a href="dreams.html#known">${t`What Claude knows`}</a></nav></header>
+${trusted(list.match(NIGHTS)?.[0] ?? '')}</body>
+</html>
+`
+  return page.markup
+}
 
 /** Adds a day among the other days, newest first, and changes no other byte. */
 export function withDay(list: string, day: string): string {

@@ -33,6 +33,11 @@ export function commandView(run: Run, label: string, command: string): Html {
   return html`<p class="run"><span>${label}</span> <code>${command}</code> ${copyButton(run)}</p>`
 }
 
+/** A card's command, which takes no room until its label in the card's corner is clicked. */
+export function foldedCommand(run: Run, label: string, command: string): Html {
+  return html`<details class="corner"><summary>${label}</summary>${commandView(run, '', command)}</details>`
+}
+
 /** Shows the first `limit` rows, and the others after a click. */
 export function shortList({ t }: Run, rows: Html[], limit: number): Piece {
   const rest = rows.slice(limit)

@@ -7,6 +7,9 @@ import { dayLink } from './page-parts.ts'
 // These are the parts of a page that act or that describe the present. A person's text is escaped, so it cannot match.
 const LIVE_PARTS = {
   checkboxes: /<div class="choice">.*?<\/div>/,
+  waitingList: /<a id="waiting"[\s\S]*?<\/a>/,
+  knownList: /<section id="known">[\s\S]*?<\/section>/,
+  foldedCommand: /<details class="corner">.*?<\/details>/,
   command: /<p class="run">.*?<\/p>/,
   keyboardHelp: /<span class="keys">.*?<\/span>/,
   nightLabel: /<span class="now">.*?<\/span>/,
@@ -27,9 +30,12 @@ export function asPastPage({ t }: Run, page: string, previousDay?: string, nextD
   const links = [
     dayLink(previousDay, t`Previous`),
     dayLink(nextDay, t`Next`),
+    html`<a href="dreams.html#known">${t`What Claude knows now`}</a>`,
     html`<a href="dreams.html">${t`Today`}</a>`,
     html`<a href="index.html">${t`All nights`}</a>`,
   ]
-  const nav = html`<nav class="past" style="${LINKS_STYLE}"><b>${t`A past night`}</b>${links}</nav>`
+  const warning = t`This is a record. Its lessons may have been changed or taken back since.`
+  const notice = html`<p style="width:100%"><b>${t`A past night`}</b> · ${warning}</p>`
+  const nav = html`<nav class="past" style="${LINKS_STYLE}">${notice}${links}</nav>`
   return page.replace(LIVE, '').replace('<header>', () => `<header>${nav.markup}`)
 }

@@ -7,12 +7,12 @@ import { tilde } from '../locations.ts'
 import type { Run } from '../run.ts'
 import { dayOf } from '../text/days.ts'
 import { bar, type Html, html, type Piece, quiet, section } from './html.ts'
-import { commandView, shortList } from './page-parts.ts'
+import { foldedCommand, shortList } from './page-parts.ts'
 
 const MAX_REMINDERS = 6
 
 export function reminderCard(run: Run, guard: Guard): Html {
-  const removal = commandView(run, run.t`To remove it:`, removalOf(guard))
+  const removal = foldedCommand(run, run.t`Take back`, removalOf(guard))
   return html`<div class="lesson"><small>${caption(run, guard)}</small>
 <h3>${run.t`New reminder: ${guard.reason}`}</h3>
 ${removal}</div>

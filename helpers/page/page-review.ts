@@ -1,20 +1,31 @@
-// The sections of the morning page that ask the person to act: items to review, and lessons that are not working.
+// The parts of the morning page that are about review: what waits, its checkboxes, and what has been decided.
 
 import { diffOf } from '../journal/diffs.ts'
 import { saidSoOften } from '../lesson.ts'
 import { isReminder } from '../lessons/guards.ts'
 import { tilde } from '../locations.ts'
-import { type Failing, STEPS } from '../memory/failing-rules.ts'
 import { many } from '../phrases.ts'
 import { nameOf } from '../projects/projects.ts'
 import type { Item } from '../review/review-items.ts'
 import type { Run } from '../run.ts'
 import { commandLine, quote } from '../shell.ts'
+import type { Decided } from './decided.ts'
 import { bar, collapsed, type Html, html, type Piece, quiet, section } from './html.ts'
 import type { Morning, StatusLine } from './morning.ts'
-import { commandView, copyButton, diffView, MAX_DIFFS, MAX_QUOTES, quoteView } from './page-parts.ts'
+import { copyButton, diffView, MAX_DIFFS, MAX_QUOTES, quoteView } from './page-parts.ts'
 
-export function reviewSection(run: Run, { items, lines }: Morning): Html {
+const MAX_WAITING_LINES = 8
+
+/** A line for each item, above the night's lessons, so that what changed and what waits are on one screen. */
+export function waitingList({ t }: Run, items: Item[]): Piece {
+  if (!items.length) return undefined
+  const lines = items.slice(0, MAX_WAITING_LINES).map(({ text }) => html`<li>${text}</li>`)
+  const rest = items.length - lines.length
+  const more = rest > 0 && html`<li class="quiet">${t`${rest} more`}</li>`
+  return html`<a id="waiting" href="#review"><b>${t`${items.length} to review`} ↓</b><ul>${lines}${more}</ul></a>`
+}
+
+export function reviewSection(run: Run, { items, lines, decided }: Morning): Html {
   const { t } = run
   const intro = items.length > 0 ? keyboardHelp(run) : quiet(t`Nothing to decide.`)
   const cards = items.map((item, index) => {
@@ -22,7 +33,8 @@ export function reviewSection(run: Run, { items, lines }: Morning): Html {
     return itemCard(run, item, diff)
   })
   const rows = lines.map((line) => statusRow(run, line))
-  return section('review', t`Awaiting review`, [intro, cards, rows])
+  const decidedRows = decided.map((one) => decidedRow(run, one))
+  return section('review', t`Awaiting review`, [intro, cards, rows, decidedRows])
 }
 
 function keyboardHelp({ t }: Run): Html {
@@ -85,13 +97,17 @@ function scoreView(run: Run, item: Item): Piece {
     const name = run.show(axis)
     return html`<span role="img" aria-label="${name} ${share}" title="${share}">${name}${bar(share)}</span>`
   })
-  return collapsed(run.t`Score`, html`<div class="axes">${bars}<b>${score?.toFixed(2)}</b></div>`)
+  return collapsed(run.t`Score`, html`<div class="axes">${bars}<strong>${score?.toFixed(2)}</strong></div>`)
 }
 
-function statusRow(run: Run, { id, words, state }: StatusLine): Html {
-  const classes = id ? 'row done' : 'row'
-  const done = id && `${run.t`Done`}: `
-  return html`<div class="${classes}"><p>${words}</p><small>${done}${run.show(state)}</small></div>`
+function statusRow(run: Run, { words, state }: StatusLine): Html {
+  return html`<div class="row"><p>${words}</p><small>${run.show(state)}</small></div>`
+}
+
+function decidedRow(run: Run, decided: Decided): Html {
+  const { text, outcome, now, holds } = decided
+  const caption = html`<b>${run.show(outcome)}</b> · ${run.show(now)} · ${nameOf(decided)}`
+  return html`<div class="row done ${holds ? 'holds' : 'void'}"><p>${text}</p><small>${caption}</small></div>`
 }
 
 /** Stays hidden until a box is ticked. page.js then fills in the command, and the counts for {0} and {1}. */
@@ -100,22 +116,4 @@ export function commandBar(run: Run): Html {
   const counts = html`<b id="counts" data-words="${t`${'{0}'} to accept, ${'{1}'} to reject`}"></b>`
   return html`<aside id="bar" hidden><small>${t`Paste this into a terminal`}: ${counts}</small>
 <code id="command" data-start="${commandLine('promote.ts')}"></code>${copyButton(run)}</aside>`
-}
-
-export function failingSection(run: Run, lessons: Failing[]): Piece {
-  const rows = lessons.map((lesson) => failingRow(run, lesson))
-  return rows.length > 0 && section('failing', run.t`Lessons that you had to repeat`, rows)
-}
-
-function failingRow(run: Run, { text, cause, repeats, file, proved, next }: Failing): Html {
-  const { t } = run
-  const certainty = proved ? t`shown by the transcript` : t`probably`
-  const why = cause && html`<b>${run.show(cause)}</b> (${certainty}) · `
-  const howOften = t`repeated ${many(repeats.length, 'time')}`
-  const caption = `${howOften} · ${tilde(repeats[0].project)}`
-  const quotes = repeats.slice(-MAX_QUOTES).map(quoteView)
-  const advice = quiet(html`<em>${run.show(STEPS[next.step])}</em>`)
-  const command = next.command && commandView(run, '', next.command)
-  return html`<div class="row"><p>${text}</p><small title="${file}">${why}${caption}</small>
-${quotes}${advice}${command}</div>`
 }

@@ -1,4 +1,4 @@
-// Lays out the morning page as one self-contained HTML text. Its look is in page.css, and its keys are in page.js.
+// Lays out the morning page as one self-contained HTML text. Its look is in page*.css, and its controls are in page.js.
 // When a page becomes the record of a past night, page-past.ts finds its controls by their tags and classes.
 import { createHash } from 'node:crypto'
 import fs from 'node:fs'
@@ -11,16 +11,19 @@ import { collapsed, type Html, html, markdownView, type Piece, trusted } from '.
 import type { Morning } from './morning.ts'
 import { changeSections } from './page-changes.ts'
 import { indexesSection, nightsSection, repeatsSection } from './page-charts.ts'
+import { knownSection } from './page-known.ts'
 import { dayLink } from './page-parts.ts'
 import { remindersSection } from './page-reminders.ts'
-import { commandBar, failingSection, reviewSection } from './page-review.ts'
+import { repeatedSection } from './page-repeated.ts'
+import { commandBar, reviewSection, waitingList } from './page-review.ts'
 
 const MAX_DIARY_CHARS = 60_000
+const STYLE_SHEETS = ['page.css', 'page.night.css', 'page.known.css', 'page.charts.css']
 
 /** `previousDay` is the day of the page before this one, if there is one. */
 export function render(run: Run, data: Morning, previousDay?: string): string {
   const { t } = run
-  const style = readAsset('page.css')
+  const style = STYLE_SHEETS.map(readAsset).join('')
   const script = readAsset('page.js')
   const changes = changeSections(run, data)
   const page = html`<!doctype html>
@@ -34,11 +37,13 @@ export function render(run: Run, data: Morning, previousDay?: string): string {
 </head>
 <body data-copied="${t`Copied`}" data-refused="${t`Selected: copy it yourself`}"><main>
 ${header(run, data, previousDay)}
+${waitingList(run, data.items)}
 ${changes.night}
 ${reviewSection(run, data)}
 ${diarySection(run, data)}
-${failingSection(run, data.failing)}
+${repeatedSection(run, data.repeated)}
 ${remindersSection(run, data.reminders)}
+${knownSection(run, data.known)}
 ${changes.otherRuns}
 <div class="pair">
 ${indexesSection(run, data.indexes)}
@@ -56,7 +61,7 @@ ${commandBar(run)}
 }
 
 /** A browser drops carriage returns before it hashes a script, so a checkout with CRLF must lose them here too. */
-function readAsset(name: string): string {
+export function readAsset(name: string): string {
   return fs.readFileSync(path.join(SKILL_DIR, name), 'utf8').replaceAll('\r', '')
 }
 
@@ -73,13 +78,14 @@ function securityPolicy(script: string): string {
   return rules.join('; ')
 }
 
-function header(run: Run, { day, only, items, failing }: Morning, previousDay?: string): Html {
+function header(run: Run, { day, only, repeated }: Morning, previousDay?: string): Html {
   const { t } = run
   const locale = run.settings.DREAM_LANG === 'ja' ? 'ja' : 'en-GB'
   const date = dayjs(day).toDate().toLocaleDateString(locale, { dateStyle: 'full' })
+  const failing = repeated.filter(({ isOpen }) => isOpen).length
   const links = [
-    html`<a href="#review">${t`${items.length} to review`}</a>`,
-    failing.length > 0 && html`<a href="#failing">${t`${failing.length} failing`}</a>`,
+    html`<a href="#known">${t`What Claude knows`}</a>`,
+    failing > 0 && html`<a href="#failing">${t`${failing} failing`}</a>`,
     dayLink(previousDay, t`Previous`),
     html`<a href="index.html">${t`All nights`}</a>`,
   ]

@@ -6,7 +6,7 @@ import { allNights, type NightRecord } from '../install/nights.ts'
 import { type Run, unlessUnreadable, viewerPath } from '../run.ts'
 import { dayOfNight, morning, pastMorning } from './morning.ts'
 import { render } from './page.ts'
-import { EMPTY_LIST, withDay } from './page-list.ts'
+import { styledList, withDay } from './page-list.ts'
 import { pageNameOf } from './page-parts.ts'
 import { asPastPage } from './page-past.ts'
 
@@ -81,9 +81,10 @@ function draftPastPage(run: Run, drafts: Drafts, day: string, linkedDays: string
 /** A list that cannot be read is left as it is, and does not stop the pages. */
 function draftList(run: Run, drafts: Drafts, day?: string): void {
   try {
-    const list = run.read(viewerPath(run, LIST_PAGE)) || EMPTY_LIST
-    if (day && !list.includes(pageNameOf(day))) drafts.set(LIST_PAGE, withDay(list, day))
-    else if (list === EMPTY_LIST) drafts.set(LIST_PAGE, list)
+    const before = run.read(viewerPath(run, LIST_PAGE)) ?? ''
+    const styled = styledList(run, before)
+    const after = day && !styled.includes(pageNameOf(day)) ? withDay(styled, day) : styled
+    if (after !== before) drafts.set(LIST_PAGE, after)
   } catch (error) {
     run.warn(`The page is not listed. ${(error as Error).message}`)
   }

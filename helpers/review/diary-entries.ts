@@ -1,10 +1,13 @@
 // The dated entries of DREAMS.md. Each ends in a seal, which is a comment with a hash of the entry.
 // An entry that no longer matches its seal was edited by the person, and dream never changes or archives it.
 
+import { readGuards } from '../lessons/guards.ts'
 import { statePath } from '../locations.ts'
+import { type Phrase, phrase } from '../phrases.ts'
 import type { Run } from '../run.ts'
-import { hash, linesOf } from '../text/text.ts'
+import { bullet, hash, linesOf } from '../text/text.ts'
 import { addTo, readDiary, type Section, saveDiary, sectionText, sectionTitle, unformatted } from './dreams-md.ts'
+import { standingOf } from './standing.ts'
 
 // A section keeps this many entries, and older ones move to the archive.
 const KEEP_NIGHTS = 14
@@ -17,12 +20,18 @@ const LINES_BEFORE_NEXT_HEADING = /((?:(?!#{2,3} ).*\n)*?)/.source
 const SEAL_LINE = /<!-- dream (\w+) -->\n\n?/.source
 const ENTRY = new RegExp(ENTRY_HEADING + LINES_BEFORE_NEXT_HEADING + SEAL_LINE, 'gm')
 
+// A line of "What Claude Learned" ends with the command that takes back its lesson or removes its reminder.
+const TAKE_BACK_COMMAND = / (undo|guard remove) ([0-9a-f]{8})`$/
+const STRUCK_LINE = /^- ~~(.*)~~ \*\*[^*\n]+\*\*$/gm
+
 type DatedSection = Exclude<Section, 'review'>
 type Entry = { section: DatedSection; day: string; body: string }
 /** `source` is the entry as it stands in the file, with its heading and seal. */
 type SealedEntry = Entry & { source: string }
 
-const hashOf = (day: string, body: string): string => hash(day, unformatted(body)).slice(0, 6)
+const unstruck = (text: string): string => text.replace(STRUCK_LINE, '- $1')
+/** Striking a line out leaves the seal as it was, so an editor's old copy of the file still has the same entry. */
+const hashOf = (day: string, body: string): string => hash(day, unformatted(unstruck(body))).slice(0, 6)
 const sealOf = ({ day, body }: Entry): string => `<!-- dream ${hashOf(day, body)} -->`
 const readCopies = (run: Run): Entry[] => run.readState(COPIES_FILE, { blocks: [] }).blocks
 
@@ -31,7 +40,7 @@ export function writeEntry(run: Run, section: DatedSection, lines: string[], day
   let text = readDiary(run)
   let body = `${lines.join('\n')}\n`
   const sameDay = sealedEntries(text, section).find((entry) => entry.day === day)
-  if (sameDay?.body.includes(body)) return
+  if (sameDay && unstruck(sameDay.body).includes(body)) return
 
   // A list grows through the day, while a second diary entry stands beside the first.
   const isList = section === 'light' || section === 'learned'
@@ -64,6 +73,27 @@ function sealedEntries(text: string, section: DatedSection): SealedEntry[] {
 /** The empty line after the entry goes with it, if there is one. */
 const withoutEntry = (text: string, { source }: SealedEntry): string =>
   text.replace(`${source}\n\n`, '').replace(source, '')
+
+/** Strikes out each learned line that no longer holds, and says why. A line that holds again, as after an undo, is restored. */
+export function withOutdatedStruck(run: Run, diary: string): string {
+  let text = diary
+  for (const { source } of sealedEntries(diary, 'learned')) {
+    const lines = unstruck(source).split('\n')
+    const marked = lines.map((line) => {
+      const change = changeOf(run, line)
+      return change ? `- ~~${line.slice('- '.length)}~~ **${run.show(change)}**` : line
+    })
+    text = text.replace(source, () => marked.join('\n'))
+  }
+  return text
+}
+
+function changeOf(run: Run, line: string): Phrase | undefined {
+  const [, command, id] = line.match(TAKE_BACK_COMMAND) ?? []
+  if (!id) return undefined
+  if (command === 'undo') return standingOf(run, id, (text) => line.startsWith(`${bullet(text)} (`))?.change
+  return readGuards(run).some((guard) => guard.id === id) ? undefined : phrase`Taken back`
+}
 
 /** An editor that saves an old copy of the file takes the newest entries with it. Each is put back, once. */
 export function restoreEntries(run: Run): void {

@@ -5,7 +5,7 @@ import type { Run } from '../run.ts'
 import { splice } from '../text/line-edits.ts'
 import { groupBy } from '../text/text.ts'
 import type { Box } from './boxes.ts'
-import { archiveBlock } from './diary-entries.ts'
+import { archiveBlock, withOutdatedStruck } from './diary-entries.ts'
 import { addTo, readDiary, saveDiary, unformatted } from './dreams-md.ts'
 import { type Item, readQueue } from './review-items.ts'
 import { lineOf, openItems, type ReviewLine, reviewLines, withBoxes } from './review-lines.ts'
@@ -25,7 +25,8 @@ export function refresh(run: Run, waited: Item[] = []): void {
   for (const line of [...archiveOldest(run, lines), ...obsolete(run, lines, waited)]) edits.set(line, null)
   const listed = new Set(lines.map(({ id }) => id))
   const missing = openItems(run).filter(({ id }) => !listed.has(id))
-  saveDiary(run, withNewLines(run, withBoxes(diary, edits), missing))
+  const withReview = withNewLines(run, withBoxes(diary, edits), missing)
+  saveDiary(run, withOutdatedStruck(run, withReview))
 }
 
 /** Copies the oldest decided lines to the archive, and returns them. */

@@ -1,50 +1,23 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
-import { after, test } from 'node:test'
-import { pathToFileURL } from 'node:url'
+import { test } from 'node:test'
 import dayjs from 'dayjs'
-import { chromium } from 'playwright-core'
 import { chore } from '../../helpers/changes.ts'
 import { recordNight } from '../../helpers/install/nights.ts'
 import { enqueue } from '../../helpers/review/queue.ts'
 import { newRun } from '../../helpers/run.ts'
 import { dayOf } from '../../helpers/text/days.ts'
 import { hash } from '../../helpers/text/text.ts'
+import { CHROMIUM, DESKTOP, middayHome, PHONE, paste } from '../browsers.ts'
 import { waiting } from '../given.ts'
-import { ago, note, OUTER_ENV, ROOT, scratch, write } from '../home.ts'
+import { ago, note, ROOT, write } from '../home.ts'
 
-const FLAGS = '--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run'
-const executablePath = OUTER_ENV.PATH.split(':')
-  .flatMap((dir) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => path.join(dir, name)))
-  .find((file) => fs.existsSync(file))
-const inBrowser = { skip: !executablePath && 'there is no chromium on the PATH' }
-const env = { HOME: scratch().dir, PATH: '/usr/bin:/bin' }
-const browser = executablePath && (await chromium.launch({ executablePath, args: FLAGS.split(' '), env }))
-after(() => browser?.close())
-
-// The homes are in a time zone where it is about noon, so that no test meets a change of day.
-const hoursPastNoon = new Date().getUTCHours() - 12
-const TZ = `Etc/GMT${hoursPastNoon < 0 ? '' : '+'}${hoursPastNoon}`
-const middayHome = (settings = {}) => scratch({ TZ, ...settings }).enter()
+const inBrowser = CHROMIUM.options
 const day = (days) => dayOf(ago(days))
-
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
-
-/** Opens the page. Whatever it asks for is stopped, and noted in `trouble` with any error. */
-async function visit(home, options = {}, name = 'dreams.html') {
-  const page = await browser.newPage({ permissions: ['clipboard-read', 'clipboard-write'], ...options })
-  const url = pathToFileURL(viewer(home, name)).href
-  const trouble = []
-  await page.route(
-    (asked) => !asked.href.startsWith(pathToFileURL(viewer(home, '')).href),
-    (route) => trouble.push(route.request().url()) && route.abort(),
-  )
-  page.on('console', (message) => trouble.push(message.text()))
-  page.on('pageerror', (error) => trouble.push(error.message))
-  await page.goto(url)
-  return { page, trouble, text: (selector) => page.locator(selector).allTextContents() }
-}
+const visit = (home, options = {}, name = 'dreams.html') =>
+  CHROMIUM.visit(home, { permissions: ['clipboard-read', 'clipboard-write'], ...options }, name)
 
 test('the keyboard alone builds a command, which works when pasted in any folder', inBrowser, async () => {
   const home = middayHome()
@@ -55,7 +28,7 @@ test('the keyboard alone builds a command, which works when pasted in any folder
   assert.deepEqual(bars, ['90%', '20%', '100%', '33%'])
   assert.deepEqual([await page.isVisible('#bar'), await page.locator('pre:visible').count()], [false, 0])
 
-  for (const key of ['Tab', 'Tab', 'Tab', 'Space', 'Tab', 'Space']) await page.keyboard.press(key)
+  for (const key of ['Tab', 'Tab', 'Tab', 'Tab', 'Space', 'Tab', 'Space']) await page.keyboard.press(key)
   assert.match((await text('#command'))[0], new RegExp(`promote.ts --reject ${ids[0]}$`))
   for (const key of ['Space', 'Tab', 'Enter']) await page.keyboard.press(key)
   assert.equal(await page.isVisible('#bar'), false)
@@ -69,24 +42,27 @@ test('the keyboard alone builds a command, which works when pasted in any folder
   assert.deepEqual(trouble, [])
 
   await page.reload()
-  assert.deepEqual(await text('#review .done small'), ['Done: rejected', 'Done: accepted', 'Done: accepted'])
-  assert.equal(await page.locator('input').count(), 0)
+  assert.deepEqual(await text('#review .done small'), [
+    'rejected · Nothing was changed · ~/code/app',
+    'accepted · Claude has it · ~/code/app',
+    'accepted · Claude has it · ~/code/app',
+  ])
+  assert.equal(await page.locator('.item').count(), 0)
   assert.match((await text('#changes li')).join(), /Use tabs.*Squash/)
   await paste(home, (await text('#changes .run code'))[0])
   await page.reload()
-  assert.deepEqual([home.notes(), (await text('#review .done small'))[1]], [{}, 'Done: accepted, then undone'])
+  assert.deepEqual(
+    [home.notes(), (await text('#review .done small'))[1]],
+    [{}, 'accepted, then undone · Claude does not have it · ~/code/app'],
+  )
 })
-
-const PHONE = { viewport: { width: 390, height: 664 } }
-const paste = async (home, command) =>
-  assert.equal((await home.exec('sh', ['-c', command], { cwd: '/' })).code, 0, command)
 
 test('what was learned is on the first screen with its quote, and one command takes it back', inBrowser, async () => {
   const home = middayHome()
   waiting(home, ['One.', 'Two.', 'Three.', 'Four.', 'Five.'])
   home.session(['Always use tabs.', 'Never use yarn.'])
   await home.ok('dream.ts --yes')
-  for (const options of [{ viewport: { width: 1280, height: 800 } }, PHONE]) {
+  for (const options of [DESKTOP, PHONE]) {
     const { page } = await visit(home, options)
     const { y, height } = await page.locator('.lesson').first().boundingBox()
     assert.ok(y + height < options.viewport.height)
@@ -96,6 +72,7 @@ test('what was learned is on the first screen with its quote, and one command ta
     )
   }
   const { page, text, trouble } = await visit(home)
+  await page.locator('.lesson summary').first().click()
   await page.locator('.lesson button').first().click()
   await page.getByRole('button', { name: 'Copied' }).waitFor()
   await paste(home, await page.evaluate(() => navigator.clipboard.readText()))
@@ -107,8 +84,8 @@ test('what was learned is on the first screen with its quote, and one command ta
   }
   await page.reload()
   assert.deepEqual([await text('.lesson.gone h3'), (await text('#review .done')).length], [['Always use tabs.'], 5])
-  assert.deepEqual(await text('#learned .change .run span'), ['To take back these 2 changes:'])
-  await paste(home, (await text('#learned .change .run code'))[0])
+  assert.deepEqual(await text('#learned .night > .run span:visible'), ['To take back these 2 changes:'])
+  await paste(home, (await text('#learned .night > .run code'))[0])
   assert.deepEqual([/yarn/.test(home.index()), /Five/.test(home.index()), trouble], [false, true, []])
 })
 
@@ -169,10 +146,11 @@ test('an earlier night is marked as past, has no live controls, and leads to the
   }
   const { page, text } = await visit(home, PHONE, `dreams-${day(2)}.html`)
   assert.deepEqual(
-    [await text('nav > *'), await text('.lesson h3')],
-    [['A past night', 'Previous', 'Next', 'Today', 'All nights'], ['Always do thing 2.']],
+    [await text('nav > a'), await text('.lesson h3')],
+    [['Previous', 'Next', 'What Claude knows now', 'Today', 'All nights'], ['Always do thing 2.']],
   )
-  assert.equal(await page.locator('input, button, script, .run').count(), 0)
+  assert.equal(await page.locator('input, button, script, .run, .corner, #known').count(), 0)
+  assert.match(await page.innerText('nav'), /A past night · This is a record/)
   assert.doesNotMatch(await page.innerText('main'), /Last night/)
   for (const [name, lesson] of [
     ['Previous', 3],
@@ -232,7 +210,7 @@ test('a hand-edited diary with a BOM and CRLF is shown, and asks for nothing', i
   assert.deepEqual(await text('.item h3'), ['Use wide tabs.'])
   assert.deepEqual(await text('#review .row p'), ['Squash every merge.', 'My own <b>line</b>'])
   assert.match((await text('footer'))[0], /Buy milk/)
-  assert.deepEqual([await page.locator('[src], [href]:not(nav a)').count(), trouble], [0, []])
+  assert.deepEqual([await page.locator('[src], [href]:not(nav a, #waiting)').count(), trouble], [0, []])
   assert.match(await page.getAttribute('[http-equiv]', 'content'), /^default-src 'none'/)
   await home.ok('to-html.ts 2025-03-01')
   assert.match(home.read(viewer(home, 'dreams-2025-03-01.html')), /id="diary">.{0,50}An older night/)
@@ -263,6 +241,7 @@ test('a full page in Japanese fits a phone, and follows the dark setting', inBro
     '昇格レビュー待ち',
     '夢日記',
     '繰り返し言う必要があった規則',
+    'Claude が知っていること',
     '索引の使用量',
     '最近の夜',
     '発言 100 件あたりの繰り返し (週ごと)',
