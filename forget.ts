@@ -1,43 +1,44 @@
 // Takes a lesson out, and keeps it out. The journal keeps the text, so `undo` can bring it back.
-// Run: tsx forget.ts TEXT|ID [--project PATH]
+// Run: tsx forget.ts LESSON [--project PATH]
 
 import { chore } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
 import { commitUndoably } from './helpers/journal/commit.ts'
 import { copiesInRules, copiesInStores, offerRemovals } from './helpers/journal/copies.ts'
 import { colored, patch } from './helpers/journal/diffs.ts'
-import { takeOutOfEverywhere } from './helpers/journal/everywhere.ts'
-import { notice } from './helpers/journal/other-writers.ts'
+import { commitTogether, diffOfSteps, takingOut } from './helpers/journal/placing.ts'
 import { writeOne } from './helpers/journal/write.ts'
-import { isOpen, type Lesson, moved, quotesAlone, saysSame } from './helpers/lesson.ts'
-import { allStores } from './helpers/memory/read-store.ts'
+import { isForGood, isLive, isOpen, type Lesson, moved, quotesAlone, saysSame } from './helpers/lesson.ts'
+import { lessonById, lessonNamed, lessonsWith } from './helpers/lessons/named.ts'
+import { placeOf } from './helpers/lessons/place.ts'
 import {
-  findLessonForAll,
   findMemories,
   findOne,
   findOpenLesson,
-  lessonById,
-  lessonsWith,
+  findPlacedLesson,
   type Match,
+  withWholeId,
 } from './helpers/memory/search.ts'
 import { isListFile } from './helpers/memory/store.ts'
 import { locked } from './helpers/night/frame.ts'
+import { noticeHandEdits } from './helpers/night/own-lessons.ts'
 import { phrase } from './helpers/phrases.ts'
-import { everywhereFile } from './helpers/projects/destinations.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import type { Run } from './helpers/run.ts'
 import { commandLine } from './helpers/shell.ts'
 import { redact } from './helpers/text/redact.ts'
+import { capital } from './helpers/text/text.ts'
 
 // So many of the person's words, in this order, are taken to mean the same rule elsewhere.
 const PHRASE_WORDS = 3
+const STATES: Record<string, string> = { waiting: 'Waiting in review', watching: 'Watched' }
 
 /** `file` and `run` are null if the words were only in instruction files. */
 type Forgotten = { text: string | null; file: string | null; run: string | null }
 
-function forget(run: Run, words: string): object {
-  // The ledger must know of hand edits first, since the person may be naming a lesson by its new wording.
-  for (const store of allStores(run)) notice(run, store)
+function forget(run: Run, given: string): object {
+  noticeHandEdits(run)
+  const words = withWholeId(run, given)
   const forgotten = takeOut(run, words)
   const text = forgotten.text ?? lessonById(run, words)?.text ?? words
   const isPhrase = words.trim().split(/\s+/).length >= PHRASE_WORDS && !saysSame({ text }, { text: words })
@@ -52,14 +53,18 @@ function forget(run: Run, words: string): object {
 /** A lesson that says just these words is meant before a line of memory that only holds them. */
 function takeOut(run: Run, words: string): Forgotten {
   const inMemory = findMemories(run, words)
-  const forAll = findLessonForAll(run, words, inMemory)
-  if (forAll) return fromEverywhere(run, forAll)
+  const placed = findPlacedLesson(run, words, inMemory)
+  if (placed) return fromRuleFile(run, placed)
   const isExact = (one: { text: string }): boolean => saysSame(one, { text: words })
   const prefersOpen =
     !inMemory.length || (!inMemory.some(isExact) && lessonsWith(run, words).filter(isOpen).some(isExact))
   const open = prefersOpen ? findOpenLesson(run, words) : undefined
   if (open) return fromLedger(run, open)
-  return inMemory.length ? fromMemory(run, findOne(run, words), words) : { text: null, file: null, run: null }
+  if (inMemory.length) return fromMemory(run, findOne(run, words), words)
+  // A lesson that was undone, deleted or superseded could be learned again.
+  const over = lessonsWith(run, words).some(isLive) ? undefined : lessonNamed(run, words)
+  if (over?.movedTo && lessonById(run, over.movedTo)) return takeOut(run, over.movedTo)
+  return over && !isForGood(over) ? fromLedger(run, over) : { text: null, file: null, run: null }
 }
 
 function fromMemory(run: Run, { store, file, line, text }: Match, words: string): Forgotten {
@@ -73,21 +78,24 @@ function fromMemory(run: Run, { store, file, line, text }: Match, words: string)
   return { text, file, run: run.entry.id }
 }
 
-function fromEverywhere(run: Run, lesson: Lesson): Forgotten {
-  run.say(colored(patch(takeOutOfEverywhere(run, lesson, 'forgotten'))))
+function fromRuleFile(run: Run, lesson: Lesson): Forgotten {
+  const { file } = placeOf(run, lesson)
+  const steps = takingOut(run, lesson, 'forgotten')
+  commitTogether(run, steps)
+  run.say(colored(diffOfSteps(steps)))
   sayDone(run)
-  return { text: lesson.text, file: everywhereFile(), run: run.entry.id }
+  return { text: lesson.text, file, run: run.entry.id }
 }
 
-/** A lesson that is watched, or waits in review, is in no file yet. */
+/** A lesson that is watched, waits in review or is over is in no file. */
 function fromLedger(run: Run, before: Lesson): Forgotten {
-  const { dir, project, text, status } = before
+  const { dir, project, text, status, why = status } = before
   const after = moved(before, 'rejected', run.time(), 'forgotten')
   const lessons = [
     { before: { ...before, evidence: quotesAlone(before) }, after: { ...after, evidence: quotesAlone(after) } },
   ]
   commitUndoably(run, { dir, project, outside: true, notes: [phrase`Forgot: ${text}`], edits: [], lessons })
-  run.say(`${status === 'waiting' ? 'Waiting in review' : 'Watched'}, and not in memory: ${text}`)
+  run.say(`${STATES[why] ?? capital(why)}, and not in memory: ${text}`)
   sayDone(run)
   return { text, file: null, run: run.entry.id }
 }

@@ -22,7 +22,7 @@ import { rejectedLine, type Sources, verify } from './helpers/model/quotes.ts'
 import { borrowed } from './helpers/model/subject.ts'
 import { perform } from './helpers/night/phases.ts'
 import { everywhereFile } from './helpers/projects/destinations.ts'
-import { instructionFiles } from './helpers/projects/instructions.ts'
+import { knownRules } from './helpers/projects/instructions.ts'
 import { barredLine, placeOf } from './helpers/projects/memory-dir.ts'
 import { isVanished, rememberProjects } from './helpers/projects/projects.ts'
 import { report } from './helpers/reports.ts'
@@ -216,7 +216,7 @@ function noticeLosses(run: Run, store?: Store): string[] {
 function questionOn(run: Run, { project, groups }: Batch): LightQuestion {
   const place = placeOf(run, project)
   const forAll = ledger(run).filter((lesson) => isForAll(lesson) && lesson.saved)
-  const rules = withoutLessons(instructionFiles(run, project), forAll)
+  const rules = withoutLessons(knownRules(run, project), forAll)
   const lessons = lessonsIn(run, place.dir)
   const { rows, sources } = transcript(groups, shown)
   // A saved lesson that no run of dream wrote is somebody else's line, which the model sees in its file.

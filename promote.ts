@@ -6,16 +6,22 @@ import { script, usageError } from './helpers/command.ts'
 import { savedIn } from './helpers/journal/accept.ts'
 import { commit } from './helpers/journal/commit.ts'
 import { colored, patch } from './helpers/journal/diffs.ts'
-import { isLive, isOpen } from './helpers/lesson.ts'
+import { commitTogether, diffOfSteps, placing } from './helpers/journal/placing.ts'
+import { isLive, isOpen, isSaved, type Lesson, newLesson, saysSame } from './helpers/lesson.ts'
 import { ledger } from './helpers/lessons/ledger.ts'
+import { lessonById, lessonNamed } from './helpers/lessons/named.ts'
 import { tilde } from './helpers/locations.ts'
 import { failing } from './helpers/memory/failing-rules.ts'
-import { ruleStep } from './helpers/memory/rule-edits.ts'
-import { findOne, lessonById } from './helpers/memory/search.ts'
+import { obstacle, ruleStep } from './helpers/memory/rule-edits.ts'
+import { findMemories, findOne, withWholeId } from './helpers/memory/search.ts'
+import { targetFor } from './helpers/memory/target.ts'
 import { locked } from './helpers/night/frame.ts'
+import { noticeHandEdits, rehearsal } from './helpers/night/own-lessons.ts'
 import { applyTicks, conclusion, noOutcome, type Outcome, tick, warnOfMarks } from './helpers/night/ticks.ts'
+import { inWords } from './helpers/phrases.ts'
 import { checklistFor } from './helpers/projects/claude-md.ts'
 import { DESTINATIONS, type Destination, type DestinationName } from './helpers/projects/destinations.ts'
+import { globalClaudeMd } from './helpers/projects/instructions.ts'
 import { outcomes, settle } from './helpers/review/queue.ts'
 import { reviewLines, undecided } from './helpers/review/review-lines.ts'
 import { allItems } from './helpers/review/waiting.ts'
@@ -32,16 +38,13 @@ export async function promote(run: Run): Promise<void> {
 }
 
 /** The command: marks these ids, and then applies every mark. */
-async function decide(run: Run, accepted: string[], rejected: string[]): Promise<Outcome> {
-  const both = accepted.find((id) => rejected.includes(id))
-  if (both) throw usageError(`${both} is both accepted and rejected.`)
+async function decide(run: Run, toAccept: string[], toReject: string[]): Promise<Outcome> {
+  checkApart(toAccept, toReject)
+  const accepted = toAccept.map((words) => itemId(run, words))
+  const rejected = toReject.map((words) => itemId(run, words))
+  checkApart(accepted, rejected)
   const ids = [...accepted, ...rejected]
   const lines = reviewLines(run)
-  const known = new Set([...lines, ...allItems(run), ...ledger(run)].map(({ id }) => id))
-  const outcomeOf = outcomes(run)
-  const unknown = ids.find((id) => !known.has(id) && !outcomeOf(id))
-  if (unknown)
-    throw new Error(`No item ${unknown} awaits review. \`${commandLine('review', '--json')}\` lists the ids.`)
   warnOfMarks(run)
   const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
   if (!isTicked && !ids.length) {
@@ -55,17 +58,63 @@ async function decide(run: Run, accepted: string[], rejected: string[]): Promise
   })
 }
 
+function checkApart(accepted: string[], rejected: string[]): void {
+  const both = accepted.find((id) => rejected.includes(id))
+  if (both) throw usageError(`${both} is both accepted and rejected.`)
+}
+
+/** A review item is named by its id, or if it is a lesson, in any way that names a lesson. */
+function itemId(run: Run, words: string): string {
+  const isKnown = [...reviewLines(run), ...allItems(run)].some(({ id }) => id === words) || outcomes(run)(words)
+  const id = isKnown ? words : lessonNamed(run, words)?.id
+  if (!id) throw new Error(`No item ${words} awaits review. \`${commandLine('review', '--json')}\` lists the ids.`)
+  return id
+}
+
+/** Moves a lesson to the person's own CLAUDE.md. That loads in every project, so memory needs no copy. */
+async function moveToGlobal(run: Run, words: string): Promise<object> {
+  function planned(within: Run): Step[] {
+    const { text, project, open } = ruleNamed(within, words)
+    const lesson = lessonById(within, open ?? '') ?? savedLessonOf(within, text, project)
+    const problem = obstacle(within, file, text)
+    if (problem) throw new Error(inWords(problem))
+    return placing(within, { ...lesson, text, isPlaced: true }, targetFor(within, lesson, 'global')).steps
+  }
+  const file = globalClaudeMd()
+  const written = await approvesDiff(run, diffOfSteps(planned(rehearsal(run))), file, false)
+  if (written)
+    await locked(run, 'promote', () => {
+      noticeHandEdits(run)
+      const { open } = ruleNamed(run, words)
+      commitTogether(run, planned(run))
+      if (open) settle(run, [open])
+      run.say(`Added to ${tilde(file)}. To take it back: ${commandLine('undo', run.entry.id)}`)
+    })
+  return { file, written }
+}
+
+/** A line of memory that someone else wrote becomes a lesson, so that it can move. */
+function savedLessonOf(run: Run, text: string, project: string | null): Lesson {
+  const known = ledger(run).find((one) => isSaved(one) && one.project === project && saysSame(one, { text }))
+  if (known) return known
+  const { store, file } = findOne(run, text)
+  return newLesson(store, text, run.time(), { status: 'saved', file, saved: run.time() })
+}
+
+function approvesDiff(run: Run, diff: string, file: string, isShared: boolean): Promise<boolean> {
+  const checklist = checklistFor(isShared).map((point) => `  □ ${point}`)
+  run.say(`${colored(diff)}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist.join('\n')}`)
+  return approves(run, 'All true? [y/N] ')
+}
+
 /** Copies a lesson to a destination, once the person has seen the diff and approved. */
 async function copyTo(run: Run, words: string, to: DestinationName): Promise<object> {
-  if (!words) throw usageError(`Give a few words of the lesson to promote.${candidates(run)}`)
   const { text, project, open } = ruleNamed(run, words)
   const { fileOf, isShared }: Destination = DESTINATIONS[to]
   const file = fileOf(project)
   if (!file) throw new Error('That lesson belongs to no one project. Give --project, or --global.')
   const step = (): Step => ruleStep(run, { text, project }, { op: 'claude-md', file, to })
-  const checklist = checklistFor(isShared).map((point) => `  □ ${point}`)
-  run.say(`${colored(patch(step().edits))}\n\nIt belongs in ${tilde(file)} if it is:\n${checklist.join('\n')}`)
-  const written = await approves(run, 'All true? [y/N] ')
+  const written = await approvesDiff(run, patch(step().edits), file, isShared)
   if (written)
     await locked(run, 'promote', () => {
       const before = open ? lessonById(run, open) : undefined
@@ -78,10 +127,11 @@ async function copyTo(run: Run, words: string, to: DestinationName): Promise<obj
 }
 
 /** `open` is the id of a review item or watched lesson, which promoting it decides. */
-function ruleNamed(run: Run, words: string): { text: string; project: string | null; open?: string } {
+function ruleNamed(run: Run, given: string): { text: string; project: string | null; open?: string } {
+  const words = withWholeId(run, given)
   const item = undecided(run).find(({ id, lesson, evidence }) => id === words && lesson && evidence.length)
   if (item) return { text: item.text, project: item.project, open: item.id }
-  const lesson = lessonById(run, words)
+  const lesson = lessonById(run, words) ?? (findMemories(run, words).length ? undefined : lessonNamed(run, words))
   if (lesson && isLive(lesson))
     return { text: lesson.text, project: lesson.project, open: isOpen(lesson) ? lesson.id : undefined }
   const { text, store } = findOne(run, words)
@@ -103,12 +153,15 @@ const flags = {
     type: 'string',
     describe: 'Copy the lesson with these words, or this id, to CLAUDE.md',
   },
-  global: { type: 'boolean', describe: 'With --to-claude-md: your own CLAUDE.md, for all projects' },
+  global: { type: 'boolean', describe: 'With --to-claude-md: move it to your own CLAUDE.md, for all projects' },
   yes: { type: 'boolean', alias: 'y', describe: 'With --to-claude-md: the checklist is met' },
 } as const
 export const command = script(import.meta.url, { about, takes: '[text..]', flags }, async (run, args) => {
-  if (args['to-claude-md'] !== undefined)
-    return copyTo(run, [args['to-claude-md'], ...args.words].join(' ').trim(), args.global ? 'global' : 'claude-md')
+  if (args['to-claude-md'] !== undefined) {
+    const words = [args['to-claude-md'], ...args.words].join(' ').trim()
+    if (!words) throw usageError(`Give a few words of the lesson to promote.${candidates(run)}`)
+    return args.global ? moveToGlobal(run, words) : copyTo(run, words, 'claude-md')
+  }
   if (args.words.length) throw usageError(`Unexpected "${args.words[0]}".`)
   return decide(run, idsIn(args.accept), idsIn(args.reject))
 })

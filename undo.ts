@@ -7,23 +7,26 @@ import { carriedBack } from './helpers/journal/carry.ts'
 import { commit, commitUndoably } from './helpers/journal/commit.ts'
 import { copiesInRules, offerRemovals } from './helpers/journal/copies.ts'
 import { colored, patch } from './helpers/journal/diffs.ts'
-import { undoEverywhere } from './helpers/journal/everywhere.ts'
+import { giveCopiesBack } from './helpers/journal/everywhere.ts'
 import { findEntry, history, OTHERS, saveEntry } from './helpers/journal/journal.ts'
 import { readNoticed } from './helpers/journal/other-writers.ts'
-import { isNightsTick, reversal } from './helpers/journal/reverse.ts'
+import { commitTogether, diffOfSteps, takingOut } from './helpers/journal/placing.ts'
+import { changedSinceSteps, isNightsTick, reversal } from './helpers/journal/reverse.ts'
 import { writeOne } from './helpers/journal/write.ts'
 import { isSaved, type Lesson, type Transition } from './helpers/lesson.ts'
 import { keyOf, spotsOf, takenBy } from './helpers/lessons/find-line.ts'
 import { lessonsIn } from './helpers/lessons/ledger.ts'
+import { lessonById, lessonNamed } from './helpers/lessons/named.ts'
+import { isInOwnRuleFile } from './helpers/lessons/place.ts'
 import { tilde } from './helpers/locations.ts'
 import { plan } from './helpers/memory/edit.ts'
 import { readStore } from './helpers/memory/read-store.ts'
-import { findMemories, lessonById } from './helpers/memory/search.ts'
+import { findMemories } from './helpers/memory/search.ts'
 import { INDEX, textOf } from './helpers/memory/store.ts'
 import { takingBack } from './helpers/memory/take-back.ts'
 import { locked } from './helpers/night/frame.ts'
+import { noticeHandEdits } from './helpers/night/own-lessons.ts'
 import { phrase } from './helpers/phrases.ts'
-import { everywhereFile } from './helpers/projects/destinations.ts'
 import { nameOf, projectOf } from './helpers/projects/projects.ts'
 import { reopen } from './helpers/review/queue.ts'
 import { tagged } from './helpers/review/review-items.ts'
@@ -33,24 +36,39 @@ import type { JournalEntry, Step } from './helpers/steps.ts'
 /** `run` is the run that was taken back, or for a lesson the run that did it. `collisions` are files to look over. */
 type Result = { run: string | null; collisions: string[] }
 
+// A run's id is a time, such as 20260301-040000.
+const RUN_ID = /^\d{8}-\d*$/
+
 function undo(run: Run, id?: string): Result {
-  const lesson = id && lessonById(run, id)
-  if (lesson && isSaved(lesson) && lesson.file === everywhereFile()) {
-    run.say(
-      `${colored(patch(undoEverywhere(run, lesson)))}\n${run.dry ? 'Would take back' : 'Took back'}: ${lesson.text}`,
-    )
-    return { run: run.entry.id, collisions: [] }
-  }
-  if (lesson) return undoLesson(run, lesson)
+  if (id && !RUN_ID.test(id)) noticeHandEdits(run)
+  const lesson = id && !RUN_ID.test(id) && lessonNamed(run, id)
+  if (lesson) return isInOwnRuleFile(lesson) ? undoInRuleFile(run, lesson) : undoLesson(run, lesson)
   const isDreams = ({ label }: JournalEntry): boolean => label !== OTHERS && label !== 'undo'
   const entry = id ? findEntry(run, id) : history(run).find((one) => isDreams(one) && stepsToUndo(run, one).length)
-  if (entry && stepsToUndo(run, entry).length) return undoRun(run, entry)
+  if (entry && stepsToUndo(run, entry).length) return leftWhole(run, entry, !id) ?? undoRun(run, entry)
   run.say(entry?.undone ? `Run ${entry.id} is undone already, by run ${entry.undone}.` : 'There is nothing to undo.')
   return { run: null, collisions: [] }
 }
 
-const stepsToUndo = (run: Run, { steps }: JournalEntry): Step[] =>
-  steps.filter(({ undone, project }) => !undone && (!run.project || project === projectOf(run, run.project)))
+function stepsToUndo(run: Run, { steps }: JournalEntry): Step[] {
+  const isOwn = ({ project }: Step): boolean => !run.project || project === projectOf(run, run.project)
+  const hasOwnTied = steps.some((step) => step.isTied && isOwn(step))
+  return steps.filter((step) => !step.undone && (isOwn(step) || (hasOwnTied && step.isTied)))
+}
+
+/** Half of a move would leave two copies of a lesson, or none. With `isSkipped`, the next `undo` goes on to an earlier run. */
+function leftWhole(run: Run, entry: JournalEntry, isSkipped: boolean): Result | undefined {
+  const tied = stepsToUndo(run, entry).filter(({ isTied }) => isTied)
+  for (const step of tied) if (!step.outside) readNoticed(run, step)
+  const [changed] = changedSinceSteps(run, tied)
+  if (!changed) return undefined
+  run.warn(`Run ${entry.id} was not undone, because this lesson was changed after it: ${changed.text}`)
+  if (isSkipped) {
+    const steps = entry.steps.map((step) => ({ ...step, undone: run.entry.id }))
+    saveEntry(run, { ...entry, steps, undone: run.entry.id })
+  }
+  return { run: null, collisions: [] }
+}
 
 function undoRun(run: Run, entry: JournalEntry): Result {
   const steps = stepsToUndo(run, entry)
@@ -70,11 +88,11 @@ function undoRun(run: Run, entry: JournalEntry): Result {
 
 /** Returns the files in which the step collided with a later edit. */
 function undoStep(run: Run, entry: JournalEntry, step: Step): string[] {
-  const { dir, project, outside } = step
+  const { dir, project, outside, isTied } = step
   if (!outside) readNoticed(run, step)
   const { edits, lessons, collisions, left } = reversal(run, entry, step)
   const carried = step.carried?.map(carriedBack)
-  const back = { dir, project, outside, notes: [phrase`Took back run ${entry.id}`], edits, carried, lessons }
+  const back = { dir, project, outside, isTied, notes: [phrase`Took back run ${entry.id}`], edits, carried, lessons }
   if (step.edits.length) commit(run, back)
   else commitUndoably(run, back)
   run.say(`${nameOf(step)}\n${colored(patch(edits))}`)
@@ -106,6 +124,14 @@ function standsAgain(run: Run, undoing: JournalEntry, steps: Step[]): void {
   }
 }
 
+function undoInRuleFile(run: Run, lesson: Lesson): Result {
+  const steps = takingOut(run, lesson, 'undone', lesson.replaced)
+  commitTogether(run, steps)
+  const diff = diffOfSteps(steps) + patch(giveCopiesBack(run, lesson))
+  run.say(`${colored(diff)}\n${run.dry ? 'Would take back' : 'Took back'}: ${lesson.text}`)
+  return { run: run.entry.id, collisions: [] }
+}
+
 /** The wording that the lesson replaced holds again. */
 function undoLesson(run: Run, named: Lesson): Result {
   const store = readNoticed(run, named)
@@ -125,7 +151,7 @@ function undoLesson(run: Run, named: Lesson): Result {
   return { run: run.entry.id, collisions: [] }
 }
 
-const about = 'Takes back the last run that changed memory, or the run or lesson with this id.'
-export const command = script(import.meta.url, { about, takes: '[id]' }, (run, { words }) =>
-  locked(run, 'undo', () => undo(run, words[0])),
+const about = 'Takes back the last run that changed memory, or the run with this id, or one lesson.'
+export const command = script(import.meta.url, { about, takes: '[id..]' }, (run, { words }) =>
+  locked(run, 'undo', () => undo(run, words.join(' ').trim())),
 )

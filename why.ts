@@ -1,13 +1,17 @@
 // Shows what stands behind a lesson: the person's words, when and where they said them, and each change to it.
-// Run: tsx why.ts TEXT|ID [--project PATH]
+// Run: tsx why.ts LESSON [--project PATH]
 
 import type { Quote } from './helpers/changes.ts'
 import { script, usageError } from './helpers/command.ts'
 import { history } from './helpers/journal/journal.ts'
-import { isLive, quotesAlone, repeatsOf, saysSame } from './helpers/lesson.ts'
+import { isLive, isSaved, type Lesson, quotesAlone, repeatsOf, saysSame } from './helpers/lesson.ts'
 import { stands, takenBy } from './helpers/lessons/find-line.ts'
 import { lessonsIn } from './helpers/lessons/ledger.ts'
-import { findMemories, lessonsWith, type Match, where } from './helpers/memory/search.ts'
+import { lessonsWith } from './helpers/lessons/named.ts'
+import { ADDED } from './helpers/lessons/own-words.ts'
+import { isInOwnRuleFile, ruleFileOf } from './helpers/lessons/place.ts'
+import { tilde } from './helpers/locations.ts'
+import { findMemories, type Match, where } from './helpers/memory/search.ts'
 import type { Run } from './helpers/run.ts'
 import type { Edit, JournalEntry } from './helpers/steps.ts'
 import { timeOf } from './helpers/text/days.ts'
@@ -20,11 +24,13 @@ type Changed = { run: string; time: string; label: string; undone: boolean }
 
 function why(run: Run, words: string): object[] {
   const matches = findMemories(run, words)
-  if (!matches.length) return notInMemory(run, words)
+  const isInRuleFile = (one: Lesson): boolean => isInOwnRuleFile(one) && !one.alsoIn
+  const inRuleFiles = lessonsWith(run, words).filter(isInRuleFile)
+  if (!matches.length && !inRuleFiles.length) return notInMemory(run, words)
   const runs = history(run).reverse()
   const found = matches.slice(0, SHOWN).map((match) => explain(run, match, runs))
   if (matches.length > SHOWN) run.say(`${matches.length - SHOWN} more; give more words.`)
-  return found
+  return [...found, ...inRuleFiles.map((lesson) => explainPlaced(run, lesson, runs))]
 }
 
 function explain(run: Run, match: Match, runs: JournalEntry[]): object {
@@ -32,13 +38,32 @@ function explain(run: Run, match: Match, runs: JournalEntry[]): object {
   const all = lessonsIn(run, store.dir)
   const taken = takenBy(all)
   const lessons = all.filter((one) => one.saved && (saysSame(one, match) || stands(line, one, taken)))
+  const formerly = lessons.flatMap((one) => one.formerly ?? [])
+  const changes = changesTo(match, [text, ...formerly], runs)
+  const files = [where(match), ...lessons.filter(isSaved).flatMap(({ alsoIn }) => (alsoIn ? tilde(alsoIn) : []))]
+  return { text, project: store.project, dir: store.dir, file, ...tell(run, line, files, lessons, changes) }
+}
+
+/** Such a lesson may have been in several files, so its changes are found by its id. */
+function explainPlaced(run: Run, lesson: Lesson, runs: JournalEntry[]): object {
+  const { id, text, status, project, dir } = lesson
+  const file = ruleFileOf(run, lesson) ?? ''
+  const changes = runs.flatMap((entry) => {
+    const own = entry.steps.filter(({ lessons = [] }) => lessons.some(({ after }) => after.id === id))
+    if (!own.length) return []
+    return { run: entry.id, time: entry.time, label: entry.label, undone: own.every(({ undone }) => undone) }
+  })
+  return { text, status, project, dir, file, ...tell(run, text, [tilde(file)], [lesson], changes) }
+}
+
+/** Prints what is known of a line that these lessons stand behind, and returns it as data. */
+function tell(run: Run, line: string, files: string[], lessons: Lesson[], changes: Changed[]): object {
   const repeats = lessons.flatMap(repeatsOf)
   const evidence = lessons.flatMap((one) => one.evidence).filter((quote) => !repeats.includes(quote))
   const cause = lessons.find((one) => one.cause)?.cause ?? null
   const formerly = lessons.flatMap((one) => one.formerly ?? [])
-  const changes = changesTo(match, [text, ...formerly], runs)
 
-  const lines = [color.bold(oneLine(line)), `  ${color.dim(where(match))}`]
+  const lines = [color.bold(oneLine(line)), ...files.map((file) => `  ${color.dim(file)}`)]
   lines.push(...evidence.map((quote) => cite('Said', quote)))
   if (!evidence.length) lines.push('  No quote on record: you, or Claude Code itself, wrote this line.')
   lines.push(...formerly.map((old) => `  Before it was edited by hand: ${old}`))
@@ -48,11 +73,13 @@ function explain(run: Run, match: Match, runs: JournalEntry[]): object {
   for (const one of changes)
     lines.push(`  Changed ${timeOf(one.time)} by ${one.label}, run ${one.run}${one.undone ? ' (undone)' : ''}`)
   run.say(`${lines.join('\n')}\n`)
-  return { text, project: store.project, dir: store.dir, file, evidence, repeats, cause, changes }
+  return { evidence, repeats, cause, changes }
 }
 
-const cite = (label: string, { time, session, quote }: Quote): string =>
-  `  ${label} ${timeOf(time)}, session ${session}\n    “${quote}”`
+function cite(label: string, { time, session, quote }: Quote): string {
+  const source = session === ADDED ? `with \`${ADDED}\`` : `session ${session}`
+  return `  ${label} ${timeOf(time)}, ${source}\n    “${quote}”`
+}
 
 /** The runs that edited the line's file while it had one of these wordings. */
 function changesTo({ store, file }: Match, wordings: string[], runs: JournalEntry[]): Changed[] {

@@ -12,6 +12,7 @@ export const MAX_TEXT_CHARS = 600
 // A lesson that was never stated as one is saved once it is asked for this many times.
 const TIMES = 2
 const KEEP_QUOTES = 20
+const KEEP_WORDINGS = 5
 
 const text = z.string()
 const flag = z.boolean()
@@ -103,6 +104,12 @@ const Saved = z.object({
   formerly: z.array(text),
   /** When they last did so. */
   edited: text,
+  /** The person gave these very words to `lessons add` or `lessons edit`, so no night rewords them unasked. */
+  isVerbatim: flag,
+  /** The person chose its place, so no night moves it, and commands change its line even in an instruction file. */
+  isPlaced: flag,
+  /** The full path of an instruction file that has it too, but that Claude does not load. Its `file` is in memory. */
+  alsoIn: text,
 })
 
 /** What became of it afterwards. */
@@ -197,6 +204,13 @@ export function moved(lesson: Lesson, status: Lesson['status'], time: string, wh
 /** A lesson keeps its last day, unless its old wording named that day and the new one does not. */
 export function untilAfterRewording({ until, text: old }: Lesson, text: string): string | undefined {
   return until && old.includes(until) && !text.includes(until) ? undefined : until
+}
+
+/** The lesson in the words that the person gave it at this time. */
+export function withWording(lesson: Lesson, text: string, time: string): Lesson {
+  const formerly = [...(lesson.formerly ?? []), lesson.text].filter((old) => !saysSame({ text: old }, { text }))
+  const until = untilAfterRewording(lesson, text)
+  return { ...lesson, text, formerly: formerly.slice(-KEEP_WORDINGS), edited: time, until }
 }
 
 /** Lessons are never changed in place, so those that changed are those that are not the same object as before. */

@@ -28,6 +28,8 @@ export type Step = Place & {
   ticked?: Offered[]
   /** The folder is not a memory store: it holds a CLAUDE.md, or the guards. */
   outside?: boolean
+  /** It is one of several steps that change one lesson, so `undo` takes back all of them or none. */
+  isTied?: boolean
   done?: boolean
   /** The run that took this step back. */
   undone?: string

@@ -1,14 +1,15 @@
 // Carries out review items that the person has accepted.
 import path from 'node:path'
 import { isOutside, type OpOf, type OutsideOp, unknownTag } from '../changes.ts'
-import { isSaved, type Lesson, moved } from '../lesson.ts'
+import { isSaved, type Lesson, moved, saysSame } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
+import { lessonById } from '../lessons/named.ts'
+import { recordedRuleFile } from '../lessons/place.ts'
 import { plan } from '../memory/edit.ts'
 import { ruleStep } from '../memory/rule-edits.ts'
-import { lessonById } from '../memory/search.ts'
 import { type Phrase, phrase, reasonOf } from '../phrases.ts'
-import { everywhereFile } from '../projects/destinations.ts'
+import { destination, everywhereFile, placeOfFile } from '../projects/destinations.ts'
 import type { Item } from '../review/review-items.ts'
 import type { Run } from '../run.ts'
 import type { Step } from '../steps.ts'
@@ -18,6 +19,7 @@ import { absorbCopies } from './everywhere.ts'
 import { move, stillStands } from './follow.ts'
 import { saveEntry } from './journal.ts'
 import { readNoticed } from './other-writers.ts'
+import { commitTogether, placing } from './placing.ts'
 import { savedAt } from './transitions.ts'
 import { write } from './write.ts'
 
@@ -94,9 +96,15 @@ export function inRuleFile(run: Run, item: Item, op: OpOf<'claude-md' | 'amend'>
   const proposed = lessonById(run, item.id)
   const [edit] = step.edits
   const file = path.join(step.dir, edit.file)
+  const placed = ledger(run).findLast(
+    (one) => one.isPlaced && recordedRuleFile(one) === file && saysSame(one, { text: op.old ?? '' }),
+  )
   const lessons = ledger(run).flatMap((before) => {
     if (before.id === item.id)
-      return { before, after: savedIn(run, { ...before, text: item.text, replaced: op.old }, file) }
+      return {
+        before,
+        after: savedIn(run, { ...before, text: item.text, replaced: op.old, isPlaced: placed?.isPlaced }, file),
+      }
     const isGone =
       isSaved(before) && before.file === file && stands(edit.before ?? '', before) && !stands(edit.after ?? '', before)
     // A fuller wording outdates nothing, and takes over the guards of the old one.
@@ -105,7 +113,21 @@ export function inRuleFile(run: Run, item: Item, op: OpOf<'claude-md' | 'amend'>
   })
   commit(run, { ...step, lessons })
   const moves = proposed && file === everywhereFile() ? absorbCopies(run, proposed) : []
+  if (placed && op.op === 'amend' && !op.remove) takeOverPlace(run, item, placed, file)
   return applied([...step.notes, ...moves])
+}
+
+/** The lesson that has replaced a placed one was saved in memory while the change waited. Now it lives in that place. */
+function takeOverPlace(run: Run, item: Item, old: Lesson, file: string): void {
+  const lesson = lessonById(run, item.lesson ?? '')
+  if (!lesson || !isSaved(lesson) || !saysSame(lesson, item)) return
+  const owner = { dir: old.dir, project: old.project }
+  // The file has its line already, and keeps its frontmatter.
+  const row = { ...destination(placeOfFile(file)), hasOwnFile: false }
+  const target = { row, owner, top: old.project, file, isInMemory: Boolean(old.alsoIn) }
+  const { lesson: after, steps } = placing(run, { ...lesson, isPlaced: true }, target)
+  after.replaced = old.text
+  commitTogether(run, steps)
 }
 
 /** A waiting lesson once it is in an instruction file. */

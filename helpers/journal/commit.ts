@@ -7,13 +7,15 @@ import { BOM, hasBom, listDir } from '../disk.ts'
 import { guardStep, guardsPath } from '../lessons/guards.ts'
 import { saveLessons } from '../lessons/ledger.ts'
 import { snapshotEdits } from '../memory/snapshots.ts'
-import type { Phrase } from '../phrases.ts'
+import { misfit, type Phrase, part } from '../phrases.ts'
+import { saysItIsGenerated } from '../projects/claude-md.ts'
 import { checkHookable } from '../projects/settings-json.ts'
 import { record } from '../review/queue.ts'
 import { refresh } from '../review/refresh.ts'
 import { allItems } from '../review/waiting.ts'
 import type { Run } from '../run.ts'
 import type { Edit, JournalEntry, Step } from '../steps.ts'
+import { isGenerated } from '../text/generated.ts'
 import { rebase } from '../text/rebase.ts'
 import { carry } from './carry.ts'
 import { entryIds, KEEP_RUNS, newEntry, readEntry, saveEntry } from './journal.ts'
@@ -61,6 +63,8 @@ export function commitUndoably(run: Run, step: Step): void {
     const file = path.join(step.dir, edit.file)
     if (run.read(file) !== edit.before)
       throw new Error(`${file} changed while dream was working. The change waits for the next run.`)
+    if (step.outside && file.endsWith('.md') && isGenerated(edit.before ?? ''))
+      throw misfit`${part(saysItIsGenerated(file))}`
     if (hasBom(file)) edit.bom = true
   }
   // Text arrives in its new place before it leaves the old one.

@@ -4,11 +4,12 @@ import { isDeepStrictEqual } from 'node:util'
 import { type Change, chore, type Op } from '../changes.ts'
 import { keyOf, type Spot, spotsOf, stands, type Taken, takenBy, wordsAt } from '../lessons/find-line.ts'
 import { lessonsIn } from '../lessons/ledger.ts'
+import { has } from '../lessons/named.ts'
 import { claudePath, expand, type Place, tilde } from '../locations.ts'
 import { storeIfReadable } from '../memory/read-store.ts'
-import { has } from '../memory/search.ts'
 import { statements } from '../memory/store-facts.ts'
-import { phrase } from '../phrases.ts'
+import { inWords, phrase } from '../phrases.ts'
+import { isWrittenByTool, saysItIsGenerated } from '../projects/claude-md.ts'
 import { instructionFiles } from '../projects/instructions.ts'
 import { allPlaces } from '../projects/places.ts'
 import { enqueue } from '../review/queue.ts'
@@ -19,7 +20,7 @@ import { quoted, sentencesOf, statementsIn } from '../text/statements.ts'
 import { hash } from '../text/text.ts'
 
 /** With no `removal`, the words are tangled with others in their line, and the person must edit it. */
-export type Copy = { place: Place; file: string; removal?: Change }
+export type Copy = { place: Place; file: string; removal?: Change; isGenerated?: boolean }
 /** `phrase` is what the person searched for. A line that holds it may be the same rule in other words. */
 type Sought = { text: string; phrase?: string }
 
@@ -49,6 +50,7 @@ export function copiesInRules(run: Run, sought: Sought, places: Place[]): Copy[]
     const lines = new Set(statementsIn(content).map(({ text }) => text))
     return [...lines].flatMap((line): Copy | never[] => {
       const spot = copyIn(line, sought)
+      if (spot && isWrittenByTool(file)) return { place, file, isGenerated: true }
       if (spot)
         return removing(place, file, { op: 'amend', file, old: wordsAt(spot), line, remove: true }, wordsAt(spot))
       return stands(line, { text: sought.text, isCited: true }) ? { place, file } : []
@@ -71,7 +73,11 @@ function removing(place: Place, file: string, op: Op, words: string): Copy {
 
 /** Names each copy, and puts its removal in review. Returns those review items. Call with the lock held. */
 export function offerRemovals(run: Run, copies: Copy[]): Item[] {
-  return copies.flatMap(({ place, file, removal }) => {
+  return copies.flatMap(({ place, file, removal, isGenerated }) => {
+    if (isGenerated) {
+      run.warn(`Claude still reads a copy. ${inWords(saysItIsGenerated(file))}.`)
+      return []
+    }
     const item = removal && queued(run, place, removal)
     // The queue takes no line that holds a secret.
     if (!item) {

@@ -3,9 +3,10 @@
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { modified } from '../disk.ts'
-import { isSaved, type Lesson, moved, untilAfterRewording } from '../lesson.ts'
+import { isSaved, type Lesson, moved, withWording } from '../lesson.ts'
 import { findLine, keyOf, type Spot, spotsOf, stands, type Taken, takenBy, wordsAt } from '../lessons/find-line.ts'
 import { ledger, lessonsIn } from '../lessons/ledger.ts'
+import { recordedRuleFile } from '../lessons/place.ts'
 import { DESCRIPTION } from '../memory/notes.ts'
 import { INDEX } from '../memory/store.ts'
 import { everywhereFile } from '../projects/destinations.ts'
@@ -16,10 +17,10 @@ import { splice } from '../text/line-edits.ts'
 import { frontmatter } from '../text/markdown.ts'
 import { redact } from '../text/redact.ts'
 import { oneLine } from '../text/text.ts'
+import { followPlacedLessons } from './placed-files.ts'
 
 // The instruction files that hold lessons, as dream last saw them.
 const RULE_FILES = 'journal/stores/instructions.json'
-const KEEP_WORDINGS = 5
 
 type Rewording = { file: string; old: Spot; spot: Spot }
 
@@ -33,15 +34,14 @@ export function followRewordings(run: Run, dir: string, edits: Edit[]): Edit[] {
     const { file = INDEX } = lesson
     // dream writes a lesson in its note and in the index. If both were edited, the note counts.
     const copies = new Set(lesson.run && !path.isAbsolute(file) ? [file, INDEX] : [file])
+    if (lesson.alsoIn) copies.add(lesson.alsoIn)
     const rewordings = [...copies].flatMap((name) => rewordingIn(rest.get(name), lesson, taken) ?? [])
     if (!rewordings.length) continue
     for (const rewording of rewordings) rest.set(rewording.file, without(rest.get(rewording.file) as Edit, rewording))
     const text = wordingOf(rewordings[0])
     if (keyOf(text) === keyOf(lesson.text)) continue
-    const formerly = [...(lesson.formerly ?? []), lesson.text].filter((one) => keyOf(one) !== keyOf(text))
     const edited = new Date(modified(path.resolve(dir, rewordings[0].file))).toISOString()
-    const until = untilAfterRewording(lesson, text)
-    lessons.push({ ...lesson, text, formerly: formerly.slice(-KEEP_WORDINGS), edited, until })
+    lessons.push(withWording(lesson, text, edited))
   }
   record(run, lessons)
   return [...rest.values()]
@@ -62,8 +62,8 @@ function rewordingIn(edit: Edit | undefined, lesson: Lesson, takenByAny: Taken):
   }
 }
 
-/** The new wording as the ledger holds it: masked, and without the backslashes that keep an index line plain text. */
-const wordingOf = ({ spot }: Rewording): string => oneLine(redact(wordsAt(spot))).replace(/\\([<>|[\]])/g, '$1')
+/** The new wording as the ledger holds it: masked, and without the backslashes that keep a line plain text. */
+const wordingOf = ({ spot }: Rewording): string => oneLine(redact(wordsAt(spot))).replace(/\\([<>|[\]@`#])/g, '$1')
 
 /** The edit as if the rewording had been there before it. A note's description is a part of the rewording. */
 function without(edit: Edit, { old, spot }: Rewording): Edit {
@@ -76,10 +76,16 @@ function without(edit: Edit, { old, spot }: Rewording): Edit {
 
 /** Follows the lessons that are saved in instruction files. Call with the lock held, before and after a run's work. */
 export function followRuleFiles(run: Run): void {
-  const lessons = ledger(run).filter((one) => isSaved(one) && path.isAbsolute(one.file ?? ''))
+  followEditsOfRuleFiles(run)
+  followPlacedLessons(run)
+}
+
+function followEditsOfRuleFiles(run: Run): void {
+  const lessons = ledger(run).filter((one) => isSaved(one) && recordedRuleFile(one))
   const known = run.readState(RULE_FILES, { files: {} as Record<string, string> }).files
   const files: Record<string, string> = {}
-  for (const { file = '' } of lessons) files[file] ??= unlessUnreadable(run, file) ?? known[file] ?? ''
+  for (const file of lessons.flatMap((one) => recordedRuleFile(one) ?? []))
+    files[file] ??= unlessUnreadable(run, file) ?? known[file] ?? ''
   if (isDeepStrictEqual(files, known)) return
   const changed = Object.keys(files).filter((file) => file in known && known[file] !== files[file])
   const edits = changed.map((file) => ({ file, before: known[file], after: files[file] }))

@@ -13,6 +13,8 @@ import { EPOCH } from '../text/days.ts'
 export const KEEP_RUNS = 200
 /** The label of an entry that records what others removed, and not what dream did. */
 export const OTHERS = 'other writers'
+/** The label of a run in which the person added, reworded or moved a lesson. */
+export const BY_HAND = 'lessons'
 
 const content = z.string().nullable()
 const StoredEntry = z.object({

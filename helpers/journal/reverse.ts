@@ -3,13 +3,15 @@ import path from 'node:path'
 import { isOpen, isSaved, type Lesson, moved, saysSame, type Transition } from '../lesson.ts'
 import { rewrite, spotsOf, stands, takenBy } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
+import { lessonById } from '../lessons/named.ts'
+import { recordedRuleFile } from '../lessons/place.ts'
 import { INDEX, isListOrArchive } from '../memory/store.ts'
 import type { Run } from '../run.ts'
 import type { Edit, JournalEntry, Step } from '../steps.ts'
 import { rebase } from '../text/rebase.ts'
 import { isTableRow, REASON, statementsIn } from '../text/statements.ts'
 import { linesOf } from '../text/text.ts'
-import { transitionsOf } from './journal.ts'
+import { BY_HAND, transitionsOf } from './journal.ts'
 
 export type Reversal = {
   edits: Edit[]
@@ -41,20 +43,32 @@ export function reversal(run: Run, entry: JournalEntry, step: Step): Reversal {
   }
   const lessons = all.flatMap((transition) => {
     const before = now.get(transition.after.id)
-    const after =
-      before && !overtaken.includes(transition) && asItWas(run, transition, before, isNightsTick(entry, step))
+    // Taking back what the person did by hand is no verdict on the lesson either.
+    const isNoVerdict = isNightsTick(entry, step) || entry.label === BY_HAND
+    const after = before && !overtaken.includes(transition) && asItWas(run, transition, before, isNoVerdict)
     return after ? { before, after } : []
   })
   return { edits, lessons, collisions, left }
+}
+
+/** The lessons that are no longer as these steps left them. */
+export function changedSinceSteps(run: Run, steps: Step[]): Lesson[] {
+  const left = steps.flatMap(({ lessons = [] }) => lessons.map(({ after }) => after))
+  return left.filter((lesson) => differs(lessonById(run, lesson.id), lesson))
+}
+
+function differs(now: Lesson | undefined, then: Lesson): boolean {
+  // A lesson that is over may have been dropped from the ledger.
+  if (!now) return isSaved(then)
+  if (now.status !== then.status || now.text !== then.text) return true
+  return isSaved(now) && recordedRuleFile(now) !== recordedRuleFile(then)
 }
 
 /** The transitions that cannot be taken back, because their lesson has moved on since. */
 function overtakenIn(all: Transition[], now: Map<string, Lesson>): Transition[] {
   const saved = [...now.values()].filter(isSaved)
   function hasMovedOn({ before, after }: Transition): boolean {
-    const lesson = now.get(after.id)
-    // A lesson that is over may have been dropped from the ledger.
-    if (lesson ? lesson.status !== after.status || lesson.text !== after.text : isSaved(after)) return true
+    if (differs(now.get(after.id), after)) return true
     // Putting it back would make it load twice.
     return (
       Boolean(before && isSaved(before) && !isSaved(after)) &&
@@ -129,8 +143,8 @@ function frameOf(run: Run, { dir, edits }: Step, list: Edit): string {
 }
 
 /** The lesson once its transition is taken back, or undefined if it stays as it is `now`. */
-function asItWas(run: Run, { before, after }: Transition, now: Lesson, wasTicked: boolean): Lesson | undefined {
-  const goesBack = before && (!isOpen(before) || before.dir !== after.dir || wasTicked || after.why === 'forgotten')
+function asItWas(run: Run, { before, after }: Transition, now: Lesson, isNoVerdict: boolean): Lesson | undefined {
+  const goesBack = before && (!isOpen(before) || before.dir !== after.dir || isNoVerdict || after.why === 'forgotten')
   if (goesBack) return { ...before, evidence: now.evidence, due: undefined }
   // One that the step saved stays out until the person says it again.
   if (isSaved(now)) return moved(now, 'rejected', run.time(), 'undone')

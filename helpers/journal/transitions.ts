@@ -1,4 +1,5 @@
 // What a plan does to the ledger. It saves lessons, forgets some, and supersedes those that memory no longer holds.
+import path from 'node:path'
 import dayjs from 'dayjs'
 import { isFact, type Op, type OpOf } from '../changes.ts'
 import {
@@ -45,6 +46,8 @@ export function transitions(run: Run, store: Store, applied: Applied[]): Transit
 
 /** A saved lesson follows words that were replaced in its line, and is superseded if its line is gone. */
 function afterEdits({ run, isHeld }: Context, lesson: Lesson, ops: Op[]): Lesson | undefined {
+  // placed-files.ts follows such a lesson, whose file may only be on another git branch.
+  if (lesson.isPlaced && path.isAbsolute(lesson.file ?? '')) return undefined
   const pairs = ops.flatMap((op) => (op.op === 'replace' && op.file === lesson.file ? op.pairs : []))
   const corrected = { ...lesson, text: replaced(lesson.text, pairs) }
   if (corrected.text !== lesson.text && isHeld(corrected)) return corrected
@@ -99,6 +102,7 @@ function afterSaving({ run, store, all }: Context, { change, file, op }: Applied
     doubt: undefined,
     extends: undefined,
     isOld: undefined,
+    isVerbatim: heir.text === text ? heir.isVerbatim : proposed?.isVerbatim,
   }
   if (isSaved(heir)) {
     lesson.run = heir.run
@@ -106,6 +110,8 @@ function afterSaving({ run, store, all }: Context, { change, file, op }: Applied
   } else {
     lesson.saved = savedAt(run)
     lesson.cause = undefined
+    lesson.alsoIn = undefined
+    lesson.isPlaced = undefined
   }
   return [...same.filter(isOpen).map((one) => moved(one, 'superseded', time)), lesson]
 }

@@ -3,6 +3,7 @@ import type { Change } from '../changes.ts'
 import { newest } from '../lesson.ts'
 import { dayOf } from '../text/days.ts'
 import { addUnder, append } from '../text/line-edits.ts'
+import { withPlainStart } from '../text/literal.ts'
 import { redact } from '../text/redact.ts'
 import { capital, inline } from '../text/text.ts'
 import { freeName, header, type Of, put, slugOf } from './notes.ts'
@@ -18,8 +19,6 @@ const TYPE_OF_KIND = {
   decision: 'project',
   fact: 'project',
 }
-// A line that starts like this would be read as a heading, a code block or a comment.
-const OPENS_MARKUP = /^(#|```|~~~|<!--)/
 
 /** The day on which a lesson was last said. */
 export const saidOn = (store: Store, { evidence }: Change): string => dayOf(newest(evidence) || store.today)
@@ -47,8 +46,7 @@ function noteEntry(store: Store, change: Change): string {
   const days = [...new Set(change.evidence.map(({ time }) => dayOf(time)))]
   const earlier = days.slice(0, -1)
   const alsoSaid = earlier.length ? `; also said ${earlier.join(', ')}` : ''
-  const escaped = change.text.replace(OPENS_MARKUP, '\\$1')
-  return `${escaped} (from session ${saidOn(store, change)}${alsoSaid})`
+  return `${withPlainStart(change.text)} (from session ${saidOn(store, change)}${alsoSaid})`
 }
 
 function addToTopic(store: Store, change: Change, promoted: boolean): string {

@@ -55,8 +55,13 @@ export function plan(run: Run, read: Store, changes: Change[], promoted = false)
 
 function apply(store: Store, change: Change, lessons: Lesson[], promoted: boolean): Applied {
   if (isFact(change)) return save(store, { ...change, text: named(store, change) }, lessons, promoted)
+  if (!promoted && rewordsOwnWords(change.op, lessons)) throw misfit`you gave that lesson its words`
   return { change, op: change.op.op, note: tend(store, change, lessons) }
 }
+
+const rewordsOwnWords = (op: Op, lessons: Lesson[]): boolean =>
+  op.op === 'reword' &&
+  lessons.some((one) => one.isVerbatim && isSaved(one) && stands(op.line, one) && !stands(op.to, one))
 
 /** Writes a lesson: in the place of the words that it supersedes, or else as a new line. */
 function save(store: Store, change: Change, lessons: Lesson[], promoted: boolean): Applied {
@@ -187,7 +192,10 @@ function extractAll(store: Store): Phrase {
 export const stampOf = (store: Store, files: string[]): string => hash(files.map((file) => textOf(store, file)))
 
 /** In a store that projects share, a lesson says whose it is. */
-export function named({ sharers }: Store, { text, evidence }: Pick<Change, 'text' | 'evidence'>): string {
+export function named(
+  { sharers }: Store,
+  { text, evidence }: { text: string; evidence: { project: string }[] },
+): string {
   const project = evidence.at(-1)?.project ?? ''
   const isAlike = sharers.some((other) => other !== project && path.basename(other) === path.basename(project))
   const label = `${isAlike ? tilde(project) : path.basename(project)}: `

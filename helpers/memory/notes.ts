@@ -5,6 +5,7 @@ import type { Change, Op } from '../changes.ts'
 import { misfit } from '../phrases.ts'
 import { gist, isUnspaced } from '../text/compare.ts'
 import { keywordsOf } from '../text/keywords.ts'
+import { yamlString } from '../text/literal.ts'
 import { frontmatter } from '../text/markdown.ts'
 import { clip, hash } from '../text/text.ts'
 import { type Store, textOf } from './store.ts'
@@ -81,7 +82,7 @@ export function header(file: string, description: string, type?: string): string
   return `${lines.join('\n')}\n\n`
 }
 
-const descriptionLine = (text: string): string => `description: ${JSON.stringify(clip(text, DESCRIPTION_CHARS))}`
+const descriptionLine = (text: string): string => `description: ${yamlString(clip(text, DESCRIPTION_CHARS))}`
 
 /** The note with another description. */
 export const described = (note: string, text: string): string => note.replace(DESCRIPTION, () => descriptionLine(text))

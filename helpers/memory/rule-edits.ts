@@ -7,14 +7,22 @@ import type { Change, OpOf } from '../changes.ts'
 import { type Lesson, quotesAlone, saysSame } from '../lesson.ts'
 import { findLine, holdsMoreThan, rewrite, type Spot, spotsOf, stands } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
+import { isInOwnRuleFile, recordedRuleFile } from '../lessons/place.ts'
 import { expand, tilde } from '../locations.ts'
 import { misfit, type Phrase, part, phrase } from '../phrases.ts'
-import { isThere, RULES_HEADING, wouldSwitchOffAgentsMd } from '../projects/claude-md.ts'
+import {
+  isThere,
+  isWrittenByTool,
+  RULES_HEADING,
+  saysItIsGenerated,
+  wouldSwitchOffAgentsMd,
+} from '../projects/claude-md.ts'
 import { DESTINATIONS, type Destination, type DestinationName } from '../projects/destinations.ts'
 import { globalClaudeMd, IMPORT, instructionFiles } from '../projects/instructions.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
 import type { Step } from '../steps.ts'
 import { gist } from '../text/compare.ts'
+import { isGenerated } from '../text/generated.ts'
 import { addUnder } from '../text/line-edits.ts'
 import { holdsSecret } from '../text/redact.ts'
 import { factsIn, statementsIn } from '../text/statements.ts'
@@ -36,6 +44,7 @@ export function obstacle(
   if (!isPersonal && text.includes(`${os.homedir()}/`)) return phrase`it names your home folder, which is personal`
   const content = unlessUnreadable(run, file)
   if (content === undefined) return phrase`${tilde(file)} cannot be read. Save it as UTF-8`
+  if (isGenerated(content)) return saysItIsGenerated(file)
   if (factsIn(content).some((line) => gist(line.text) === gist(text))) return phrase`${tilde(file)} says it already`
 }
 
@@ -49,8 +58,9 @@ type Rule = { text: string; project: string | null }
 export function ruleStep(run: Run, rule: Rule, op: OpOf<'claude-md' | 'amend'>): Step {
   const { text, project } = rule
   const destination = destinationOf(op)
-  // If the file is still to be made, its name is chosen again: an AGENTS.md may have come since this was offered.
-  const file = op.op === 'claude-md' && !isThere(op.file) ? (destination.fileOf(project) ?? op.file) : op.file
+  // The name may be chosen again, since an AGENTS.md may have come since this was offered, or a tool taken over the file.
+  const isChosenAgain = op.op === 'claude-md' && (!isThere(op.file) || (!op.old && isWrittenByTool(op.file)))
+  const file = isChosenAgain ? (destination.fileOf(project) ?? op.file) : op.file
   const before = run.read(file)
   // A lesson whose old wording has left the file is still a lesson.
   const replaces = op.op === 'amend' || (op.old && stands(before ?? '', { text: op.old }))
@@ -77,6 +87,7 @@ function adding(run: Run, file: string, text: string, { isShared }: Destination)
 function amending(run: Run, content: string, text: string, op: OpOf<'amend'>): { note: Phrase; after: string } {
   const { old, line, remove } = op
   const name = tilde(op.file)
+  if (isGenerated(content)) throw misfit`${part(saysItIsGenerated(op.file))}`
   const wanted = { text: old, isCited: true }
   if (findLine(content, wanted).is === 'unsure')
     throw misfit`"${clip(old, 60)}" is only a part of a sentence in ${name}; edit it by hand`
@@ -105,11 +116,17 @@ export function conflicts(run: Run, lesson: Lesson): Change[] {
   const { id, text, project, outdates = [] } = lesson
   // What holds only up to a day is an exception, and the rule stands.
   if (!project || !outdates.length || lesson.until) return []
-  return [...instructionFiles(run, project, true)].flatMap(([name, content]) => {
+  const files = instructionFiles(run, project, true)
+  // A placed lesson may be in a file that does not load there: in a worktree, or an AGENTS.md beside a CLAUDE.md.
+  for (const placed of ledger(run).filter((one) => one.project === project && isInOwnRuleFile(one))) {
+    const file = recordedRuleFile(placed) ?? ''
+    if (!files.has(tilde(file))) files.set(tilde(file), unlessUnreadable(run, file) ?? '')
+  }
+  return [...files].flatMap(([name, content]) => {
     const isStillSaid = (old: string): boolean =>
       spotsOf(content, { text: old, isCited: true }).some((spot) => !stands(spot.text, lesson))
     const old = outdates.find(isStillSaid)
-    if (!old) return []
+    if (!old || isWrittenByTool(expand(name))) return []
     return {
       op: { op: 'amend', file: expand(name), old },
       lesson: id,

@@ -1,12 +1,21 @@
-// Finds what the person means by the words or the id that they give to `why`, `forget` and `promote --to-claude-md`.
+// `why`, `forget` and `promote --to-claude-md` take any line of memory, as well as a LESSON. This finds that line.
 // A search may match loosely, since the person sees the result. What is then changed is found by find-line.ts.
 import path from 'node:path'
 import { isForAll, isOpen, isSaved, type Lesson, saysSame } from '../lesson.ts'
 import { spotsOf, takenBy, wordsAt } from '../lessons/find-line.ts'
-import { ledger, lessonsIn } from '../lessons/ledger.ts'
+import { lessonsIn } from '../lessons/ledger.ts'
+import {
+  has,
+  hasAll,
+  LISTED_RIVALS,
+  lessonById,
+  lessonsWith,
+  oneLesson,
+  preferring,
+  wordsOf,
+} from '../lessons/named.ts'
+import { isInOwnRuleFile } from '../lessons/place.ts'
 import { type Place, tilde } from '../locations.ts'
-import { everywhereFile } from '../projects/destinations.ts'
-import { memoryDir } from '../projects/memory-dir.ts'
 import { projectOf } from '../projects/projects.ts'
 import type { Run } from '../run.ts'
 import { commandLine } from '../shell.ts'
@@ -16,24 +25,12 @@ import { allStores, storeIfReadable } from './read-store.ts'
 import { INDEX, notes, type Store, textOf } from './store.ts'
 import { statements } from './store-facts.ts'
 
-const LISTED_RIVALS = 10
+export { has, lessonById }
 
 /** A line of memory. `text` is what it states: all of it, or the lesson that was asked for, if that is a part of it. */
 export type Match = { store: Store; file: string; line: string; text: string }
 
-/** Whether the text has these words, each from its start: "npm" is not in "pnpm", but "mock" is in "mocks". */
-export function has(text: string, words: string): boolean {
-  const marked = (plain: string): string => fold(plain).replace(/[a-z\d]+/g, '\0$&')
-  return marked(text).includes(marked(words))
-}
-
-const wordsOf = (words: string): string[] => fold(words).split(' ')
-const hasAll = (text: string, words: string): boolean => wordsOf(words).every((word) => has(text, word))
-
 export const where = ({ store, file }: Match): string => tilde(path.join(store.dir, file))
-
-export const lessonById = (run: Run, id: string): Lesson | undefined =>
-  ledger(run).find((one) => one.id === id.trim().toLowerCase())
 
 /** The lines of memory that hold these words, the line of the lesson with this id, or the first line of this note. */
 export function findMemories(run: Run, words: string): Match[] {
@@ -43,8 +40,8 @@ export function findMemories(run: Run, words: string): Match[] {
   const inOrder = all.filter(({ text }) => has(text, words))
   if (all.length) return inOrder.length ? inOrder : all
   // The person may have reworded a lesson in the index, and its note has yet to follow.
-  const reworded = lessonsWith(run, words).filter(({ formerly }) => formerly)
-  return reworded.flatMap((one) => lineOfLesson(run, one))
+  // Or the words are the start of an id.
+  return lessonsWith(run, words).flatMap((one) => lineOfLesson(run, one))
 }
 
 function matchesIn(run: Run, store: Store, words: string): Match[] {
@@ -63,7 +60,7 @@ function matchesIn(run: Run, store: Store, words: string): Match[] {
 }
 
 /** Where a saved lesson stands in its store. Tidying may have moved it to another note. */
-function lineOfLesson(run: Run, lesson: Lesson): Match[] {
+export function lineOfLesson(run: Run, lesson: Lesson): Match[] {
   const store = isSaved(lesson) && !path.isAbsolute(lesson.file ?? '') ? storeIfReadable(run, lesson) : undefined
   if (!store) return []
   const taken = takenBy(lessonsIn(run, store.dir))
@@ -73,15 +70,6 @@ function lineOfLesson(run: Run, lesson: Lesson): Match[] {
     if (spot) return [{ store, file, line: spot.text, text: lesson.text }]
   }
   return []
-}
-
-/** The lesson with this id, or else those of the run's project that hold these words, whatever their status. */
-export function lessonsWith(run: Run, words: string): Lesson[] {
-  const byId = lessonById(run, words)
-  if (byId) return [byId]
-  const only = run.project && memoryDir(run, projectOf(run, run.project))
-  const isInScope = (lesson: Lesson): boolean => !run.project || lesson.dir === only || isForAll(lesson)
-  return ledger(run).filter((one) => isInScope(one) && hasAll(one.text, words))
 }
 
 /** The one memory that is meant. Throws, with the remedy, if there is none or more than one. */
@@ -97,6 +85,14 @@ export function findOne(run: Run, words: string): Match {
   return one.match
 }
 
+/** The whole id, if the words are only the start of one. Otherwise it is the words. Throws if several ids start so. */
+export function withWholeId(run: Run, words: string): string {
+  const [first] = lessonsWith(run, words)
+  if (!first || hasAll(first.text, words) || first.id === words) return words
+  const isInMemory = allStores(run).some((store) => matchesIn(run, store, words).length)
+  return isInMemory ? words : oneLesson(run, words).id
+}
+
 /** The one watched or waiting lesson that is meant, if any. Throws if there are several. */
 export function findOpenLesson(run: Run, words: string): Lesson | undefined {
   const open = lessonsWith(run, words).filter(isOpen)
@@ -107,14 +103,21 @@ export function findOpenLesson(run: Run, words: string): Lesson | undefined {
   )?.lesson
 }
 
-/** The one saved lesson for all projects that is meant, if any. Throws if the words may mean a line of memory as well. */
-export function findLessonForAll(run: Run, words: string, inMemory: Match[]): Lesson | undefined {
-  const lessons = lessonsWith(run, words).filter((one) => isSaved(one) && one.file === everywhereFile())
+/** The one lesson in an instruction file of dream's or the person's choosing that is meant, if any. Throws if the words may mean a line of memory as well. */
+export function findPlacedLesson(run: Run, words: string, inMemory: Match[]): Lesson | undefined {
+  const named = lessonsWith(run, words).filter(isInOwnRuleFile)
+  // Words that are in a line of this project's memory do not mean another project's rule.
+  const here = projectOf(run, '.')
+  const isNear = (one: Place): boolean => one.project === here
+  const lessons = [...named, ...inMemory.map(({ store }) => store)].some(isNear)
+    ? named.filter((one) => isNear(one) || isForAll(one))
+    : named
   if (!lessons.length) return undefined
   const candidates: (Candidate & { lesson?: Lesson })[] = [
-    ...lessons.map((lesson) => ({ ...lesson, where: tilde(everywhereFile()), lesson })),
-    // These get no preference for being the current project's, as a lesson for all is this project's too.
+    ...lessons.map((lesson) => ({ ...lesson, project: null, where: lesson.id, lesson })),
+    // None gets a preference for being the current project's, as a lesson for all is this project's too.
     ...inMemory
+      .filter((match) => !lessons.some(isNear) || isNear(match.store))
       .filter((match) => !lessons.some((lesson) => saysSame(lesson, match)))
       .map((match) => ({ dir: match.store.dir, project: null, text: match.text, where: where(match) })),
   ]
@@ -125,7 +128,6 @@ type Candidate = Place & { text: string; where: string }
 
 /** Among several, that of the current folder's project is meant, and then one that says just these words. */
 function theOne<T extends Candidate>(run: Run, words: string, all: T[]): T | undefined {
-  const preferring = (some: T[], test: (one: T) => boolean): T[] => (some.some(test) ? some.filter(test) : some)
   const here = all.length > 1 ? projectOf(run, '.') : undefined
   const near = preferring(all, ({ project }) => project === here)
   const [one, ...more] = preferring(near, (one) => saysSame(one, { text: words }))

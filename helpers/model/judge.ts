@@ -22,10 +22,11 @@ import {
   sharesEvidence,
 } from '../lesson.ts'
 import { holdsMoreThan, spotsOf, stands, takenBy, wordsAt } from '../lessons/find-line.ts'
+import { isInOwnRuleFile } from '../lessons/place.ts'
 import { tilde } from '../locations.ts'
 import { dateOf, writtenOn } from '../memory/line-dates.ts'
 import { INDEX, textOf } from '../memory/store.ts'
-import { part, phrase } from '../phrases.ts'
+import { type Phrase, part, phrase } from '../phrases.ts'
 import { everywhereFile } from '../projects/destinations.ts'
 import { WEEK } from '../sources/sessions.ts'
 import { fold, gist } from '../text/compare.ts'
@@ -69,14 +70,14 @@ export function judge(claim: Claimed, checked: Checked, situation: Situation, ea
     return changedForAll(about, fresh, relation)
 
   if (relation === 'repeats' || relation === 'extends') {
-    const isLater = newest(fresh.evidence) >= newest(about.evidence)
+    const isLater = newest(fresh.evidence) >= lastWordOn(about)
     const isReworded = relation === 'extends' && isLater && !flips(about.text, fresh.text)
     if (isOpen(about)) return grown(about, fresh, checked.said, isReworded)
     return repeated(about, fresh, isReworded && dropsNothing(about, fresh), situation)
   }
 
   // What is left replaces, conflicts with or withdraws a lesson. Only later words can do that.
-  if (newest(about.evidence) >= newest(fresh.evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
+  if (lastWordOn(about) >= newest(fresh.evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
   if (isOpen(about)) return overtaken(about, { ...fresh, outdates: about.outdates }, relation)
   // A withdrawal that only restates the lesson has no words to put in its place.
   if (relation === 'withdraws' && saysSame(about, fresh)) return withdrawn(about, fresh)
@@ -84,6 +85,11 @@ export function judge(claim: Claimed, checked: Checked, situation: Situation, ea
   const outdated = [isCitedLine && citedRule ? undefined : about.text, citedRule, ...(about.outdates ?? [])]
   const outdates = [...new Set(outdated.filter((text) => text !== undefined))]
   return contradicted(about, { ...fresh, outdates }, claim, situation)
+}
+
+/** When the person last said a lesson, or gave it its words with `lessons edit`. */
+function lastWordOn({ evidence, isVerbatim, edited = '' }: Lesson): string {
+  return isVerbatim && edited > newest(evidence) ? edited : newest(evidence)
 }
 
 /** The claim as a new lesson. Its names, numbers and paths must come from the person's words, or from the `old` text that it changes. */
@@ -150,7 +156,7 @@ function turnedDown(about: Lesson, fresh: Lesson, relation: Relation): Ruling {
 /** A lesson that is not saved yet was said again. It gains the quotes, and with `isReworded` the new wording. */
 function grown(about: Lesson, fresh: Lesson, said: string, isReworded: boolean): Ruling {
   const evidence = joined(about.evidence, fresh.evidence)
-  const { text, until } = isReworded ? fresh : about
+  const { text, until } = isReworded && !about.isVerbatim ? fresh : about
   // New words may bear out a detail that was in doubt. They do not settle a conflict or a rejection.
   const keepsDoubt = about.op?.op === 'supersede' || about.op?.op === 'claude-md' || about.isContested
   const ownQuotes = evidence.filter(({ doubt }) => !doubt).map(({ quote }) => quote)
@@ -194,18 +200,28 @@ function repeated(about: Lesson, fresh: Lesson, isFuller: boolean, { lessons, st
   // They went back to it, so what they said against it in between is over.
   const isBetween = (one: Lesson): boolean => !one.extends && newest(one.evidence) < newest(fresh.evidence)
   const settled = [counted, ...replacing(lessons, about).filter(isBetween).map(end)]
-  if (!isFuller) return { note: 'Repeated', changed: settled }
+  // A lesson with two copies keeps its words, since no night writes the one in the repository.
+  if (!isFuller || about.alsoIn) return { note: 'Repeated', changed: settled }
+  if (isInOwnRuleFile(about) && about.file && !isForAll(about)) {
+    const op = { op: 'claude-md', file: about.file, old: about.text } as const
+    const doubt = phrase`for ${tilde(about.file)}, which still says "${clip(about.text, 80)}"`
+    return { note: 'Extended', changed: [{ ...fresh, explicit: true, op, doubt }, ...settled] }
+  }
   // A line that someone else wrote keeps its words, and the fuller wording is saved beside it.
   if (!about.run || !about.file || !store?.files.has(about.file))
     return { note: 'Extended', changed: [fresh, ...settled] }
   const olderDrafts = lessons.filter((one) => one.extends === about.id && isOpen(one))
   const op = { op: 'supersede', file: about.file, old: about.text } as const
-  const draft = { ...fresh, explicit: true, extends: about.id, op }
+  const draft = { ...fresh, explicit: true, extends: about.id, op, doubt: doubtOfRewording(about, fresh) }
   return { note: 'Extended', changed: [draft, ...settled, ...olderDrafts.map(end)] }
 }
 
+/** Words that the person gave a lesson themselves are changed only with their approval. */
+const doubtOfRewording = (about: Lesson, fresh: Lesson): Phrase | undefined =>
+  about.isVerbatim ? phrase`it rewords "${clip(about.text, 80)}", which you wrote` : fresh.doubt
+
 function isSureChange(about: Lesson, fresh: Lesson, relation: Relation): boolean {
-  if (newest(fresh.evidence) <= newest(about.evidence) || fresh.until) return false
+  if (newest(fresh.evidence) <= lastWordOn(about) || fresh.until) return false
   return (
     relation === 'replaces' || (relation === 'extends' && !flips(about.text, fresh.text) && dropsNothing(about, fresh))
   )
@@ -217,7 +233,14 @@ function changedForAll(about: Lesson, fresh: Lesson, relation: Relation): Ruling
   if (relation === 'replaces') return { note: 'Replaces', changed: [{ ...lesson, outdates: [about.text] }] }
   return {
     note: 'Extended',
-    changed: [{ ...lesson, explicit: true, evidence: joined(about.evidence, fresh.evidence) }],
+    changed: [
+      {
+        ...lesson,
+        explicit: true,
+        evidence: joined(about.evidence, fresh.evidence),
+        doubt: doubtOfRewording(about, fresh),
+      },
+    ],
   }
 }
 

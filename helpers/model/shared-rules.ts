@@ -20,9 +20,9 @@ import {
 } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
 import { isPrivate, isWithheld, ledger } from '../lessons/ledger.ts'
+import { has } from '../lessons/named.ts'
 import { tilde } from '../locations.ts'
 import { obstacle } from '../memory/rule-edits.ts'
-import { has } from '../memory/search.ts'
 import { many, part, phrase } from '../phrases.ts'
 import { everywhereFile } from '../projects/destinations.ts'
 import { firstCommit } from '../projects/identity.ts'
@@ -115,7 +115,7 @@ export function proposals(run: Run): Lesson[] {
   const all = ledger(run)
   const known = all.filter(isForAll)
   function mayMove(lesson: Lesson): boolean {
-    if (isForAll(lesson) || lesson.until || lesson.extends || hasYetToReplace(lesson)) return false
+    if (isForAll(lesson) || lesson.isPlaced || lesson.until || lesson.extends || hasYetToReplace(lesson)) return false
     return isPersonal(lesson) ? isLive(lesson) : isSaved(lesson) && isRule(lesson)
   }
   return [...groupBy(all.filter(mayMove), ({ text }) => gist(text)).values()].flatMap((same) => {

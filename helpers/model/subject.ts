@@ -11,7 +11,7 @@ import {
   saysSame,
   sharesEvidence,
 } from '../lesson.ts'
-import { findLine, keyOf, type Spot, spotsOf } from '../lessons/find-line.ts'
+import { findLine, keyOf, type Spot, spotsOf, stands } from '../lessons/find-line.ts'
 import { expand } from '../locations.ts'
 import { dateOf } from '../memory/line-dates.ts'
 import { INDEX, isArchive, notes, type Store, textOf, typeOf } from '../memory/store.ts'
@@ -26,6 +26,8 @@ import type { Checked } from './quotes.ts'
 
 // Fewer characters than this could be in any line.
 const MIN_CITED_CHARS = 4
+// These words come before the lesson in a message such as "/dream remember that we use pnpm".
+const REQUEST = /^(\/dream )?(please )?(remember( that)?[:,]? )?/i
 
 export type Subject = {
   /** Undefined if the claim is about nothing that is known. */
@@ -89,10 +91,24 @@ function twinOf(checked: Checked, situation: Situation): Lesson | undefined {
   const same = own.filter((one) => saysSame(one, checked) && one.status !== 'superseded')
   return (
     same.find(isSaved) ??
+    own.find((one) => isRequestFor(one, checked)) ??
     own.find((one) => isForGood(one) && sharesEvidence(one.evidence, checked.evidence)) ??
     same.at(-1) ??
     lineThatSays(situation, checked.text)
   )
+}
+
+/** Whether the claim comes from the message that led to `lessons add` or `lessons edit`, however the model words it. */
+function isRequestFor(lesson: Lesson, { evidence }: Checked): boolean {
+  if (!lesson.isVerbatim || !isSaved(lesson)) return false
+  const givenAt = lesson.edited ?? lesson.saved ?? ''
+  const wordings = [lesson.text, ...(lesson.formerly ?? [])]
+  return evidence.every(({ quote, time }) => {
+    if (time > givenAt) return false
+    const said = quote.replace(REQUEST, '')
+    // The quote is one sentence, and the lesson may have several.
+    return wordings.some((text) => stands(text, { text: said }))
+  })
 }
 
 /** The words that the model cited in this text, widened to whole clauses. Undefined unless they point at one place. */

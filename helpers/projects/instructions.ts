@@ -5,7 +5,7 @@ import path from 'node:path'
 import { realPath, walk } from '../disk.ts'
 import { claudePath, expand, tilde } from '../locations.ts'
 import { ancestors, within } from '../paths.js'
-import type { Run } from '../run.ts'
+import { type Run, unlessUnreadable } from '../run.ts'
 import { frontmatter, prose, withoutComments } from '../text/markdown.ts'
 import { anyOf } from '../text/text.ts'
 import { isExcluded } from './exclusions.ts'
@@ -33,6 +33,28 @@ const PATHS_ENTRY = /^["']?paths["']?\s*:.*(\r?\n(?!---)[\s\]#-].*)*/m
 const UNQUOTED_STAR_GLOB = /(?<=(?:paths:|^\s*-) +)\*[^\r\n]*/gm
 
 export const globalClaudeMd = (): string => claudePath('CLAUDE.md')
+
+/** The frontmatter of a rule file that dream made for one lesson. Claude is not shown it. */
+export const OWN_RULE_HEAD = '---\nsource: dream\n---\n'
+
+/** Whether Claude Code loads this instruction file in a project, or would once the file is made. */
+export function wouldLoad(run: Run, project: string, file: string): boolean {
+  if (switchedOffIn(project)(file) || isExcluded(run, file)) return false
+  if (path.basename(file) !== 'AGENTS.md' || projectFiles(project, [globalClaudeMd()]).includes(file)) return true
+  // A CLAUDE.md has switched it off, but may import it or be a link to it.
+  return [...instructionFiles(run, project).keys()].some((name) => realPath(expand(name)) === realPath(file))
+}
+
+/** The files that load at the start, and the lessons that someone shared for some paths only. None needs learning again. */
+export function knownRules(run: Run, project: string): Map<string, string> {
+  const texts = instructionFiles(run, project)
+  for (const file of rulesIn(path.join(project, '.claude/rules'))) {
+    if (texts.has(tilde(file)) || !wouldLoad(run, project, realPath(file))) continue
+    const { fields, body } = frontmatter(unlessUnreadable(run, file) ?? '')
+    if (fields.source === 'dream') texts.set(tilde(file), withoutComments(body))
+  }
+  return texts
+}
 
 /**
  * What Claude Code loads at the start of a session in a project, in its order: each file's name, and its text.
