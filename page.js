@@ -155,7 +155,7 @@ function moveCommand(row) {
   const place = one('#place').value
   const ownProject = row.closest('.group').dataset.project
   const project = ownProject ?? one('#project').value
-  const needsProject = place !== 'everywhere' && Boolean(project)
+  const needsProject = !one('#place .for-all:checked') && Boolean(project)
   one('#project').hidden = !needsProject || Boolean(ownProject)
   const command = `${one('#move').dataset.start} ${row.dataset.id} --to ${place}`
   return needsProject ? `${command} --project ${project}` : command

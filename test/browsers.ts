@@ -63,10 +63,17 @@ function engine(name: string, executablePath: string | undefined, launch: (commo
 export const CHROMIUM = engine('Chromium', onPath('chromium', 'chromium-browser', 'google-chrome'), (common) =>
   chromium.launch({ ...common, args: CHROMIUM_FLAGS }),
 )
-// This channel drives an ordinary Firefox, through WebDriver BiDi.
-export const FIREFOX = engine('Firefox', onPath('firefox-esr'), (common) =>
-  firefox.launch({ ...common, channel: 'moz-firefox', firefoxUserPrefs: FIREFOX_PREFERENCES }),
-)
+export const FIREFOX = engine('Firefox', onPath('firefox-esr'), launchFirefox)
+
+/** This channel drives an ordinary Firefox, through WebDriver BiDi. */
+async function launchFirefox(common: object): Promise<Browser> {
+  const browser = await firefox.launch({ ...common, channel: 'moz-firefox', firefoxUserPrefs: FIREFOX_PREFERENCES })
+  // Playwright sets the colour scheme of every page with a command that Firefox ESR lacks, and has no option to skip it.
+  const session = browser._connection.toImpl(browser)._browserSession
+  const send = session.send.bind(session)
+  session.send = async (method, params) => (method === 'emulation.setMediaFeaturesOverride' ? {} : send(method, params))
+  return browser
+}
 
 /** A home in a time zone where it is about noon, so that no test meets a change of day. */
 export function middayHome(settings = {}) {

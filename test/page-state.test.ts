@@ -2,7 +2,10 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
+import { reminderLine } from '../helpers/journal/learned.ts'
 import { newLesson } from '../helpers/lesson.ts'
+import { readGuards } from '../helpers/lessons/guards.ts'
+import { writeEntry } from '../helpers/review/diary-entries.ts'
 import { record } from '../helpers/review/queue.ts'
 import { newRun } from '../helpers/run.ts'
 import { inProcess } from './call.ts'
@@ -84,6 +87,41 @@ test('a repeated rule counts as failing only until something is done, and again 
 
   await night(home, 3, rule)
   assert.match(words(pageOf(home)), /1 failing.*CLAUDE.md · repeated 1 time since.*To do:/)
+})
+
+test('rewording or moving a repeated rule counts as a remedy, until that is undone', async () => {
+  const home = inProcess()
+  const rule = 'Always use tabs.'
+  await night(home, 0, rule)
+  await night(home, 1, rule)
+  await night(home, 2)
+  const remedies = {
+    'Reworded · not repeated since': ['edit', 'tabs', 'Indent with tabs.'],
+    'Put in ~/code/app/.claude/rules/': ['move', 'tabs', '--to', 'team', '--yes'],
+  }
+  for (const [shown, action] of Object.entries(remedies)) {
+    await home.must(['lessons', ...action])
+    assert.ok(sectionOf(home, 'failing').includes(shown), sectionOf(home, 'failing'))
+    assert.doesNotMatch(words(pageOf(home)), /1 failing/)
+    await home.must('undo')
+    assert.match(words(pageOf(home)), /1 failing/)
+  }
+})
+
+test('DREAMS.md strikes out a reminder that was removed and a lesson that was reworded, but not one that moved', async () => {
+  const home = inProcess()
+  await night(home, 0, 'Always use tabs.', 'Never use yarn.')
+  const { id } = await home.json('guard add --done --reason Build. --yes')
+  const run = newRun()
+  writeEntry(run, 'learned', [reminderLine(run, readGuards(run)[0])])
+  await home.must('lessons move yarn --to everywhere --yes')
+  await home.must(['lessons', 'edit', 'tabs', 'Indent with tabs.'])
+  await home.must(`guard remove ${id}`)
+  const struck = [...home.diary().matchAll(/^- ~~(.*?) \(.*\*\*(.*)\*\*$/gm)].map((found) => found.slice(1))
+  assert.deepEqual(struck, [
+    ['New reminder: Build.', 'Taken back'],
+    ['Always use tabs.', 'Reworded'],
+  ])
 })
 
 test("the release's bare index gets the look of the pages, and keeps its nights", async () => {

@@ -1,4 +1,5 @@
 // The review items that the person has decided, each with what happened to it and what holds now.
+import type { Op } from '../changes.ts'
 import { history } from '../journal/journal.ts'
 import { isSaved } from '../lesson.ts'
 import { ledger } from '../lessons/ledger.ts'
@@ -16,7 +17,8 @@ const OUTCOME_ORDER: Decision['how'][] = ['not applied', 'rejected', 'accepted']
 
 /** `holds` says that the item was applied, and is still in effect. */
 type Result = { outcome: Phrase; now: Phrase; holds: boolean }
-export type Decided = Decision & Result
+/** `op` is what an accepted item did, while the journal still has it. */
+export type Decided = Decision & Result & { op?: Op }
 
 /** What was decided on `day` or later. */
 export function decidedSince(run: Run, day: string, inScope: (place: Place) => boolean): Decided[] {
@@ -32,7 +34,8 @@ export function decidedSince(run: Run, day: string, inScope: (place: Place) => b
     const outcome = outcomeOf(id) ?? decision.how
     if (decision.how !== 'accepted') return { ...decision, outcome, now: phrase`Nothing was changed`, holds: false }
     const step = steps.find(({ ticked }) => ticked?.some((item) => item.id === id))
-    return { ...decision, ...resultOfAccepted(run, id, outcome, step) }
+    const op = step?.ticked?.find((item) => item.id === id)?.op
+    return { ...decision, ...resultOfAccepted(run, id, outcome, step), op }
   })
 }
 
@@ -50,7 +53,8 @@ function resultOfAccepted(run: Run, id: string, outcome: Phrase, step?: Step): R
   const standing = standingOf(run, lessonId, isItsText)
   const isLesson = Boolean(saved) || ledger(run).some((lesson) => lesson.id === id)
 
-  if (step?.undone && !(isLesson && standing?.current && !standing.change)) {
+  const isSavedAgain = isLesson && standing?.holds
+  if (step?.undone && !isSavedAgain) {
     const now = isLesson ? phrase`Claude does not have it` : phrase`The change was taken back`
     return { outcome: phrase`accepted, then ${part('undone')}`, now, holds: false }
   }

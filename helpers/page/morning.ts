@@ -133,7 +133,7 @@ export function pastMorning(run: Run, day: string, project?: string): Morning {
 function nightLessons(run: Run, dreams: JournalEntry[]): NightLesson[] {
   return learnedIn(run, dreams).map((lesson) => {
     const standing = standingOf(run, lesson.id, (text) => text === lesson.text)
-    return { ...lesson, ...(standing ?? { change: phrase`Taken back` }) }
+    return { ...lesson, ...(standing ?? { change: phrase`Taken back`, holds: false }) }
   })
 }
 

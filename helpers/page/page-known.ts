@@ -1,13 +1,15 @@
 // The section of the page that lists every current lesson and guard. page.js filters it.
 // All rows share one editor, which page.js moves into the open row, so that the page stays small with hundreds of lessons.
+import path from 'node:path'
 import type { Guard } from '../changes.ts'
 import { repeatsOf, saidSoOften } from '../lesson.ts'
 import { isReminder, targetOf } from '../lessons/guards.ts'
 import { keptSoOften } from '../lessons/kept.ts'
 import { whenItSpeaks } from '../lessons/targets.ts'
 import { tilde } from '../locations.ts'
+import { within } from '../paths.js'
 import { many, type Phrase, phrase } from '../phrases.ts'
-import { PLACES, type PlaceName } from '../projects/destinations.ts'
+import { destination, PLACES } from '../projects/destinations.ts'
 import type { Run } from '../run.ts'
 import { commandLine, quote } from '../shell.ts'
 import { clip } from '../text/text.ts'
@@ -18,19 +20,6 @@ import { copyButton, quoteView } from './page-parts.ts'
 // With more rows than this, each project starts folded.
 const MAX_UNFOLDED_ROWS = 20
 const MAX_QUOTE_CHARS = 160
-
-const PLACE_NAMES: Record<PlaceName, Phrase> = {
-  memory: phrase`memory`,
-  everywhere: phrase`everywhere`,
-  team: phrase`team`,
-  agents: phrase`agents`,
-}
-const PLACE_REACH: Record<PlaceName, Phrase> = {
-  memory: phrase`you, in this project`,
-  everywhere: phrase`you, in every project`,
-  team: phrase`everyone with the repository`,
-  agents: phrase`other coding agents`,
-}
 
 export function knownSection(run: Run, groups?: KnownGroup[]): Piece {
   if (!groups) return undefined
@@ -80,7 +69,7 @@ function lessonRow(run: Run, known: KnownLesson): Html {
   const { lesson, place, file, rate } = known
   const repeats = repeatsOf(lesson).length
   const caption = [
-    place && html`<i>${run.show(PLACE_NAMES[place])}</i>`,
+    place && html`<i>${run.show(place)}</i>`,
     lesson.evidence.length > 0 && ` · ${run.show(saidSoOften(lesson.evidence))}`,
     rate && rate.moments > 0 && ` · ${run.show(keptSoOften(rate))}`,
     repeats > 0 && html` · <b>${t`repeated ${many(repeats, 'time')}`}</b>`,
@@ -89,9 +78,11 @@ function lessonRow(run: Run, known: KnownLesson): Html {
   const lastQuote = lesson.evidence
     .slice(-1)
     .map((one) => quoteView({ ...one, quote: clip(one.quote, MAX_QUOTE_CHARS) }))
+  // The path of a memory folder is long, and the same for the whole project.
+  const fileName = file && (within(lesson.dir, file) && place === 'memory' ? path.basename(file) : tilde(file))
   const classes = wasRepeated(known) ? 'entry repeated' : 'entry'
   return html`<details class="${classes}" data-id="${quote(lesson.id)}" data-place="${place}">\
-<summary><span>${lesson.text}</span><small>${caption}</small></summary>${lastQuote}${quiet(file && tilde(file))}</details>\n`
+<summary><span>${lesson.text}</span><small>${caption}</small></summary>${lastQuote}${quiet(fileName)}</details>\n`
 }
 
 function guardRow(run: Run, { guard, timesStopped }: KnownGuard): Html {
@@ -134,7 +125,9 @@ function addingWords(guard: Guard): string[] {
 function editorView(run: Run, lessons: KnownLesson[]): Html {
   const { t } = run
   const places = PLACES.map((place) => {
-    return html`<option value="${place}">${run.show(PLACE_NAMES[place])}: ${run.show(PLACE_REACH[place])}</option>`
+    const { reaches, isForAll } = destination(place)
+    const forAll = isForAll && html` class="for-all"`
+    return html`<option value="${place}"${forAll}>${run.show(place)}: ${run.show(reaches)}</option>`
   })
   const projects = projectsOf(lessons).map((project) => html`<option value="${quote(project)}">${project}</option>`)
   const command = (id: string, ...words: string[]): Html =>

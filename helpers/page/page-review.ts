@@ -1,5 +1,6 @@
 // The parts of the morning page that are about review: what waits, its checkboxes, and what has been decided.
 
+import type { Op } from '../changes.ts'
 import { diffOf } from '../journal/diffs.ts'
 import { saidSoOften } from '../lesson.ts'
 import { isReminder } from '../lessons/guards.ts'
@@ -58,7 +59,7 @@ function itemCard(run: Run, item: Item, diff?: string): Html {
     scoreView(run, item),
   ]
   return html`<article class="item" tabindex="-1">
-<div><small>${itemCaption(run, item)}${targetView(run, item)}</small>
+<div><small>${itemCaption(run, item)}${targetView(run, item.op)}</small>
 <h3 id="t${id}">${text}</h3>${reason}</div>
 <div class="choice">${checkbox(id, 'accept', t`Accept`)}${checkbox(id, 'reject', t`Reject`)}</div>
 ${quotes}
@@ -76,7 +77,7 @@ function itemCaption(run: Run, item: Item): string {
 }
 
 /** Says where an item would be written, when that is not the project's memory. */
-function targetView({ t }: Run, { op }: Item): Piece {
+function targetView({ t }: Run, op: Op): Piece {
   let target = ''
   if (op.op === 'guard') target = isReminder(op.guard) ? t`reminder` : t`guard`
   if (op.op === 'claude-md' || op.op === 'amend') target = tilde(op.file)
@@ -105,8 +106,8 @@ function statusRow(run: Run, { words, state }: StatusLine): Html {
 }
 
 function decidedRow(run: Run, decided: Decided): Html {
-  const { text, outcome, now, holds } = decided
-  const caption = html`<b>${run.show(outcome)}</b> · ${run.show(now)} · ${nameOf(decided)}`
+  const { text, outcome, now, holds, op } = decided
+  const caption = html`<b>${run.show(outcome)}</b>${op && targetView(run, op)} · ${run.show(now)} · ${nameOf(decided)}`
   return html`<div class="row done ${holds ? 'holds' : 'void'}"><p>${text}</p><small>${caption}</small></div>`
 }
 

@@ -2,8 +2,7 @@
 import path from 'node:path'
 import type { Guard } from '../changes.ts'
 import { history } from '../journal/journal.ts'
-import { isDream } from '../journal/learned.ts'
-import { isSaved, type Lesson, type Transition } from '../lesson.ts'
+import { isSaved, type Lesson } from '../lesson.ts'
 import { stands } from '../lessons/find-line.ts'
 import { isReminder, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
@@ -19,7 +18,7 @@ type Done = { what: Phrase; time: string }
 export type Remedy = Done & { repeatsSince: number }
 /** A rule is open while there is something to do: nothing was done yet, or it was repeated after the last remedy. */
 export type Repeated = Failing & { remedies: Remedy[]; isOpen: boolean }
-type TimedStep = Step & { time: string; isByPerson: boolean }
+type TimedStep = Step & { time: string }
 
 /** The open rules come first. */
 export function repeatedRules(run: Run, project?: string): Repeated[] {
@@ -37,8 +36,7 @@ function stepsSince(run: Run, time: string): TimedStep[] {
   const entries = history(run, Infinity, addDays(dayOf(time), -1))
   return entries.flatMap((entry) => {
     const standing = entry.steps.filter(({ undone }) => !undone && !entry.undone)
-    const isByPerson = !isDream(entry) && entry.label !== 'undo'
-    return standing.map((step) => ({ ...step, time: entry.time, isByPerson }))
+    return standing.map((step) => ({ ...step, time: entry.time }))
   })
 }
 
@@ -63,11 +61,7 @@ function doneFor(run: Run, lesson: Lesson, steps: TimedStep[]): Done[] {
     if (file) done.push({ what: phrase`Put in ${tilde(file)}`, time: step.time })
   }
 
-  // A night that words a lesson more fully only records the repeat, so it is no remedy.
-  const rewords = ({ before, after }: Transition): boolean =>
-    after.id === lesson.id && before?.status === 'saved' && before.text !== after.text
-  const reworded = steps.find((step) => step.isByPerson && step.lessons?.some(rewords))?.time ?? lesson.edited
-  if (reworded) done.push({ what: phrase`Reworded`, time: reworded })
+  if (lesson.edited) done.push({ what: phrase`Reworded`, time: lesson.edited })
   return done
 }
 

@@ -91,7 +91,10 @@ export function withOutdatedStruck(run: Run, diary: string): string {
 function changeOf(run: Run, line: string): Phrase | undefined {
   const [, command, id] = line.match(TAKE_BACK_COMMAND) ?? []
   if (!id) return undefined
-  if (command === 'undo') return standingOf(run, id, (text) => line.startsWith(`${bullet(text)} (`))?.change
+  if (command === 'undo') {
+    const standing = standingOf(run, id, (text) => line.startsWith(`${bullet(text)} (`))
+    return standing?.holds ? undefined : standing?.change
+  }
   return readGuards(run).some((guard) => guard.id === id) ? undefined : phrase`Taken back`
 }
 

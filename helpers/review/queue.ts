@@ -9,6 +9,8 @@ import type { Run } from '../run.ts'
 import { byTime } from '../text/days.ts'
 import { redact } from '../text/redact.ts'
 import { hash } from '../text/text.ts'
+import { withOutdatedStruck } from './diary-entries.ts'
+import { readDiary, saveDiary } from './dreams-md.ts'
 import { refresh } from './refresh.ts'
 import { type Decision, type Item, readQueue, saveQueue, tagged } from './review-items.ts'
 import { mark, type ReviewLine, reviewLines } from './review-lines.ts'
@@ -47,9 +49,13 @@ export function enqueue(run: Run, { dir, project }: Place, changes: (Change & { 
   return added
 }
 
-/** Saves lessons in the ledger, and brings the review list up to date with them. */
+/** Saves lessons in the ledger, and brings DREAMS.md up to date with them. Every step of the journal ends here. */
 export function record(run: Run, lessons: Lesson[]): void {
-  if (!lessons.length) return
+  if (!lessons.length) {
+    // A step that changed no lesson may have removed a reminder that the diary lists.
+    saveDiary(run, withOutdatedStruck(run, readDiary(run)))
+    return
+  }
   const waited = allItems(run)
   saveLessons(run, lessons)
   refresh(run, waited)

@@ -4,18 +4,25 @@ import { ledger } from '../lessons/ledger.ts'
 import { type Phrase, phrase } from '../phrases.ts'
 import type { Run } from '../run.ts'
 
-/** `current` is the saved lesson that carries it on, if Claude still has it. `change` says what happened to it, if anything. */
-export type Standing = { current?: Lesson; change?: Phrase }
+export type Standing = {
+  /** The saved lesson that carries it on, if Claude still has it. */
+  current?: Lesson
+  /** What has happened to it, if anything. */
+  change?: Phrase
+  /** Claude still has the rule that was reported, though perhaps in another place. */
+  holds: boolean
+}
 
 /** `isSameText` tells whether a text is the one that was reported. A lesson that the ledger does not know has no standing. */
 export function standingOf(run: Run, id: string, isSameText: (text: string) => boolean): Standing | undefined {
   const lesson = byId(run, id)
   if (!lesson) return undefined
   const heir = heirOf(run, lesson)
-  if (heir.status === 'superseded') return { change: phrase`Replaced` }
-  if (!isSaved(heir)) return { change: phrase`Taken back` }
-  if (heir !== lesson) return { current: heir, change: phrase`Moved` }
-  return { current: heir, change: isSameText(heir.text) ? undefined : phrase`Reworded` }
+  if (heir.status === 'superseded') return { change: phrase`Replaced`, holds: false }
+  if (!isSaved(heir)) return { change: phrase`Taken back`, holds: false }
+  if (heir === lesson && !isSameText(heir.text)) return { current: heir, change: phrase`Reworded`, holds: false }
+  const hasMoved = heir !== lesson || heir.isPlaced
+  return { current: heir, change: hasMoved ? phrase`Moved` : undefined, holds: true }
 }
 
 const byId = (run: Run, id?: string): Lesson | undefined => ledger(run).find((lesson) => lesson.id === id)

@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { CHROMIUM, DESKTOP, FIREFOX, middayHome, PHONE, paste } from '../browsers.ts'
 import { waiting } from '../given.ts'
 
-const MAX_PAGE_BYTES = 250_000
+const MAX_CHARS_A_LESSON = 450
 const FINGER_PX = 44
 const ODD_WORDS = `-x it's "$(touch ran)" \`touch ran\` <b> \\n! ; &`
 
@@ -31,7 +31,8 @@ async function largeHome() {
   return home
 }
 
-const [small, large] = [await smallHome(), await largeHome()]
+const small = await smallHome()
+const large = await largeHome()
 
 const isWiderThanScreen = (page) =>
   page.evaluate(() => document.documentElement.scrollWidth > document.documentElement.clientWidth)
@@ -49,8 +50,9 @@ async function edit(page, words) {
   await page.locator('.entry', { hasText: words }).locator('#editor').waitFor()
 }
 
-test('the page of 300 lessons is small', () => {
-  assert.ok(fs.statSync(large.path('plan-viewer/dreams.html')).size < MAX_PAGE_BYTES)
+test('the list of 300 lessons is small', () => {
+  const [list] = large.read(large.path('plan-viewer/dreams.html')).match(/<section id="known">.*?<\/section>/s)
+  assert.ok(list.length < 300 * MAX_CHARS_A_LESSON, `${list.length} characters`)
 })
 
 for (const { name, options, visit } of [CHROMIUM, FIREFOX]) {
