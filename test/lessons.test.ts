@@ -49,6 +49,8 @@ test('a stated fact is loaded the next morning, whole and in any wording, for tw
     repeats: [],
     moments: null,
     kept: null,
+    place: 'memory',
+    file: `${home.memory()}/MEMORY.md`,
   })
   assert.equal(evidence[0].quote, "nope, containers aren't on this box")
 })

@@ -1,10 +1,11 @@
-// Random sequences of nights, hand edits, promotions, forgets and undos, over lessons whose texts contain one another.
+// Random sequences of nights, hand edits, additions, rewordings, moves, promotions, forgets and undos,
+// over lessons whose texts contain one another.
 // The checks read the files with their own simple rules, and share no code with the product's matching.
 import assert from 'node:assert/strict'
 import test from 'node:test'
 import fc from 'fast-check'
 import { inProcess } from './call.ts'
-import { ago, note, write } from './home.ts'
+import { ago, note, tree, write } from './home.ts'
 
 const TEXTS = [
   'Use npm.',
@@ -38,6 +39,8 @@ const DREAMS_OWN = [
   'undoRun',
   'undoLesson',
 ]
+const BY_HAND = ['add', 'add', 'reword', 'move', 'move', 'move']
+const PLACES = ['memory', 'everywhere', 'team', 'agents']
 const styles = fc.constantFrom('typed', 'topics')
 const SEEDED = { seed: Number(process.env.SEED ?? 18), numRuns: Number(process.env.RUNS ?? 12) }
 
@@ -53,11 +56,17 @@ const statementsOf = (text = '') =>
     .filter((line) => !line.startsWith('description'))
     .map(stated)
 
-function household(DREAM_MEMORY_STYLE) {
+/** An instruction file's name starts with a slash, which tells it from a note. */
+const named = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([name, text]) => [`${folder}/${name}`, text]))
+
+/** With a CLAUDE.md as `theirFile`, Claude does not load AGENTS.md. */
+function household(DREAM_MEMORY_STYLE, theirFile = 'CLAUDE.md') {
   const home = inProcess({ DREAM_MEMORY_STYLE })
-  const rulesFile = write(`${home.app}/CLAUDE.md`, `# Rules\n\n${THEIR_RULES.join('\n')}\n`)
+  write(`${home.app}/${theirFile}`, `# Rules\n\n${THEIR_RULES.join('\n')}\n`)
   home.remember(FILES)
-  const files = () => ({ ...home.notes(), 'CLAUDE.md': home.read(rulesFile) })
+  const ruleFiles = () => ({ ...named('/app', tree(home.app)), ...named('/rules', tree(`${home.claude}/rules`)) })
+  const files = () => ({ ...home.notes(), ...ruleFiles() })
   const saved = async () => (await home.json('lessons')).filter(({ status }) => status === 'saved')
   let minutes = 0
   async function night(text, claim) {
@@ -98,7 +107,10 @@ function household(DREAM_MEMORY_STYLE) {
     const unused = TEXTS.filter((text) => !known.includes(text))
     const text = kind === 'learn' ? TEXTS[b % TEXTS.length] : unused[b % unused.length]
     if (kind === 'learn') await night(text)
-    else if (kind === 'undoLast' || kind === 'undoRun') {
+    else if (kind === 'add') {
+      if (text) await home.must(['lessons', 'add', text, '--to', PLACES[a % PLACES.length]])
+      return [text]
+    } else if (kind === 'undoLast' || kind === 'undoRun') {
       const runs = await home.json('history')
       const id = kind === 'undoRun' && runs.length ? runs[a % runs.length].id : ''
       const { run } = await home.json(`undo ${id}`)
@@ -107,7 +119,11 @@ function household(DREAM_MEMORY_STYLE) {
     else if (kind === 'forget') await home.must(['forget', b % 2 ? lesson.id : lesson.text])
     else if (kind === 'promote') await home.call(['promote', '--to-claude-md', lesson.id, '--yes'])
     else if (kind === 'undoLesson') await home.must(['undo', lesson.id])
-    else if (!text) return []
+    else if (kind === 'move') {
+      await home.must(['lessons', 'move', lesson.id, '--to', PLACES[b % PLACES.length], '--yes'])
+      return [lesson.text]
+    } else if (!text) return []
+    else if (kind === 'reword') await home.must(['lessons', 'edit', lesson.id, text])
     else if (kind === 'replace') await night(text, { relation: 'replaces', lesson: lesson.id })
     else if (!noteOf(lesson) || !statementsOf(home.index()).includes(lesson.text)) return []
     // A bare line of a `topics` index is known only by its words, so there an edit must keep some.
@@ -134,17 +150,22 @@ function household(DREAM_MEMORY_STYLE) {
           .map((line) => `${name}: ${line}`),
       )
     assert.deepEqual(others(after).sort(), others(before).sort(), why)
-    // Each saved lesson is once in the index and once in a note, and no other lesson is in either.
+    // Each saved lesson is once in its place, which in memory means the index and a note. No other lesson is anywhere.
     const lessonsIn = (texts) =>
       texts
         .flatMap(statementsOf)
         .filter((one) => TEXTS.includes(one))
         .sort()
-    const inLedger = (await saved()).map(({ text }) => text).sort()
-    const { 'MEMORY.md': index, 'CLAUDE.md': _, ...notes } = after
-    assert.deepEqual(lessonsIn([index]), inLedger, `index, ${why}`)
-    assert.deepEqual(lessonsIn(Object.values(notes)), inLedger, `notes, ${why}`)
-    assert.equal(new Set(inLedger).size, inLedger.length, why)
+    const lessons = await saved()
+    const textsIn = (...places) => lessons.flatMap(({ place, text }) => (places.includes(place) ? text : [])).sort()
+    const filesOf = (pattern) => Object.keys(after).flatMap((name) => (pattern.test(name) ? after[name] : []))
+    const inMemory = theirFile === 'CLAUDE.md' ? textsIn('memory', 'agents') : textsIn('memory')
+    assert.deepEqual(lessonsIn(filesOf(/^MEMORY/)), inMemory, `index, ${why}`)
+    assert.deepEqual(lessonsIn(filesOf(/^(?!MEMORY|\/)/)), inMemory, `notes, ${why}`)
+    assert.deepEqual(lessonsIn(filesOf(/^\/rules/)), textsIn('everywhere'), `everywhere, ${why}`)
+    assert.deepEqual(lessonsIn(filesOf(/^\/app\/.claude/)), textsIn('team'), `team, ${why}`)
+    assert.deepEqual(lessonsIn(filesOf(/AGENTS/)), textsIn('agents'), `agents, ${why}`)
+    assert.equal(new Set(textsIn(...PLACES)).size, lessons.length, why)
   }
   return { home, files, takeAndCheck }
 }
@@ -171,5 +192,22 @@ test('undoing every run, newest first, restores the bytes', () =>
       for (const { id } of await home.json('history')) await home.must(`undo ${id}`)
       assert.deepEqual(files(), original)
     }),
+    { ...SEEDED, endOnFailure: true },
+  ))
+
+test('lessons that are added, reworded and moved stay once in their place, and undoing every run restores the bytes', () =>
+  fc.assert(
+    fc.asyncProperty(
+      styles,
+      fc.constantFrom('CLAUDE.md', 'AGENTS.md'),
+      steps(...BY_HAND, 'learn', 'forget', 'undoLast', 'undoRun', 'undoLesson'),
+      async (style, theirFile, all) => {
+        const { home, files, takeAndCheck } = household(style, theirFile)
+        const original = files()
+        for (const step of all) await takeAndCheck(step)
+        for (const { id } of await home.json('history')) await home.must(`undo ${id}`)
+        assert.deepEqual(files(), original)
+      },
+    ),
     { ...SEEDED, endOnFailure: true },
   ))

@@ -143,7 +143,9 @@ function outOfMemory(run: Run, lesson: Lesson): Step[] {
 }
 
 function storeStep(run: Run, { dir, project }: Place, change: Change): { step: Step; applied: Applied } {
-  const planned = plan(run, readStore(run, { dir, project }), [change])
+  const store = readStore(run, { dir, project })
+  // In the `topics` style, only a promoted lesson is sure of a line in the index.
+  const planned = plan(run, store, [change], store.style !== 'typed')
   const reason = planned.unfit.get(change)
   if (reason) throw refusal(inWords(reason))
   const [applied] = planned.applied

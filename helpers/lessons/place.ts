@@ -21,7 +21,9 @@ export function placeOf(run: Run, lesson: Lesson): Whereabouts {
   if (!isSaved(lesson)) return { place: null, file: null }
   const file = ruleFileOf(run, lesson)
   if (file) return { place: placeOfFile(file), file }
-  return { place: 'memory', file: path.join(lesson.dir, lesson.file ?? 'MEMORY.md') }
+  // Claude loads the index. A lesson that is not written out there is only in its note.
+  const index = path.join(lesson.dir, 'MEMORY.md')
+  return { place: 'memory', file: holds(run, index, lesson) ? index : path.resolve(lesson.dir, lesson.file ?? index) }
 }
 
 /** The instruction file that the ledger has for a lesson. Undefined for one that is only in memory. */
@@ -57,6 +59,8 @@ export function holds(run: Run, file: string, lesson: Lesson): boolean {
 
 /** Where a lesson stands in a text. A second copy, or another checkout's, may still have an earlier wording. */
 export function spotsOfLesson(run: Run, content: string, lesson: Lesson): Spot[] {
+  const whole = spotsOf(content, lesson).filter(({ isWhole }) => isWhole)
+  if (whole.length) return whole
   const taken = takenBy(lessonsIn(run, lesson.dir))
   const current = spotsOf(content, lesson, taken)
   if (current.length) return current
