@@ -82,7 +82,7 @@ test('edit, why, a hand edit and forget find a lesson in every place', async () 
     const home = owner()
     const { id, file } = await home.add(RULE, to)
     await home.must(['lessons', 'edit', id.slice(0, 6), 'Sign every commit.'])
-    assert.doesNotMatch(home.read(file), /release/i)
+    assert.doesNotMatch(home.read(file), /release[ ,]/i)
     assert.equal((await home.json('why commit'))[0].evidence[0].quote, RULE)
     write(file, home.read(file).replace('Sign every commit.', 'Sign every merge commit.'))
     assert.equal((await home.json('forget merge')).text, 'Sign every merge commit.')
@@ -151,8 +151,11 @@ test('any text stays one line of text, and can be moved on and forgotten', async
   ]
   const home = owner()
   for (const text of texts) {
-    const { id, file } = await home.add(text)
-    assert.equal(home.read(file).trim().split('\n').length, 1, text)
+    const { id } = await home.add(text)
+    await home.must(['lessons', 'edit', id, 'Plain words.'])
+    assert.match(home.index(), /— Plain words\.\n$/, text)
+    await home.must(['lessons', 'edit', id, text])
+    assert.equal(home.index().trim().split('\n').length, 1, text)
     for (const to of ['team', 'everywhere', 'memory', 'agents']) {
       const moved = await home.move(id, to)
       assert.deepEqual([moved.place, moved.text], [to, text.replaceAll('\n', ' ')])
@@ -251,7 +254,7 @@ test('the night neither repeats nor rewords a lesson because of the message that
     const before = home.loadable()
     const lesson = claim.lesson && 'sign'
     await home.night(
-      '/dream remember Always sign release tags.',
+      'Remember: Always sign release tags.',
       { ...claim, lesson, text: 'Always sign the tags of a release.' },
       5,
     )

@@ -26,8 +26,8 @@ import type { Checked } from './quotes.ts'
 
 // Fewer characters than this could be in any line.
 const MIN_CITED_CHARS = 4
-// These words come before the lesson in a message such as "/dream remember that we use pnpm".
-const REQUEST = /^(\/dream )?(please )?(remember( that)?[:,]? )?/i
+// These words come before the lesson in a message such as "Remember that we use pnpm".
+const REQUEST = /^(please )?(remember( that)?[:,]? )?/i
 
 export type Subject = {
   /** Undefined if the claim is about nothing that is known. */

@@ -46,7 +46,13 @@ export function addLesson(run: Run, given: string, to?: DestinationName, paths?:
       return { id: null, text, place: placeOfFile(copy), file: copy, written: false, run: null }
     }
     const isPlaced = to ? true : undefined
-    return carryOut(run, placing(run, { ...lesson, isPlaced }, target), 'Saved', target)
+    return carryOut(
+      run,
+      placing(run, { ...lesson, isPlaced }, target),
+      'Saved',
+      target,
+      Boolean(run.dry || target.file),
+    )
   })
 }
 
@@ -93,7 +99,7 @@ export async function moveLesson(run: Run, words: string, to: DestinationName, p
   const shown = moving(trial, lesson, to, paths)
   if (!shown.steps.length) return unchanged(run, lesson)
   const diff = diffOfSteps(shown.steps)
-  run.say(`${colored(diff)}\n\nThere it reaches ${destination(to).reaches}.`)
+  run.say(`${colored(diff)}\n\nIt would then reach ${destination(to).reaches}.`)
   if (!(await approves(run, 'Move it? [y/N] '))) return result(run, lesson, false)
   return locked(run, BY_HAND, () => {
     noticeHandEdits(run)
