@@ -31,6 +31,7 @@ import { nameOf, projectOf } from './helpers/projects/projects.ts'
 import { reopen } from './helpers/review/queue.ts'
 import { tagged } from './helpers/review/review-items.ts'
 import type { Run } from './helpers/run.ts'
+import { commandLine } from './helpers/shell.ts'
 import type { JournalEntry, Step } from './helpers/steps.ts'
 
 /** `run` is the run that was taken back, or for a lesson the run that did it. `collisions` are files to look over. */
@@ -45,7 +46,7 @@ function undo(run: Run, id?: string): Result {
   if (lesson) return isInOwnRuleFile(lesson) ? undoInRuleFile(run, lesson) : undoLesson(run, lesson)
   const isDreams = ({ label }: JournalEntry): boolean => label !== OTHERS && label !== 'undo'
   const entry = id ? findEntry(run, id) : history(run).find((one) => isDreams(one) && stepsToUndo(run, one).length)
-  if (entry && stepsToUndo(run, entry).length) return leftWhole(run, entry, !id) ?? undoRun(run, entry)
+  if (entry && stepsToUndo(run, entry).length) return leftWhole(run, entry) ?? undoRun(run, entry)
   run.say(entry?.undone ? `Run ${entry.id} is undone already, by run ${entry.undone}.` : 'There is nothing to undo.')
   return { run: null, collisions: [] }
 }
@@ -56,17 +57,14 @@ function stepsToUndo(run: Run, { steps }: JournalEntry): Step[] {
   return steps.filter((step) => !step.undone && (isOwn(step) || (hasOwnTied && step.isTied)))
 }
 
-/** Half of a move would leave two copies of a lesson, or none. With `isSkipped`, the next `undo` goes on to an earlier run. */
-function leftWhole(run: Run, entry: JournalEntry, isSkipped: boolean): Result | undefined {
+/** Half of a move would leave two copies of a lesson, or none. So such a run stays whole once its lesson has changed again. */
+function leftWhole(run: Run, entry: JournalEntry): Result | undefined {
   const tied = stepsToUndo(run, entry).filter(({ isTied }) => isTied)
   for (const step of tied) if (!step.outside) readNoticed(run, step)
   const [changed] = changedSinceSteps(run, tied)
   if (!changed) return undefined
   run.warn(`Run ${entry.id} was not undone, because this lesson was changed after it: ${changed.text}`)
-  if (isSkipped) {
-    const steps = entry.steps.map((step) => ({ ...step, undone: run.entry.id }))
-    saveEntry(run, { ...entry, steps, undone: run.entry.id })
-  }
+  run.warn(`Undo the later run first, or name an earlier one. \`${commandLine('history')}\` lists them.`)
   return { run: null, collisions: [] }
 }
 

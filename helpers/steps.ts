@@ -28,7 +28,7 @@ export type Step = Place & {
   ticked?: Offered[]
   /** The folder is not a memory store: it holds a CLAUDE.md, or the guards. */
   outside?: boolean
-  /** It is one of several steps that change one lesson, so `undo` takes back all of them or none. */
+  /** It is one of the steps that change a lesson as the person asked. `undo` takes back all of them or none. */
   isTied?: boolean
   done?: boolean
   /** The run that took this step back. */

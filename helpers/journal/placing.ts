@@ -55,7 +55,7 @@ export function commitTogether(run: Run, steps: Step[]): void {
   for (const step of steps) {
     if (!step.outside) backUp(run, readStore(run, step))
     // A step with no list of lessons would be read as one of format 1, which has all the lessons of its run.
-    commitUndoably(run, { ...step, lessons: step.lessons ?? [], isTied: steps.length > 1 || undefined })
+    commitUndoably(run, { ...step, lessons: step.lessons ?? [], isTied: true })
   }
 }
 

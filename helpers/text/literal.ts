@@ -11,9 +11,13 @@ const TAG_OR_LINK = /[<[\]]/
 const SPECIAL = anyOf([CODE_SPAN, STRAY_BACKTICK, BACKSLASH_BEFORE_PUNCTUATION, IMPORT_MARK, TAG_OR_LINK], 'gi')
 // A line that starts like this would be a heading, a quotation, a table row, a code block, a comment or a list item.
 const OPENS_MARKUP = /^(#|>|\||```|~~~|<!--|\d+\) )/
+// A line that starts with a link would be read as a pointer to a note.
+const OPENS_POINTER = /^((?:[-*+] |\d+\. )?[*_]*)\[(?=\[|[^\]]*\]\()/
 
 /** The words as they can start a line. */
-export const withPlainStart = (text: string): string => text.replace(OPENS_MARKUP, '\\$1')
+export function withPlainStart(text: string): string {
+  return text.replace(OPENS_MARKUP, '\\$1').replace(OPENS_POINTER, '$1\\[')
+}
 
 /** One line for an instruction file, with a backslash before each character that would be more than text. */
 export function literal(text: string): string {
