@@ -54,7 +54,8 @@ export type Placing = { lesson: Lesson; steps: Step[] }
 export function commitTogether(run: Run, steps: Step[]): void {
   for (const step of steps) {
     if (!step.outside) backUp(run, readStore(run, step))
-    commitUndoably(run, steps.length > 1 ? { ...step, isTied: true } : step)
+    // A step with no list of lessons would be read as one of format 1, which has all the lessons of its run.
+    commitUndoably(run, { ...step, lessons: step.lessons ?? [], isTied: true })
   }
 }
 
@@ -143,7 +144,9 @@ function outOfMemory(run: Run, lesson: Lesson): Step[] {
 }
 
 function storeStep(run: Run, { dir, project }: Place, change: Change): { step: Step; applied: Applied } {
-  const planned = plan(run, readStore(run, { dir, project }), [change])
+  const store = readStore(run, { dir, project })
+  // In the `topics` style, only a promoted lesson is sure of a line in the index.
+  const planned = plan(run, store, [change], store.style !== 'typed')
   const reason = planned.unfit.get(change)
   if (reason) throw refusal(inWords(reason))
   const [applied] = planned.applied
