@@ -104,7 +104,7 @@ test('rewording or moving a repeated rule counts as a remedy, until that is undo
     assert.ok(sectionOf(home, 'failing').includes(shown), sectionOf(home, 'failing'))
     assert.doesNotMatch(words(pageOf(home)), /1 failing/)
     await home.must('undo')
-    assert.match(words(pageOf(home)), /1 failing/)
+    assert.match(sectionOf(home, 'failing'), /To do:/)
   }
 })
 

@@ -49,10 +49,10 @@ export function enqueue(run: Run, { dir, project }: Place, changes: (Change & { 
   return added
 }
 
-/** Saves lessons in the ledger, and brings DREAMS.md up to date with them. Every step of the journal ends here. */
+/** Saves lessons in the ledger, and brings DREAMS.md up to date with them. */
 export function record(run: Run, lessons: Lesson[]): void {
   if (!lessons.length) {
-    // A step that changed no lesson may have removed a reminder that the diary lists.
+    // A run that changed no lesson may still have removed a reminder that the diary lists.
     saveDiary(run, withOutdatedStruck(run, readDiary(run)))
     return
   }
