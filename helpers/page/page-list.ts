@@ -31,7 +31,7 @@ export function styledList({ t, settings }: Run, list: string): string {
 <style>${trusted(readAsset('page.css'))}</style>
 <body class="nights">
 <header><h1>${t`All nights`}</h1>
-<nav><a href="dreams.html">${t`Today`}</a><a href="dreams.html#known">${t`What Claude knows`}</a></nav></header>
+<nav><a href="dreams.html">${t`Today`}</a><a href="dreams.html#known">${t`All lessons`}</a></nav></header>
 ${trusted(list.match(NIGHTS)?.[0] ?? '')}</body>
 </html>
 `

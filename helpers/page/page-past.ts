@@ -30,7 +30,7 @@ export function asPastPage({ t }: Run, page: string, previousDay?: string, nextD
   const links = [
     dayLink(previousDay, t`Previous`),
     dayLink(nextDay, t`Next`),
-    html`<a href="dreams.html#known">${t`What Claude knows now`}</a>`,
+    html`<a href="dreams.html#known">${t`Current lessons`}</a>`,
     html`<a href="dreams.html">${t`Today`}</a>`,
     html`<a href="index.html">${t`All nights`}</a>`,
   ]

@@ -84,7 +84,7 @@ function header(run: Run, { day, only, repeated }: Morning, previousDay?: string
   const date = dayjs(day).toDate().toLocaleDateString(locale, { dateStyle: 'full' })
   const failing = repeated.filter(({ isOpen }) => isOpen).length
   const links = [
-    html`<a href="#known">${t`What Claude knows`}</a>`,
+    html`<a href="#known">${t`All lessons`}</a>`,
     failing > 0 && html`<a href="#failing">${t`${failing} failing`}</a>`,
     dayLink(previousDay, t`Previous`),
     html`<a href="index.html">${t`All nights`}</a>`,

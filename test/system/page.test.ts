@@ -147,7 +147,7 @@ test('an earlier night is marked as past, has no live controls, and leads to the
   const { page, text } = await visit(home, PHONE, `dreams-${day(2)}.html`)
   assert.deepEqual(
     [await text('nav > a'), await text('.lesson h3')],
-    [['Previous', 'Next', 'What Claude knows now', 'Today', 'All nights'], ['Always do thing 2.']],
+    [['Previous', 'Next', 'Current lessons', 'Today', 'All nights'], ['Always do thing 2.']],
   )
   assert.equal(await page.locator('input, button, script, .run, .corner, #known').count(), 0)
   assert.match(await page.innerText('nav'), /A past night · This is a record/)
