@@ -6,7 +6,7 @@ import { script, usageError } from './helpers/command.ts'
 import { savedIn } from './helpers/journal/accept.ts'
 import { commit } from './helpers/journal/commit.ts'
 import { colored, patch } from './helpers/journal/diffs.ts'
-import { commitTogether, diffOfSteps, placing } from './helpers/journal/placing.ts'
+import { commitTogether, diffOfSteps } from './helpers/journal/placing.ts'
 import { isLive, isOpen, isSaved, type Lesson, newLesson, saysSame } from './helpers/lesson.ts'
 import { ledger } from './helpers/lessons/ledger.ts'
 import { lessonById, lessonNamed } from './helpers/lessons/named.ts'
@@ -16,7 +16,7 @@ import { obstacle, ruleStep } from './helpers/memory/rule-edits.ts'
 import { findMemories, findOne, withWholeId } from './helpers/memory/search.ts'
 import { targetFor } from './helpers/memory/target.ts'
 import { locked } from './helpers/night/frame.ts'
-import { noticeHandEdits, rehearsal } from './helpers/night/own-lessons.ts'
+import { asOnlyCopy, noticeHandEdits, rehearsal } from './helpers/night/own-lessons.ts'
 import { applyTicks, conclusion, noOutcome, type Outcome, tick, warnOfMarks } from './helpers/night/ticks.ts'
 import { inWords } from './helpers/phrases.ts'
 import { checklistFor } from './helpers/projects/claude-md.ts'
@@ -78,7 +78,7 @@ async function moveToGlobal(run: Run, words: string): Promise<object> {
     const lesson = lessonById(within, open ?? '') ?? savedLessonOf(within, text, project)
     const problem = obstacle(within, file, text)
     if (problem) throw new Error(inWords(problem))
-    return placing(within, { ...lesson, text, isPlaced: true }, targetFor(within, lesson, 'global')).steps
+    return asOnlyCopy(within, { ...lesson, text }, targetFor(within, lesson, 'global')).steps
   }
   const file = globalClaudeMd()
   const written = await approvesDiff(run, diffOfSteps(planned(rehearsal(run))), file, false)

@@ -41,9 +41,7 @@ type Result = { run: string | null; collisions: string[] }
 const RUN_ID = /^\d{8}-\d*$/
 
 function undo(run: Run, id?: string): Result {
-  if (id && !RUN_ID.test(id)) noticeHandEdits(run)
-  const lesson = id && !RUN_ID.test(id) && lessonNamed(run, id)
-  if (lesson) return isInOwnRuleFile(lesson) ? undoInRuleFile(run, lesson) : undoLesson(run, lesson)
+  if (id && !RUN_ID.test(id)) return undoNamed(run, id)
   const isDreams = ({ label }: JournalEntry): boolean => label !== OTHERS && label !== 'undo'
   const entry = id ? findEntry(run, id) : history(run).find((one) => isDreams(one) && stepsToUndo(run, one).length)
   if (entry && stepsToUndo(run, entry).length) return leftWhole(run, entry) ?? undoRun(run, entry)
@@ -120,6 +118,16 @@ function standsAgain(run: Run, undoing: JournalEntry, steps: Step[]): void {
     const again = entry.steps.map((step) => (isBack(step) ? { ...step, undone: undefined } : step))
     saveEntry(run, { ...entry, undone: undefined, steps: again })
   }
+}
+
+function undoNamed(run: Run, words: string): Result {
+  noticeHandEdits(run)
+  const lesson = lessonNamed(run, words)
+  if (!lesson)
+    throw new Error(
+      `There is no run "${words}", and no lesson matches it. \`${commandLine('history')}\` lists the runs.`,
+    )
+  return isInOwnRuleFile(lesson) ? undoInRuleFile(run, lesson) : undoLesson(run, lesson)
 }
 
 function undoInRuleFile(run: Run, lesson: Lesson): Result {

@@ -128,7 +128,12 @@ test('a secret, an empty text and an over-long one are refused with the reason',
   const home = owner()
   await home.add()
   const before = home.loadable()
-  const texts = { secret: `Use ghp_${'a1B2'.repeat(9)} to push.`, empty: ' \n', 'too long': 'word '.repeat(200) }
+  const texts = {
+    secret: `Use ghp_${'a1B2'.repeat(9)} to push.`,
+    empty: ' \n',
+    bracket: 'Use tabs (source: me) here',
+    'too long': 'word '.repeat(200),
+  }
   for (const [reason, text] of Object.entries(texts))
     for (const start of [['add'], ['edit', 'sign']]) {
       const { code, all } = await home.call(['lessons', ...start, text])
@@ -145,7 +150,7 @@ test('any text stays one line of text, and can be moved on and forgotten', async
     '<!-- open comment',
     '# 1 rule: a ` tick, $(date) and $& | more',
     '- [a](b.md) — looks like a pointer',
-    '> 1) quoted (source: me) twice',
+    '> 1) quoted',
     'help',
     'コミットは日本語で書く。',
   ]
@@ -202,6 +207,7 @@ test('a move takes out the copy that promote made, and promote --global leaves n
   assert.equal(home.holders().length, 2)
   await home.move('sign', 'memory')
   assert.equal(home.holders().length, 1)
+  await home.must('promote --to-claude-md sign --yes')
   home.remember({ 'MEMORY.md': `${home.index()}- Water the giraffe.\n` })
   for (const words of ['sign', 'giraffe']) await home.must(`promote --to-claude-md ${words} --global --yes`)
   assert.deepEqual([...home.holders(), ...home.holders('giraffe')], ['.claude/CLAUDE.md', '.claude/CLAUDE.md'])
@@ -324,4 +330,35 @@ test('the list is grouped by project and status, and can be narrowed', async () 
   const texts = async (flags) => (await home.json(`lessons ${flags}`)).map(({ text }) => text)
   assert.deepEqual([await texts('--find TAG'), await texts('--status waiting')], [[RULE], ['Squash merges.']])
   for (const action of ['', 'add', 'edit', 'move']) assert.equal((await home.call(`lessons ${action} --frob`)).code, 2)
+})
+
+test('beside a CLAUDE.md, a replaced lesson for agents is replaced in AGENTS.md once the person accepts that', async () => {
+  const home = owner()
+  write(`${home.app}/CLAUDE.md`, '# Shop\n')
+  await home.add(RULE, 'agents')
+  const text = 'Never sign tags.'
+  await home.night(text, { relation: 'replaces', lesson: 'Sign', text })
+  const [offer] = await home.json('review')
+  await home.must(['promote', '--accept', offer.id])
+  assert.deepEqual([home.holders(), home.holders(text).length, await home.states()], [[], 2, ['agents', 'superseded']])
+})
+
+test('a lesson that the person placed is not moved to all projects by a night', async () => {
+  const home = owner({ DREAM_REMIND: 'auto' })
+  const text = 'Always answer briefly.'
+  await home.night(text, { text, scope: 'everywhere' }, 5)
+  assert.deepEqual(home.holders(text), ['.claude/rules/dream.md'])
+  await home.move('briefly', 'memory')
+  await home.must('--yes')
+  assert.match(home.holders(text).join(), /^[^,]*MEMORY.md$/)
+})
+
+test('a move stays whole if its lesson was reworded since', async () => {
+  const home = owner()
+  await home.add()
+  const { run } = await home.move('sign', 'team')
+  await home.must(['lessons', 'edit', 'sign', 'Sign all.'])
+  const before = home.loadable()
+  assert.match((await home.must(['undo', run])).all, /was not undone/)
+  assert.deepEqual(home.loadable(), before)
 })

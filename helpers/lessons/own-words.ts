@@ -7,6 +7,7 @@ import type { Quote } from '../changes.ts'
 import { MAX_TEXT_CHARS } from '../lesson.ts'
 import { bare } from '../text/compare.ts'
 import { holdsSecret } from '../text/redact.ts'
+import { current } from '../text/statements.ts'
 import { hash, oneLine } from '../text/text.ts'
 
 /** The `session` of a quote that was given to `lessons add`, and not typed to Claude. */
@@ -20,6 +21,10 @@ export function checkedText(given: string): string {
     throw refusal(`the text is too long: it has ${text.length} characters, and a lesson has at most ${MAX_TEXT_CHARS}`)
   if (holdsSecret(given) || holdsSecret(text))
     throw refusal('the text holds a secret. Say where the secret is kept, and leave out its value')
+  // dream would take the rest of such a line for its own annotation, and could not find the lesson again.
+  const annotation = text.slice(current(text).length).trim()
+  if (annotation)
+    throw refusal(`dream marks its own notes with "${annotation.split(' ')[0]} …". Leave out that bracket`)
   return text
 }
 

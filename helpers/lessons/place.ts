@@ -44,8 +44,8 @@ export function checkoutHere(run: Run, project: string): string {
 export function ruleFileOf(run: Run, lesson: Lesson): string | undefined {
   const recorded = recordedRuleFile(lesson)
   const relative = recorded && pathInCheckout(recorded)
-  const { project, isPlaced } = lesson
-  if (!recorded || !relative || !project || !isPlaced) return recorded
+  const { project } = lesson
+  if (!recorded || !relative || !project) return recorded
   const here = path.join(checkoutHere(run, project), relative)
   const others = [project, ...worktreesOf(project)].map((top) => path.join(top, relative))
   return [here, recorded, ...others].find((file) => holds(run, file, lesson)) ?? recorded

@@ -9,7 +9,7 @@ import { frontmatter } from '../text/markdown.ts'
 import { clip, inline } from '../text/text.ts'
 import { DESCRIPTION_CHARS, described, put } from './notes.ts'
 import { lessonLine } from './pointers.ts'
-import { INDEX, indexLines, type Store, TOPICS, textOf } from './store.ts'
+import { INDEX, type Store, TOPICS, textOf } from './store.ts'
 import { pointsAt } from './store-links.ts'
 
 /** `file` is the note that has the lesson now. Its reasons, and its position in the index, stay. */
@@ -25,19 +25,12 @@ export function rewordLesson(store: Store, lesson: Lesson, file: string, text: s
     store.pinned.add(line)
   }
   if (file === INDEX) return
-  if (!inIndex.length) rewordPointer(store, file, inline(lesson.text), inline(text))
 
   const note = textOf(store, file)
   const { description = '' } = frontmatter(note).fields
   const isDescribed = gist(description) === gist(clip(lesson.text, DESCRIPTION_CHARS))
   const updated = rewrite(note, spotsOf(note, lesson, taken), withPlainStart(text))
   put(store, file, isDescribed ? described(updated, text) : updated)
-}
-
-/** Words such as "(source: the wiki)" look like dream's own annotation, and hide from find-line.ts where a summary ends. */
-function rewordPointer(store: Store, file: string, old: string, words: string): void {
-  const line = indexLines(store).find(({ raw }) => raw.endsWith(` — ${old}`) && pointsAt(store, raw).includes(file))
-  if (line) put(store, INDEX, splice(textOf(store, INDEX), line.n, 1, line.raw.slice(0, -old.length) + words))
 }
 
 /** Claude loads a pointer's title too, so the title must not keep a word that the lesson has dropped. */

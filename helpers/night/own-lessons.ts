@@ -30,29 +30,30 @@ import { locked } from './frame.ts'
 /** `run` is what `undo` takes. It is null, and `written` false, if nothing was changed. */
 export type Done = { id: string | null; text: string; written: boolean; run: string | null } & Whereabouts
 
-/** Without `to`, a lesson that is saved already stays where it is. */
+/** A lesson that is saved already stays where it is, or with `to` is moved. */
 export function addLesson(run: Run, given: string, to?: DestinationName, paths?: string): Promise<Done> | Done {
   const text = checkedText(given)
+  const project = projectHere(run)
+  const trial = rehearsal(run)
+  const saved = knownLesson(trial, text, project)
+  const file = saved && placeOf(trial, saved).file
+  if (saved && file && to) return moveLesson(run, saved.id, to, paths)
+  if (saved && file && holds(trial, file, saved)) return unchanged(run, saved)
+
   return locked(run, BY_HAND, () => {
     noticeHandEdits(run)
-    const project = projectHere(run)
     const known = knownLesson(run, text, project)
-    if (known && isSaved(known) && !to) return unchanged(run, known)
     const lesson = known && isSaved(known) ? known : addedLesson(run, text, project, known)
     const target = targetFor(run, lesson, to ?? 'memory', paths)
-    const [copy] = isSaved(lesson) || target.row.isForAll ? [] : copiesLoaded(run, lesson, target)
-    if (copy && !target.row.mayNotLoad) {
+    // Claude may have it from someone else's line, which other projects and other agents do not read.
+    const reachesMore = target.row.isForAll || target.row.mayNotLoad
+    const [copy] = reachesMore ? [] : copiesLoaded(run, lesson, target)
+    if (copy) {
       run.say(`${tilde(copy)} says that already, so nothing was added.`)
       return { id: null, text, place: placeOfFile(copy), file: copy, written: false, run: null }
     }
-    const isPlaced = to ? true : undefined
-    return carryOut(
-      run,
-      placing(run, { ...lesson, isPlaced }, target),
-      'Saved',
-      target,
-      Boolean(run.dry || target.file),
-    )
+    const planned = placing(run, { ...lesson, isPlaced: to ? true : undefined }, target)
+    return carryOut(run, planned, 'Saved', target, Boolean(run.dry || target.file))
   })
 }
 
@@ -114,13 +115,18 @@ function moving(run: Run, lesson: Lesson, to: DestinationName, paths?: string): 
   const target = targetFor(run, lesson, to, paths)
   if (lesson.until && target.file)
     throw refusal(`it holds until ${lesson.until}, and only memory drops a lesson on its day`)
+  return { ...asOnlyCopy(run, lesson, target), target }
+}
+
+/** Plans a move that also takes out the copies which Claude loads from other instruction files. */
+export function asOnlyCopy(run: Run, lesson: Lesson, target: Target): Placing {
   // A file outside the checkout is also loaded in other projects, which would lose the rule.
   const isReplaced = (file: string): boolean =>
     placeOfFile(file) === 'everywhere' ? Boolean(target.row.isForAll) : within(target.top ?? claudePath(), file)
   const copies = copiesLoaded(run, lesson, target).filter(
     (file) => isReplaced(file) && !isGenerated(run.read(file) ?? ''),
   )
-  return { ...placing(run, { ...lesson, isPlaced: true }, target, copies), target }
+  return placing(run, { ...lesson, isPlaced: true }, target, copies)
 }
 
 /** The instruction files, other than the target's, that load in its checkout and have the lesson as a line of its own. */
