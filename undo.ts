@@ -89,8 +89,8 @@ function undoStep(run: Run, entry: JournalEntry, step: Step): string[] {
   const { edits, lessons, collisions, left } = reversal(run, entry, step)
   const carried = step.carried?.map(carriedBack)
   const back = { dir, project, outside, isTied, notes: [phrase`Took back run ${entry.id}`], edits, carried, lessons }
-  if (step.edits.length) commit(run, back)
-  else commitUndoably(run, back)
+  // A step is journalled even if nothing is left to take back, so that undoing this undo lets the run stand again.
+  commitUndoably(run, back)
   run.say(`${nameOf(step)}\n${colored(patch(edits))}`)
   for (const { text } of left) run.warn(`This lesson was changed after that run, so it stays: ${text}`)
   if (!outside) removeLeftovers(run, step, lessons)
