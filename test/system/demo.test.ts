@@ -34,11 +34,7 @@ test('the demo shows a week and every morning command, and leaves only its page 
   assert.deepEqual(left, [path.relative(home.dir, file)])
   const page = fs.readFileSync(file, 'utf8')
   assert.equal(page.match(/<article/g).length, 3)
-  assert.deepEqual(page.match(/(?<=<em>)[^<]+/g), [
-    'Put it in CLAUDE.md',
-    'A guard stops it now',
-    'Nothing to do: it loads now',
-  ])
+  assert.match(page, /1 failing.*Put it in CLAUDE.md.*A guard was added · <em>not repeated since.*it loads now/s)
   assert.match(page, /Run the linter before every commit.*\n.*kept 1 of 4 \(25%\).*kept 2 of 2 \(100%\)/)
   assert.ok(!page.includes(home.dir) && !page.includes(ROOT))
 })
