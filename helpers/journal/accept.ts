@@ -126,6 +126,7 @@ function takeOverPlace(run: Run, item: Item, old: Lesson, file: string): void {
   const row = { ...destination(placeOfFile(file)), hasOwnFile: false }
   const target = { row, owner, top: old.project, file, isInMemory: Boolean(old.alsoIn) }
   const { lesson: after, steps } = placing(run, { ...lesson, isPlaced: true }, target)
+  // The steps hold this same record. With the old words in it, `undo LESSON` puts them back in the file.
   after.replaced = old.text
   commitTogether(run, steps)
 }

@@ -39,8 +39,7 @@ export function findMemories(run: Run, words: string): Match[] {
   const all = allStores(run).flatMap((store) => matchesIn(run, store, words))
   const inOrder = all.filter(({ text }) => has(text, words))
   if (all.length) return inOrder.length ? inOrder : all
-  // The person may have reworded a lesson in the index, and its note has yet to follow.
-  // Or the words are the start of an id.
+  // The words may be the start of an id, or a new wording in the index which the note has yet to follow.
   return lessonsWith(run, words).flatMap((one) => lineOfLesson(run, one))
 }
 
