@@ -25,8 +25,6 @@ import { allStores, storeIfReadable } from './read-store.ts'
 import { INDEX, notes, type Store, textOf } from './store.ts'
 import { statements } from './store-facts.ts'
 
-export { has, lessonById }
-
 /** A line of memory. `text` is what it states: all of it, or the lesson that was asked for, if that is a part of it. */
 export type Match = { store: Store; file: string; line: string; text: string }
 
@@ -39,8 +37,7 @@ export function findMemories(run: Run, words: string): Match[] {
   const all = allStores(run).flatMap((store) => matchesIn(run, store, words))
   const inOrder = all.filter(({ text }) => has(text, words))
   if (all.length) return inOrder.length ? inOrder : all
-  // The person may have reworded a lesson in the index, and its note has yet to follow.
-  // Or the words are the start of an id.
+  // The words may be the start of an id, or a new wording in the index which the note has yet to follow.
   return lessonsWith(run, words).flatMap((one) => lineOfLesson(run, one))
 }
 
