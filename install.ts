@@ -1,5 +1,5 @@
 // Sets dream up to run by itself: settings, hooks, /dream and the nightly jobs. Shows what it will change, and asks.
-// Run: tsx install.ts [--yes] [--remind] [--dry-run] [--no-schedule] [--uninstall]
+// Run: tsx install.ts [--yes] [--remind] [--link] [--dry-run] [--no-schedule] [--uninstall]
 import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
@@ -9,6 +9,7 @@ import { agreeCommand, markOffered, needsOffer } from './helpers/install/agreeme
 import { configText, isChosen } from './helpers/install/config-file.ts'
 import { hookGuards, withGuards } from './helpers/install/guard-hooks.ts'
 import { updateNotice } from './helpers/install/notice.ts'
+import { linkTarget, ownLink, pathAdvice, planLink } from './helpers/install/path-link.ts'
 import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/install/schedule.ts'
 import { addHooks, backupPath, hookPath, hookScript, removeHooks } from './helpers/install/session-hooks.ts'
 import { currentSetup, readSetup, type Scheduler, type Setup, saveSetup } from './helpers/install/setup.ts'
@@ -23,7 +24,7 @@ import { projectOf, rememberProjects } from './helpers/projects/projects.ts'
 import { readClaudeSettings, settingsPath } from './helpers/projects/settings-json.ts'
 import type { Run } from './helpers/run.ts'
 import { readSettings } from './helpers/settings.ts'
-import { commandLine, isYes, typedAnswer } from './helpers/shell.ts'
+import { commandLine, isYes, LAUNCHER, typedAnswer } from './helpers/shell.ts'
 import { redact } from './helpers/text/redact.ts'
 import { color } from './helpers/text/text.ts'
 
@@ -36,11 +37,15 @@ const OPENCLAW_FILE = /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/
 /** `from` and `to` are a file's text, or a link's target. Null means that there is no such file or link. */
 type FileChange = { file: string; from: string | null; to: string | null; link?: boolean }
 type Layout = 'native' | 'openclaw' | 'project-root'
+/** What flags have answered, in place of the questions about the agreement and about the link on the PATH. */
+type Answers = { remind?: boolean; link?: boolean }
 
-/** `remind` is the answer that a flag gave to the agreement. */
-async function install(run: Run, scheduler: Scheduler, remind?: boolean): Promise<FileChange[]> {
+async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers): Promise<FileChange[]> {
   const oldSetup = readSetup(run)
   const setup = currentSetup(scheduler)
+  const oldLink = ownLink(oldSetup)
+  if (link !== false) setup.link = oldLink
+  if (link) setup.link ??= placeForLink(run)
   const oldSettings = readClaudeSettings()
   const project = projectOf(run, run.project ?? process.cwd())
   const layout = detectLayout(project, Boolean(run.project))
@@ -50,6 +55,7 @@ async function install(run: Run, scheduler: Scheduler, remind?: boolean): Promis
     fileChange(hookPath(), hookScript(setup)),
     fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
     ...skillLinks(),
+    ...pathLinks(oldLink, setup.link),
     ...jobs,
   ].filter(isRealChange)
   const hasHomeMoved = oldSetup !== undefined && oldSetup.env.HOME !== setup.env.HOME
@@ -58,8 +64,13 @@ async function install(run: Run, scheduler: Scheduler, remind?: boolean): Promis
     run.say(`${color.bold('Move')} the memory and lessons of ${from.project} to ${tilde(to.project)}`)
   if (!(await showAndAsk(run, changes))) return changes
   const isUndecided = remind === undefined && !isChosen('DREAM_REMIND')
-  const asks = isUndecided && !run.yes && Boolean(process.stdin.isTTY)
+  const canAsk = !run.yes && Boolean(process.stdin.isTTY)
+  const asks = isUndecided && canAsk
   if (asks && (await askToRemind(run, changes))) agreeInConfig(run, changes, layout)
+  if (canAsk && link === undefined && !setup.link) {
+    setup.link = await askToLink(run, changes)
+    changes.push(...pathLinks(undefined, setup.link))
+  }
 
   // The moves come first, because saveSetup replaces the only record of the old home.
   if (hasHomeMoved) {
@@ -90,10 +101,11 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   const setup = readSetup(run) ?? currentSetup(detectScheduler())
   const oldSettings = readClaudeSettings()
   const jobs = Object.keys(scheduleFiles(setup)).map((file) => fileChange(file, null))
-  const links = isInSkillsFolder() ? [] : SKILL_FILES.map((name) => linkChange(name, null))
+  const links = isInSkillsFolder() ? [] : SKILL_FILES.map((name) => linkChange(skillFile(name), null))
   const changes = [
     { file: settingsPath(), from: oldSettings, to: removeHooks(oldSettings, readText(backupPath())) },
     ...links,
+    ...pathLinks(ownLink(setup), undefined),
     ...jobs,
   ].filter(isRealChange)
   if (!(await showAndAsk(run, changes))) return changes
@@ -134,7 +146,7 @@ function jobChanges(oldSetup: Setup | undefined, setup: Setup): FileChange[] {
 
 function skillLinks(): FileChange[] {
   if (isInSkillsFolder()) return []
-  const links = SKILL_FILES.map((name) => linkChange(name, path.join(SKILL_DIR, name)))
+  const links = SKILL_FILES.map((name) => linkChange(skillFile(name), path.join(SKILL_DIR, name)))
   const realFile = links.find(({ file, from }) => from === null && fs.existsSync(file))
   if (realFile)
     throw new Error(`${realFile.file} belongs to another copy of /dream. Move it away, or run that copy's installer.`)
@@ -143,10 +155,35 @@ function skillLinks(): FileChange[] {
 
 const isInSkillsFolder = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
 
-function linkChange(name: string, target: string | null): FileChange {
-  const file = claudePath('skills/dream', name)
-  const isLink = fs.lstatSync(file, { throwIfNoEntry: false })?.isSymbolicLink()
-  return { file, from: isLink ? fs.readlinkSync(file) : null, to: target, link: true }
+const skillFile = (name: string): string => claudePath('skills/dream', name)
+
+function linkChange(file: string, target: string | null): FileChange {
+  return { file, from: linkTarget(file), to: target, link: true }
+}
+
+/** Points the link on the PATH at this copy of dream, or removes the old one if there is to be none. */
+function pathLinks(oldLink: string | undefined, link: string | undefined): FileChange[] {
+  if (link) return [linkChange(link, LAUNCHER)]
+  return oldLink ? [linkChange(oldLink, null)] : []
+}
+
+/** Where --link puts the link. Undefined, with the reason said, if the name is in use. */
+function placeForLink(run: Run): string | undefined {
+  const { state, file } = planLink()
+  if (state === 'free') return file
+  if (state === 'taken') run.warn(`${tilde(file)} is another program, so dream is not put on your PATH.`)
+  else run.say(pathAdvice(file) ?? `${tilde(file)} starts this dream already.`)
+  return undefined
+}
+
+/** The link that the person has agreed to, if any. */
+async function askToLink(run: Run, changes: FileChange[]): Promise<string | undefined> {
+  const { state, file } = planLink()
+  if (state !== 'free') return undefined
+  const question = `Link ${tilde(file)}, so that you can type \`dream\` in any folder? [y/N] `
+  const answer = await typedAnswer(question, '', process.stderr)
+  refuseIfEdited(changes)
+  return isYes(answer) ? placeForLink(run) : undefined
 }
 
 /** Shows the changes, and returns whether to make them. */
@@ -250,6 +287,9 @@ function reportInstalled(run: Run, setup: Setup, project: string, detected: Layo
   if (readText(backupPath()) !== null) run.say(`Your earlier settings.json is kept as ${tilde(backupPath())}.`)
   if (setup.scheduler === 'cron')
     run.say(`For a night at a fixed hour, add with \`crontab -e\`:\n${crontab(setup).join('\n')}`)
+  if (setup.link)
+    run.say(pathAdvice(setup.link) ?? `You can type \`dream\` in any folder, through ${tilde(setup.link)}.`)
+  else if (planLink().state === 'free') run.say('To type `dream` in any folder, run install again with --link.')
   run.say(whatRemindersDo(run))
   run.say(whatNightsDo(run))
 }
@@ -275,6 +315,7 @@ const about = 'Adds the hooks, /dream and the nightly jobs. Shows what it will c
 const flags = {
   yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
   remind: { type: 'boolean', describe: 'Let dream add reminders and keep its own rules file (DREAM_REMIND=auto)' },
+  link: { type: 'boolean', describe: 'Put dream on your PATH, by a link in ~/.local/bin; --no-link removes it' },
   schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
   scheduler: SCHEDULER_OPTION,
   uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
@@ -283,7 +324,7 @@ export const command = script(import.meta.url, { about, flags }, async (run, arg
   if (args.project && !fs.existsSync(expand(args.project))) throw usageError(`There is no folder ${args.project}.`)
   let changes: FileChange[]
   if (args.uninstall) changes = await uninstall(run)
-  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler(), args.remind)
-  else changes = await install(run, 'none', args.remind)
+  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler(), args)
+  else changes = await install(run, 'none', args)
   return changes.map(({ file, to }) => ({ file, removed: to === null }))
 })

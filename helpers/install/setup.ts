@@ -24,6 +24,8 @@ export type Setup = {
   env: Record<string, string>
   /** A digest of each key, endpoint and proxy variable in the shell that ran install. */
   shell?: Env
+  /** The link that install put on the PATH. */
+  link?: string
 }
 
 /** Undefined if dream is not installed. */
@@ -70,8 +72,13 @@ function jobEnvironment(node: string): Record<string, string> {
   return env
 }
 
+/** The folders on the PATH that hold wherever the person is. */
+export function shellPath(): string[] {
+  return (process.env.PATH ?? '').split(':').filter((dir) => path.isAbsolute(dir) && !NPM_DIR.test(dir))
+}
+
 function jobPath(node: string): string {
-  const dirs = (process.env.PATH ?? '').split(':').filter((dir) => path.isAbsolute(dir) && !NPM_DIR.test(dir))
+  const dirs = shellPath()
   // claude may need node too, and the folders that fnm makes last only as long as a shell.
   const lastingDirs = dirs.filter((dir) => !dir.includes('fnm_multishells'))
   if (!lastingDirs.some(holdsThisNode)) dirs.push(path.dirname(node))

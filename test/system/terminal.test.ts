@@ -68,7 +68,7 @@ test('Ctrl-D at a question is a no, and says so', terminal, async () => {
   assert.match(await inTerminal(home, ['consolidate'], [[/only queue/, '\x04']]), /Only queued[\s\S]*1 for review/)
 })
 
-test('install asks for the agreement, and only a yes sets it', terminal, async () => {
+test('install asks for the agreement and the link, and only a yes gives each', terminal, async () => {
   const home = inProcess()
   const config = () => home.read(home.path('.claude/skills/dream/.dream-config'))
   await inTerminal(
@@ -77,11 +77,21 @@ test('install asks for the agreement, and only a yes sets it', terminal, async (
     [
       [/Go ahead/, 'y\r'],
       [/rules file\?/, '\r'],
+      [/any folder\?/, '\r'],
     ],
   )
   const afterNo = config()
   assert.deepEqual([/MEMORY_TYPE/.test(afterNo), /REMIND/.test(afterNo)], [true, false])
-  await inTerminal(home, ['install', '--no-schedule'], [[/rules file\?/, 'y\r']])
+  assert.equal(home.read(home.path('.local/bin/dream')), '')
+  await inTerminal(
+    home,
+    ['install', '--no-schedule'],
+    [
+      [/rules file\?/, 'y\r'],
+      [/any folder\?/, 'y\r'],
+    ],
+  )
+  assert.equal(home.read(home.path('.local/bin/dream')), home.read(path.join(ROOT, 'dream')))
   assert.equal(config(), `${afterNo}DREAM_REMIND=auto\n`)
 })
 
