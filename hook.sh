@@ -1,6 +1,6 @@
 # The Stop and SessionStart hooks. Claude Code waits for Stop after every reply, so sh decides first and seldom starts node.
-# `dream install` copies this file into dream's state folder, below lines that set home, config_dir, claude, node and launcher,
-# and that define the function remind.
+# dream copies this file into its state folder, below lines that set the paths and define the function remind:
+# see helpers/install/scripts.ts.
 # The command in settings.json sets event. `A -nt B` is true if file A is newer than file B.
 state=$claude/dream
 # The gate writes this file each time that it has decided.
@@ -8,19 +8,30 @@ decided=$state/not-before
 
 # Lets should-dream.ts decide, and ends the hook.
 gate() {
-  if [ "$config_dir" ]; then
-    export CLAUDE_CONFIG_DIR="$config_dir"
-  else
-    unset CLAUDE_CONFIG_DIR
-  fi
-  HOME=$home "$node" "$launcher" should-dream.ts >/dev/null
+  /bin/sh "$state/run.sh" gate >/dev/null || true >"$state/checked"
   exit 0
 }
 
+# Whether dream worked when it was last checked, and nothing that it depends on has changed since.
+is_checked() {
+  [ -s "$state/checked" ] || return
+  for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$claude/skills/dream/SKILL.md"; do
+    [ -e "$file" ] && [ ! "$file" -nt "$state/checked" ] || return
+  done
+  [ ! "$claude/skills/dream/.dream-config" -nt "$state/checked" ]
+}
+
 if [ "$event" = SessionStart ]; then
+  if ! is_checked; then
+    answer=$(/bin/sh "$state/run.sh" check)
+    if [ "$answer" != ok ]; then
+      printf '%s\n' "${answer:-$notice_no_script}"
+      exit 0
+    fi
+  fi
   # Touching .dream-pending asks for a night. The parentheses keep the gate's exit from ending this hook.
   [ "$claude/.dream-pending" -nt "$decided" ] && (gate)
-  cat "$state/notice"
+  [ -s "$state/notice" ] && cat "$state/notice"
   # What was learned is told once: notice.next is the same notice without it.
   if [ -e "$state/notice.next" ]; then
     cat "$state/notice.next" >"$state/notice" && rm "$state/notice.next"

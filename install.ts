@@ -6,13 +6,16 @@ import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
 import { listDir, readText, realPath } from './helpers/disk.ts'
 import { agreeCommand, markOffered, needsOffer } from './helpers/install/agreement.ts'
+import { jobGap, tokenGap } from './helpers/install/billing.ts'
 import { configText, isChosen } from './helpers/install/config-file.ts'
 import { hookGuards, withGuards } from './helpers/install/guard-hooks.ts'
 import { updateNotice } from './helpers/install/notice.ts'
 import { linkTarget, ownLink, pathAdvice, planLink } from './helpers/install/path-link.ts'
 import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/install/schedule.ts'
-import { addHooks, backupPath, hookPath, hookScript, removeHooks } from './helpers/install/session-hooks.ts'
-import { currentSetup, readSetup, type Scheduler, type Setup, saveSetup } from './helpers/install/setup.ts'
+import { checkedPath, hookPath, hookScript, jobStartedPath, runPath, runScript } from './helpers/install/scripts.ts'
+import { markChecked } from './helpers/install/session-check.ts'
+import { addHooks, backupPath, removeHooks } from './helpers/install/session-hooks.ts'
+import { currentSetup, readSetup, type Scheduler, type Setup, SKILL_FILES, saveSetup } from './helpers/install/setup.ts'
 import { commitGuards } from './helpers/journal/commit.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { homeMoves, move } from './helpers/journal/follow.ts'
@@ -28,9 +31,6 @@ import { commandLine, isYes, LAUNCHER, typedAnswer } from './helpers/shell.ts'
 import { redact } from './helpers/text/redact.ts'
 import { color } from './helpers/text/text.ts'
 
-// When dream lives elsewhere, these are linked into skills/dream one by one.
-// A link to the whole folder would put .dream-config where an npm upgrade deletes it.
-const SKILL_FILES = ['SKILL.md', 'dream']
 // OpenClaw keeps a file for each day, such as 2026-01-05.md, and may keep MEMORY.md beside them.
 const OPENCLAW_FILE = /^(\d{4}-\d\d-\d\d.*|MEMORY)\.md$/
 
@@ -51,8 +51,10 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   const layout = detectLayout(project, Boolean(run.project))
   const jobs = jobChanges(oldSetup, setup)
   const changes = [
-    { file: settingsPath(), from: oldSettings, to: withGuards(addHooks(oldSettings), setup, readGuards(run)) },
+    // The scripts come first, because a session that is running takes up new hooks at once.
+    fileChange(runPath(), runScript(setup)),
     fileChange(hookPath(), hookScript(setup)),
+    { file: settingsPath(), from: oldSettings, to: withGuards(addHooks(oldSettings), readGuards(run)) },
     fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
     ...skillLinks(),
     ...pathLinks(oldLink, setup.link),
@@ -84,11 +86,14 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   saveSetup(run, setup)
   for (const change of changes) apply(run, change)
   hookGuards(run)
+  // The wait for a job's first start begins now, except under cron, whose lines the person may never add.
+  run.save(jobStartedPath(), Object.keys(scheduleFiles(setup)).length ? '' : null)
   // An existing installation that was not asked hears of the agreement in the session notice.
   if (asks || !isUndecided || !oldSetup) markOffered(run)
   if (readText(statePath('notice')) !== null || needsOffer(run)) updateNotice(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
+  markChecked(run)
   const [failure] = control(setup, 'load')
   if (failure) throw new Error(`The hooks are installed, but ${failure}. Run install again, or with --no-schedule.`)
 
@@ -111,10 +116,12 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   if (!(await showAndAsk(run, changes))) return changes
 
   if (jobs.some(isRealChange)) unloadJobs(run, setup)
-  for (const change of changes) apply(run, change)
+  // The record goes first, so that a night which is running does not put the hooks back.
   saveSetup(run, null)
+  for (const change of changes) apply(run, change)
   if (readGuards(run).length) await locked(run, 'uninstall', () => commitGuards(run, [], readGuards(run)))
-  const leftovers = [backupPath(), hookPath(), statePath('notice'), statePath('notice.next'), statePath('not-before')]
+  const leftovers = [backupPath(), hookPath(), runPath(), checkedPath(), jobStartedPath()]
+  for (const name of ['notice', 'notice.next', 'not-before', 'check.log']) leftovers.push(statePath(name))
   for (const file of leftovers) run.save(file, null)
   if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
   run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
@@ -290,6 +297,10 @@ function reportInstalled(run: Run, setup: Setup, project: string, detected: Layo
   if (setup.link)
     run.say(pathAdvice(setup.link) ?? `You can type \`dream\` in any folder, through ${tilde(setup.link)}.`)
   else if (planLink().state === 'free') run.say('To type `dream` in any folder, run install again with --link.')
+  for (const gap of [jobGap(setup)?.text, tokenGap(setup)]) {
+    if (gap) run.warn(gap)
+  }
+  run.say(`To make one tiny call as a night would, and see who pays, run:\n  ${commandLine('doctor', '--live')}`)
   run.say(whatRemindersDo(run))
   run.say(whatNightsDo(run))
 }

@@ -4,8 +4,8 @@ import fs from 'node:fs'
 import { fileURLToPath } from 'node:url'
 
 const [, mainScript, ...words] = process.argv
-const isHook =
-  !words.length && fs.existsSync(mainScript) && fs.realpathSync(mainScript) === fileURLToPath(import.meta.url)
+const isMain = fs.existsSync(mainScript) && fs.realpathSync(mainScript) === fileURLToPath(import.meta.url)
+const isHook = isMain && !words.length
 // The helpers are imported only after this line, so that even a missing package cannot disturb a session.
 if (isHook) process.on('uncaughtException', () => process.exit(0))
 const { gate, stopHook } = await import('./helpers/install/gate.ts')
@@ -15,6 +15,10 @@ const flags = { check: { type: 'boolean', describe: 'Only answer: exit 0 if a dr
 if (isHook) {
   // DREAM_CHILD marks dream's own calls to claude, which must not start another night.
   if (!process.env.DREAM_CHILD) stopHook()
+} else if (isMain && words[0] === '--session') {
+  // Only run.sh passes this flag, at the start of a session.
+  const { checkSession } = await import('./helpers/install/session-check.ts')
+  console.log(await checkSession())
 } else {
   const { script } = await import('./helpers/command.ts')
   script(import.meta.url, { about, flags }, (run, { check }) => {

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { listDir } from './helpers/disk.ts'
 import { gate } from './helpers/install/gate.ts'
-import { hooksMissing } from './helpers/install/hook-health.ts'
+import { hooksOff, trouble } from './helpers/install/hook-health.ts'
 import { readNights } from './helpers/install/nights.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
@@ -52,6 +52,7 @@ function status(run: Run) {
     stores,
     weeks: weeks(run, run.project),
     older: position(run, 'light').older ?? null,
+    trouble: trouble(run) ?? hooksOff(null) ?? null,
     guards: readGuards(run).length,
     reminders: reminderRates(run, run.project).map(reminderStatus),
   }
@@ -100,8 +101,7 @@ function print(run: Run, found: Status): void {
     rows.push(row('Reminder', `${color.dim(reminder.id)} ${clip(reminder.reason, REASON_CHARS)}`))
     rows.push(row('', inWords(beforeAndAfter(reminder))))
   }
-  const missing = hooksMissing(run)
-  if (missing) rows.push(row('Hooks', missing))
+  if (found.trouble) rows.push(row('Broken', color.red(found.trouble)))
   rows.push(row('Spending', spendingText(run, found)))
   for (const { time, errors } of found.failures) rows.push(row('Failed', color.red(`${timeOf(time)} ${errors[0]}`)))
   rows.push(row('Log', tilde(logPath())))
@@ -117,6 +117,7 @@ const row = (label: string, text: string): string => color.bold(label.padEnd(LAB
 
 function nextDreamText(found: Status): string {
   const { due, next, reason } = found.gate
+  if (due && found.trouble) return `due, but see what is broken below: ${reason}`
   if (due) return `due now: ${reason}`
   if (next) return `not before ${timeOf(next)}: ${reason}`
   return `not due: ${reason}`

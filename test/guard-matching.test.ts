@@ -9,7 +9,7 @@ import { scratch, write } from './home.ts'
 /** The `if` rules of a guard's hooks. */
 function rulesOf(target) {
   scratch().enter()
-  const settings = withGuards(null, { node: 'node', launcher: '/dream/dream' }, [{ id: 'a', ...target }])
+  const settings = withGuards(null, [{ id: 'a', ...target }])
   return JSON.parse(settings).hooks.PreToolUse.flatMap(({ hooks }) => hooks.map((hook) => hook.if))
 }
 

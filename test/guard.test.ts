@@ -295,13 +295,14 @@ test('adding a guard says that hooks are off, whichever settings file turns them
   }
 })
 
-test('when another tool writes over the hooks, status says so and a night puts those of guards back', async () => {
+test('when another tool writes over the hooks, status says so and a night puts them back', async () => {
   const home = inProcess()
   await home.must('install --yes --no-schedule')
   await home.must(add('git push', '--yes'))
   assert.doesNotMatch((await home.must('status')).stdout, /missing/)
   write(home.path('.claude/settings.json'), '{"model":"opus"}')
   assert.match((await home.must('status')).stdout, /hooks of guards or reminders are missing/)
-  assert.match((await home.must('--yes')).all, /Stop hook is missing/)
+  assert.match((await home.must('--yes')).all, /Restored/)
+  assert.equal(settingsOf(home).hooks.Stop.length, 1)
   assert.deepEqual([settingsOf(home).model, rules(home)], ['opus', ['Bash(*git *push*)']])
 })

@@ -6,6 +6,7 @@ import { ROOT } from './home.ts'
 
 // A folder of helpers imports only from itself and from those after it. "." is helpers/ itself.
 const ORDER = [
+  'doctor',
   'night',
   'page',
   'install',

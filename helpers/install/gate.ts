@@ -22,6 +22,8 @@ import {
   stderrPath,
 } from './nights.ts'
 import { updateNotice } from './notice.ts'
+import { checkedPath } from './scripts.ts'
+import { pathWithThisNode } from './setup.ts'
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.
 const RECHECK = HOUR / 6
@@ -92,6 +94,8 @@ export function stopHook(): void {
   } catch (error) {
     run.log(`should-dream: ${(error as Error).message}`)
     saveNotBefore(run, run.now() + RECHECK)
+    // The next session then checks dream, and tells the person if the error is still there.
+    run.save(checkedPath(), '')
   }
 }
 
@@ -136,9 +140,10 @@ function markPending(run: Run): void {
 /** The night is detached, so that it outlives the hook and the session. */
 function startNight(run: Run): void {
   const stderr = fs.openSync(stderrPath(), 'a')
+  const env = nightEnvironment(run.readState('install.json', { env: {} }))
   const night = spawn(process.execPath, [path.join(SKILL_DIR, 'dream')], {
     cwd: statePath(),
-    env: nightEnvironment(run.readState('install.json', { env: {} })),
+    env: { ...env, PATH: pathWithThisNode(env.PATH) },
     detached: true,
     stdio: ['ignore', 'ignore', stderr],
   })

@@ -1,5 +1,6 @@
 // The hooks in settings.json that make Claude Code run the guards and reminders.
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import type { Guard } from '../changes.ts'
@@ -11,6 +12,7 @@ import {
   type ClaudeSettings,
   formatSettings,
   type Hook,
+  hasHooksOf,
   hooksIn,
   isGuardHook,
   MARK,
@@ -21,9 +23,10 @@ import {
 } from '../projects/settings-json.ts'
 import type { Run } from '../run.ts'
 import { readSettings } from '../settings.ts'
-import { LAUNCHER, quote } from '../shell.ts'
+import { quote } from '../shell.ts'
 import { isReminderHook, reminderCommand, stopCommand, watchedBy } from './reminder-hooks.ts'
-import { hookPath, isSessionHook } from './session-hooks.ts'
+import { hookPath, runCommand, runPath, runScript } from './scripts.ts'
+import { isSessionHook } from './session-hooks.ts'
 import { currentSetup, readSetup, type Setup } from './setup.ts'
 
 const TIMEOUT_SECONDS = 5
@@ -34,11 +37,11 @@ const EDIT_TOOLS = ['Edit', 'Write', 'NotebookEdit']
 /** Groups of hooks by their event. */
 type Groups = Record<string, Hook[]>
 /**
- * What an earlier dream may have left, and only `install` renews: the guards' groups, and a hook.sh that knows no reminders.
- * So adding or removing one guard leaves the hooks of the others as they are.
+ * What an earlier dream may have left, and only `install` or an unattended run renews: the groups of the guards that
+ * still work, by id, and a hook.sh that knows no reminders. So adding or removing one guard leaves the others as they are.
  */
-type Installed = { groups: Hook[]; canScriptRemind: boolean }
-const RENEWED: Installed = { groups: [], canScriptRemind: true }
+type Installed = { groups: Map<string, Hook>; canScriptRemind: boolean }
+const RENEWED: Installed = { groups: new Map(), canScriptRemind: true }
 
 /** The guards that should have hooks. With DREAM_REMIND=off, reminders stay in the list and have none. */
 export function inForce(guards: Guard[]): Guard[] {
@@ -51,43 +54,58 @@ export function hookGuards(run: Run, guards = readGuards(run)): void {
   if (!run.dry && !inForce(guards).some(isReminder)) fs.rmSync(statePath(SESSIONS), { recursive: true, force: true })
   const text = readClaudeSettings()
   if (text === null && !guards.length) return
-  const next = withGuards(text, setupOf(run), guards, asInstalled(run))
+  const next = withGuards(text, guards, asInstalled(run, guards))
+  // A guard works without install, so it brings the script that its hook runs.
+  if (inForce(guards).length) run.save(runPath(), runScript(setupOf(run)))
   if (next !== text) run.save(settingsPath(), next)
 }
 
-const setupOf = (run: Run): Setup => ({ ...(readSetup(run) ?? currentSetup('none')), launcher: LAUNCHER })
+/** install's record, unless its copy of dream is gone or it was made in another home. */
+function setupOf(run: Run): Setup {
+  const setup = readSetup(run)
+  const isSound = setup && fs.existsSync(setup.launcher) && setup.env.HOME === os.homedir()
+  return isSound ? setup : currentSetup('none')
+}
 
-function asInstalled(run: Run): Installed {
-  const groups = parseSettings(readClaudeSettings()).hooks?.PreToolUse ?? []
+function asInstalled(run: Run, guards: Guard[]): Installed {
+  const present = parseSettings(readClaudeSettings()).hooks?.PreToolUse ?? []
+  const setup = setupOf(run)
+  const groups = new Map<string, Hook>()
+  for (const { id } of guards) {
+    const commands = [guardCommand(id)]
+    if (fs.existsSync(setup.node)) commands.push(releasedCommand(id, setup))
+    const isItsHook = (hook: Hook): boolean => commands.includes(String(hook?.command))
+    const group = present.find((one) => hooksIn([one]).length > 0 && hooksIn([one]).every(isItsHook))
+    if (group) groups.set(id, group)
+  }
   return { groups, canScriptRemind: Boolean(run.read(hookPath())?.includes('remind()')) }
 }
 
-/** Whether a guard's hook has the `if` rules of an earlier dream, which let some spellings of its command pass. */
-export function hasEarlierRules(run: Run, guard: Guard): boolean {
-  const group = groupFor(guard, setupOf(run))
-  return !isDeepStrictEqual(asItStands(group, asInstalled(run)), group)
+const guardCommand = (id: string): string => `${runCommand('guard-hook.js', id)}; exit 0 ${MARK}`
+
+/** A guard's command as releases before run.sh wrote it. */
+function releasedCommand(id: string, { node, launcher }: Setup): string {
+  const argv = [node, path.join(path.dirname(launcher), 'guard-hook.js'), guardsPath(), id]
+  return `${argv.map(quote).join(' ')} 2>/dev/null; exit 0 ${MARK}`
 }
 
-function asItStands(group: Hook, { groups }: Installed): Hook {
-  const command = group.hooks?.[0].command
-  const isSameGuard = (old: Hook): boolean =>
-    hooksIn([old]).length > 0 && hooksIn([old]).every((hook) => hook?.command === command)
-  return groups.find(isSameGuard) ?? group
+/** Whether a guard's hook is that of an earlier dream, whose `if` rules let some spellings of its command pass. */
+export function hasEarlierRules(run: Run, guard: Guard): boolean {
+  const group = asInstalled(run, [guard]).groups.get(guard.id)
+  return group !== undefined && !isDeepStrictEqual(group, groupFor(guard))
 }
 
 /** Whether settings.json has every hook that the guards need, and none of a reminder that is off. */
 export function areHooked(run: Run): boolean {
   const guards = readGuards(run)
   if (!guards.length) return true
-  const settings = parseSettings(readClaudeSettings())
-  const commands = hooksIn(settings.hooks?.PreToolUse).map(({ command }) => String(command))
-  const hasHook = ({ id }: Guard): boolean => commands.some((command) => command.includes(` ${id} `))
-  const wanted = parseSettings(withGuards(readClaudeSettings(), setupOf(run), guards, asInstalled(run)))
-  const hasReminderHooks = isDeepStrictEqual(reminderRules(settings), reminderRules(wanted))
-  return hasReminderHooks && guards.every((guard) => isReminder(guard) || hasHook(guard))
+  const text = readClaudeSettings()
+  const wanted = withGuards(text, guards, asInstalled(run, guards))
+  const lacksScript = wanted.includes('/run.sh') && inForce(guards).length > 0 && !run.read(runPath())
+  if (lacksScript || !hasHooksOf(text, wanted)) return false
+  return isDeepStrictEqual(reminderRules(parseSettings(text)), reminderRules(parseSettings(wanted)))
 }
 
-/** The paths in the commands are left out, so that running another copy of dream does not take the hooks over. */
 function reminderRules({ hooks = {} }: ClaudeSettings): Set<string> {
   const rules = Object.entries(hooks).flatMap(([event, groups]) =>
     hooksIn(groups)
@@ -98,15 +116,15 @@ function reminderRules({ hooks = {} }: ClaudeSettings): Set<string> {
 }
 
 /** The text of settings.json with the hooks of these guards, and of no other. */
-export function withGuards(text: string | null, setup: Setup, guards: Guard[], installed = RENEWED): string {
+export function withGuards(text: string | null, guards: Guard[], installed = RENEWED): string {
   const settings = parseSettings(text)
   const rest = withoutHooks(settings, (hook) => isGuardHook(hook) || isReminderHook(hook))
   const reminders = inForce(guards).filter(isReminder)
-  const ours = reminderGroups(reminders, setup)
+  const ours = reminderGroups(reminders)
   const stoppers = guards.filter((guard) => !isReminder(guard))
-  ours.PreToolUse.unshift(...stoppers.map((guard) => asItStands(groupFor(guard, setup), installed)))
+  ours.PreToolUse.unshift(...stoppers.map((guard) => installed.groups.get(guard.id) ?? groupFor(guard)))
   const hasStopHook = installed.canScriptRemind && hooksIn(rest.hooks?.Stop).some(isSessionHook)
-  if (!hasStopHook && reminders.some(({ done }) => done)) ours.Stop = [{ hooks: [hookOf(stopCommand(setup))] }]
+  if (!hasStopHook && reminders.some(({ done }) => done)) ours.Stop = [{ hooks: [hookOf(stopCommand())] }]
 
   for (const [event, groups] of Object.entries(ours)) {
     if (groups.length) rest.hooks = { ...rest.hooks, [event]: [...(rest.hooks?.[event] ?? []), ...groups] }
@@ -114,16 +132,15 @@ export function withGuards(text: string | null, setup: Setup, guards: Guard[], i
   return formatSettings(rest, text)
 }
 
-function groupFor(guard: Guard, { node, launcher }: Setup): Hook {
-  const argv = [node, path.join(path.dirname(launcher), 'guard-hook.js'), guardsPath(), guard.id]
-  const command = `${argv.map(quote).join(' ')} 2>/dev/null; exit 0 ${MARK}`
+function groupFor(guard: Guard): Hook {
+  const command = guardCommand(guard.id)
   const [group] = guard.words ? forCommands([guard.words], command) : forEdits([guard.path ?? ''], command)
   return group
 }
 
 /** All reminders share one command, so that those of one moment go in one message. */
-function reminderGroups(reminders: Guard[], setup: Setup): Groups {
-  const command = reminderCommand(setup)
+function reminderGroups(reminders: Guard[]): Groups {
+  const command = reminderCommand()
   const { tried, ran, failed, globs } = watchedBy(reminders)
   return {
     PreToolUse: forCommands(tried, command),

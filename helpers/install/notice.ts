@@ -8,6 +8,7 @@ import type { Run } from '../run.ts'
 import { commandLine } from '../shell.ts'
 import { clip, oneLine } from '../text/text.ts'
 import { agreeCommand, needsOffer } from './agreement.ts'
+import { trouble } from './hook-health.ts'
 import { failuresInARow, isPending, type NightRecord, readNights } from './nights.ts'
 
 // How many new lessons, and how many projects without consent, the notice names.
@@ -97,6 +98,8 @@ function oneTimeParts(run: Run, { news, upgraded, offer }: Waiting): string[] {
 
 function standingParts(run: Run, { waiting, unagreed = [] }: Waiting, nights: NightRecord[]): string[] {
   const parts: string[] = []
+  const broken = trouble(run)
+  if (broken) parts.push(broken)
   if (waiting) parts.push(run.t`${many(waiting, 'item')} to review: /dream review`)
   for (const project of unagreed.slice(0, NAMED)) parts.push(consentNotice(run, project))
   if (unagreed.length > NAMED) parts.push(run.t`projects that also need your agreement: ${unagreed.length - NAMED}`)

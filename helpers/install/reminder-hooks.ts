@@ -1,13 +1,8 @@
 // What the hooks of reminders must hear of, and the shell commands that they run. guard-hooks.ts puts them in settings.json.
-import path from 'node:path'
 import type { Guard } from '../changes.ts'
-import { guardsPath } from '../lessons/guards.ts'
-import { EDITED, SESSIONS } from '../lessons/session-log.js'
-import { configPath, statePath } from '../locations.ts'
 import { COMMIT, hasCondition } from '../moments.js'
 import { type Hook, isOurs, MARK } from '../projects/settings-json.ts'
-import { quote } from '../shell.ts'
-import type { Setup } from './setup.ts'
+import { remindAtStop, runCommand } from './scripts.ts'
 
 const REMINDER_MARK = `# reminders ${MARK}`
 
@@ -25,27 +20,7 @@ export function watchedBy(reminders: Guard[]): Watched {
   return { tried, ran: [...steps, ...commits], failed: steps, globs: countsEveryEdit ? undefined : globs }
 }
 
-function startNode({ node, launcher }: Setup): string {
-  const argv = [node, path.join(path.dirname(launcher), 'remind-hook.js'), guardsPath(), configPath()]
-  return `${argv.map(quote).join(' ')} 2>/dev/null`
-}
-
-export const reminderCommand = (setup: Setup): string => `${startNode(setup)}; exit 0 ${REMINDER_MARK}`
-
-/**
- * The sh function `remind`, for Stop. It starts node only if this session has left its mark by an edit.
- * While no session has a mark, it does not even read its input.
- */
-export function remindAtStop(setup: Setup): string {
-  return [
-    `remind() { for mark in ${quote(statePath(SESSIONS))}/*${EDITED}`,
-    'do [ -e "$mark" ] || continue',
-    '[ "$input" ] || read -r input',
-    `id=\${mark##*/}`,
-    `case $input in *\\""\${id%${EDITED}}"\\"*) printf '%s\\n' "$input" | ${startNode(setup)} ;; esac`,
-    'done; }',
-  ].join('; ')
-}
+export const reminderCommand = (): string => `${runCommand('remind-hook.js')}; exit 0 ${REMINDER_MARK}`
 
 /** A Stop hook of their own, for when no hook.sh calls `remind`. */
-export const stopCommand = (setup: Setup): string => `input=; ${remindAtStop(setup)}; remind; exit 0 ${REMINDER_MARK}`
+export const stopCommand = (): string => `input=; ${remindAtStop()}; remind; exit 0 ${REMINDER_MARK}`

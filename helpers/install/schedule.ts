@@ -2,9 +2,11 @@
 import os from 'node:os'
 import path from 'node:path'
 import { statePath } from '../locations.ts'
+import type { Run } from '../run.ts'
 import { assignments, quote, shell } from '../shell.ts'
 import { hash, oneLine } from '../text/text.ts'
 import { stderrPath } from './nights.ts'
+import { runPath } from './scripts.ts'
 import type { Scheduler, Setup } from './setup.ts'
 
 const JOBS = [
@@ -58,12 +60,38 @@ function unitPath(setup: Setup, job: Job, type: 'service' | 'timer'): string {
   return path.join(configHome, 'systemd/user', `${label(setup, job)}.${type}`)
 }
 
-const argv = (setup: Setup, job: Job): string[] => [setup.node, setup.launcher, ...job.words]
+/** How every job starts. run.sh finds a node, so that a job outlives the one that it was installed with. */
+const starter = (): string[] => ['/bin/sh', runPath(), 'job']
+const argv = (job: Job): string[] => [...starter(), ...job.words]
+
+/**
+ * Points the jobs of a release at run.sh. Only their command changes, because the person may have edited the rest.
+ * launchd reads the new one at the next login: loading it now would end the job that is running this.
+ */
+export function renewJobs(run: Run, setup: Setup): void {
+  const spell = setup.scheduler === 'launchd' ? plistWords : unitWords
+  const released = spell([setup.node, setup.launcher])
+  const outdated = Object.keys(scheduleFiles(setup)).filter((file) => run.read(file)?.includes(released))
+  for (const file of outdated) {
+    const text = String(run.read(file)).replace(released, () => spell(starter()))
+    run.save(file, text)
+  }
+  // If this fails, systemd still reads the files when it next starts.
+  if (outdated.length && setup.scheduler === 'systemd') failureOf('systemctl', '--user', 'daemon-reload')
+}
+
+/** Words as they stand in the list of a job's arguments, which is indented twice. */
+const plistWords = (words: string[]): string => words.map(xml).join('\n    ')
+
+// systemd expands % in every setting and $ in a command, unless the character is doubled.
+const literal = (text: string): string => text.replaceAll('%', '%%')
+const quoted = (text: string): string => literal(JSON.stringify(text))
+const unitWords = (words: string[]): string => words.map((word) => quoted(word).replaceAll('$', () => '$$')).join(' ')
 
 function launchAgent(setup: Setup, job: Job): string {
   const agent = {
     Label: label(setup, job),
-    ProgramArguments: argv(setup, job),
+    ProgramArguments: argv(job),
     WorkingDirectory: statePath(),
     EnvironmentVariables: setup.env,
     StartCalendarInterval: { Hour: job.hour, Minute: job.minute },
@@ -97,12 +125,7 @@ function element(tag: string, children: string[]): string {
 }
 
 function service(setup: Setup, job: Job): string {
-  // systemd expands % in every setting and $ in a command, unless the character is doubled.
-  const literal = (text: string): string => text.replaceAll('%', '%%')
-  const quoted = (text: string): string => literal(JSON.stringify(text))
   const env = Object.entries(setup.env).map(([key, value]) => `Environment=${quoted(`${key}=${value}`)}`)
-  const words = argv(setup, job).map((word) => quoted(word).replaceAll('$', () => '$$'))
-  // The command starts with env, because systemd refuses a quote in the path of the executable itself.
   return `[Unit]
 Description=dream: ${job.name}
 
@@ -111,7 +134,7 @@ Type=oneshot
 Restart=no
 WorkingDirectory=${literal(statePath())}
 ${env.join('\n')}
-ExecStart=/usr/bin/env ${words.join(' ')}
+ExecStart=/usr/bin/env ${unitWords(argv(job))}
 `
 }
 
@@ -132,7 +155,7 @@ WantedBy=timers.target
 /** The lines for the person to add to their crontab. */
 export function crontab(setup: Setup): string[] {
   return JOBS.map((job) => {
-    const start = [...assignments(setup.env), ...argv(setup, job).map(quote)].join(' ')
+    const start = [...assignments(setup.env), ...argv(job).map(quote)].join(' ')
     const command = `cd ${quote(statePath())} && ${start} >/dev/null 2>>${quote(stderrPath())}`
     // cron reads a bare % as a line break.
     return `${job.minute} ${job.hour} * * * ${command.replaceAll('%', '\\%')}`

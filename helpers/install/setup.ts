@@ -15,6 +15,10 @@ const NPM_DIR = /\/(node_modules\/\.bin|node-gyp-bin)$/
 const MEMORY_VARIABLES = ['CLAUDE_CODE_PROJECT_DIR_NAME', 'CLAUDE_CODE_DISABLE_AUTO_MEMORY']
 const CONTROL_CHARACTER = /\p{Cc}/u
 
+// When dream lives elsewhere, these are linked into skills/dream one by one.
+// A link to the whole folder would put .dream-config where an npm upgrade deletes it.
+export const SKILL_FILES = ['SKILL.md', 'dream']
+
 export type Scheduler = 'launchd' | 'systemd' | 'cron' | 'none'
 export type Setup = {
   node: string
@@ -44,6 +48,23 @@ export function currentSetup(scheduler: Scheduler): Setup {
   if (unusable)
     throw new Error(`${JSON.stringify(unusable)} holds a control character, which a job cannot carry. Rename it.`)
   return { node, launcher: LAUNCHER, scheduler, env, shell: digests() }
+}
+
+/** The record, with the node that is running now. */
+export function withThisNode(setup: Setup): Setup {
+  const node = stableNode()
+  return { ...setup, node, env: { ...setup.env, PATH: pathWithThisNode(setup.env.PATH) } }
+}
+
+/** claude may need node, or lie beside it. So this node's folder is added to a PATH that lacks it. */
+export function pathWithThisNode(searchPath = ''): string {
+  const dirs = searchPath.split(':').filter(Boolean)
+  return dirs.some(holdsThisNode) ? searchPath : [...dirs, path.dirname(stableNode())].join(':')
+}
+
+/** The flags that make install keep this schedule, which it would otherwise detect afresh. */
+export function scheduleFlags(scheduler: Scheduler): string[] {
+  return scheduler === 'none' ? ['--no-schedule'] : ['--scheduler', scheduler]
 }
 
 function stableNode(): string {

@@ -1,8 +1,10 @@
 // The frame around every run that writes: the lock, recovery before the work, and keeping all else in step after it.
 import fs from 'node:fs'
 import { hookGuards } from '../install/guard-hooks.ts'
-import { hooksMissing, repairHooks } from '../install/hook-health.ts'
+import { trouble } from '../install/hook-health.ts'
 import { updateNotice } from '../install/notice.ts'
+import { markChecked } from '../install/session-check.ts'
+import { isUnattended, keepInstalled } from '../install/upkeep.ts'
 import { begin } from '../journal/commit.ts'
 import { hasAgreed } from '../journal/consent.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
@@ -37,10 +39,11 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
     updateGuards(run)
     if (run.read(guardsPath()) !== guardsBefore) hookGuards(run)
     if (run.dry) return result
-    repairHooks(run)
-    const missing = label === 'night' && hooksMissing(run)
-    if (missing) run.warn(missing)
+    keepInstalled(run, label === 'night')
+    const broken = label === 'night' && trouble(run)
+    if (broken) run.warn(broken)
     refreshNotice(run, guardsBefore ?? '')
+    if (isUnattended() && !run.errors.length) markChecked(run)
     // A night has written its own page.
     if (label !== 'night') await refreshPage(run)
     return result

@@ -29,6 +29,9 @@ const BASICS = ['HOME', 'PATH', 'USER', 'TZ', 'TMPDIR', 'LANG', 'CLAUDE_CONFIG_D
 const INDISPENSABLE = ['HOME', 'PATH']
 const PRIVACY_SETTING = /autoMemory|AUTO_MEMORY|claudeMdExcludes/
 
+/** Claude Code removes this variable from the environment of hooks, and of the commands that Claude runs. */
+export const LOGIN_TOKEN = 'CLAUDE_CODE_OAUTH_TOKEN'
+
 export type Env = Record<string, string | undefined>
 
 /** One of Claude Code's settings files. */

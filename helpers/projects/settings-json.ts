@@ -63,6 +63,22 @@ export function parseSettings(text: string | null, file = settingsPath()): Claud
 
 const isObject = (value: unknown): boolean => value?.constructor === Object
 
+/** Whether one text of settings.json has each hook of dream's that another has, in any order. */
+export function hasHooksOf(text: string | null, other: string): boolean {
+  const present = ourHookKeys(parseSettings(text))
+  return ourHookKeys(parseSettings(other)).every((key) => present.includes(key))
+}
+
+/** One line for each hook of dream's, which says when it fires and what it runs. */
+function ourHookKeys({ hooks = {} }: ClaudeSettings): string[] {
+  return Object.entries(hooks).flatMap(([event, groups]) =>
+    groups.flatMap((group) => {
+      const ours = hooksIn([group]).filter(isOurs)
+      return ours.map((hook) => `${event} ${group.matcher} ${hook.if} ${hook.command}`)
+    }),
+  )
+}
+
 /** Drops the hooks that match, and the groups and lists that this leaves empty. */
 export function withoutHooks(settings: ClaudeSettings, shouldDrop: (hook: Hook) => boolean): ClaudeSettings {
   const hooks: Record<string, Hook[]> = {}

@@ -86,3 +86,43 @@ test('whatever pays in place of a subscription is named, and so is a folder that
   )
   assert.match(found.schedule, /~\/Documents\/app.*Full Disk Access/)
 })
+
+test('a login that is only a token in the shell is named by install and doctor, until settings.json has it', async () => {
+  const home = scratch({ CLAUDE_CODE_OAUTH_TOKEN: 'made-up-token' })
+  const isLoggedIn = '[ "$CLAUDE_CODE_OAUTH_TOKEN" ] || grep -q OAUTH "$HOME/.claude/settings.json"'
+  home.env.DREAM_CLAUDE = tool(home, 'tokened', `echo 2.1.358; [ "$1" = --version ] || ${isLoggedIn}`)
+  const remedy = /CLAUDE_CODE_OAUTH_TOKEN.*under "env"/
+  assert.match((await home.ok('install.ts --yes --no-schedule')).stderr, remedy)
+  assert.match((await complaints(home)).login, remedy)
+  assert.match((await complaints(home, { CLAUDECODE: '1', CLAUDE_CODE_OAUTH_TOKEN: '' })).login, remedy)
+  const env = { CLAUDE_CODE_OAUTH_TOKEN: 'made-up-token' }
+  write(home.path('.claude/settings.json'), JSON.stringify({ ...settingsOf(home), env }))
+  assert.deepEqual(await complaints(home), {})
+})
+
+test('a provider that the jobs will lack is named by install and fails doctor, until settings.json has it', async () => {
+  const env = { CLAUDE_CODE_USE_BEDROCK: '1', AWS_REGION: 'eu-west-1' }
+  const home = scratch(env)
+  const gap = /jobs will not have this shell's AWS_REGION, CLAUDE_CODE_USE_BEDROCK.*under "env"/
+  assert.match((await home.ok('install.ts --yes --scheduler cron')).stderr, gap)
+  const { code, stdout } = await home.run('doctor.ts')
+  assert.deepEqual([code, gap.test(stdout)], [1, true])
+  write(home.path('.claude/settings.json'), JSON.stringify({ ...settingsOf(home), env }))
+  assert.doesNotMatch((await home.ok('doctor.ts')).stdout, gap)
+})
+
+test("--live makes one call in the job's environment, and says who pays and what it cost", async () => {
+  const home = scratch({ ANTHROPIC_API_KEY: 'made-up-key' })
+  const standIn = home.env.DREAM_CLAUDE
+  const status = `[ "$1" = auth ] && echo '{"email":"ada@example.com","subscriptionType":"max"}' && exit`
+  home.env.DREAM_CLAUDE = tool(home, 'spy', `${status}\n[ "$1" = -p ] && env > "$HOME/seen"\nexec '${standIn}' "$@"`)
+  assert.match((await home.ok('install.ts --yes --scheduler cron')).stdout, /doctor --live/)
+  await home.ok('doctor.ts --live --dry-run')
+  const { stdout } = await home.ok('doctor.ts --live')
+  assert.match(stdout, /✓ live +As a scheduled job.*\$0\.0100.*ada@example\.com, max/)
+  assert.equal(home.calls().length, 1)
+  assert.doesNotMatch(home.read(home.path('seen')), /made-up-key/)
+
+  home.model({ all: { result: { is_error: true, result: 'OAuth session expired' } } })
+  assert.match((await home.run('doctor.ts --live')).stdout, /✗ live +In a scheduled job.*\/login/)
+})

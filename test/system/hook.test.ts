@@ -53,7 +53,7 @@ test('a hook with its environment cleared starts no second night', async () => {
   sessions(home, 5)
   const cleared = () => {
     fs.rmSync(home.state('not-before'), { force: true })
-    return home.exec('env', ['-i', `HOME=${scratch().dir}`, '/bin/sh', '-c', hookCommand(home, 'Stop')])
+    return home.exec('env', ['-i', `HOME=${home.dir}`, '/bin/sh', '-c', hookCommand(home, 'Stop')])
   }
   home.enter()
   await withLock(newRun(), cleared) // A scheduled night holds the lock and has made no claim.
@@ -93,8 +93,8 @@ test('the installed hook starts node only for a new session, a passed time or ch
   home.session(['hello'], { id: 'counted' })
   await fire(home, 'Stop', 'counted')
   const script = home.state('hook.sh')
-  tool(home, 'spy', 'echo >> "$HOME/started"')
-  write(`${script}.spy`, home.read(script).replace(/^node=.*/m, 'node=spy'))
+  write(home.state('spy.sh'), 'echo >> "$HOME/started"')
+  write(`${script}.spy`, home.read(script).replace('"$state/run.sh" gate', '"$state/spy.sh"'))
   const command = hookCommand(home, 'Stop').replace('hook.sh', 'hook.sh.spy')
   async function startsNode(session, shell = '/bin/sh') {
     fs.rmSync(home.path('started'), { force: true })

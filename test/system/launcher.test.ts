@@ -110,3 +110,13 @@ test("each of dream's own scripts is in the bundle", async () => {
   const bundled = fs.readdirSync(printed.slice(printed.lastIndexOf('\n') + 1))
   for (const name of scripts) assert.ok(bundled.includes(name.replace(/ts$/, 'mjs')), name)
 })
+
+test('a cached file that is emptied, changed or removed is built again', async () => {
+  const { dream } = copyWith('console.log(import.meta.filename)')
+  const bundle = await dream()
+  const zeros = '\0'.repeat(fs.statSync(bundle).size)
+  for (const spoil of [() => write(bundle, ''), () => write(bundle, zeros), () => fs.rmSync(bundle)]) {
+    spoil()
+    assert.equal(await dream(), bundle)
+  }
+})

@@ -131,7 +131,7 @@ test('a reply with no edits and a call that no reminder names start no node', as
   await add('Tests', '--done', '--edited', 'src', '--unless-ran', 'npm test')
   const counter = tool(home, 'counter', 'echo >> "$HOME/started"')
   const file = home.path('.claude/settings.json')
-  write(file, home.read(file).replace(/[^\s"]*\/node /g, `${counter} `))
+  write(file, home.read(file).replace(/\/bin\/sh /g, `${counter} `))
   write(home.state('reminders/another-session.edited'), '')
   await session([bash('git status'), bash('echo hello'), create('a.md')])
   assert.equal(home.read(home.path('started')), '')

@@ -1,0 +1,172 @@
+// When something that dream depends on breaks, dream works all the same, or the next session is told how to mend it.
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
+import { test } from 'node:test'
+import { ago, ROOT, scratch, write } from '../home.ts'
+import { settingsOf, tool, until } from '../installed.ts'
+import { machine } from '../machine.ts'
+import * as released from '../released/drive.ts'
+import { format2Home } from '../released/format-2/home.ts'
+import { read, releasedHome } from '../released/home.ts'
+
+const GUARD = ['guard', 'add', '--command', 'npm publish', '--reason', 'I publish.', '--global', '--yes']
+const REMINDER = ['guard', 'add', '--command', 'git push', '--remind', '--reason', 'Lint first.', '--global', '--yes']
+
+test('with node upgraded, guards, reminders and the Stop hook go on, and pass over a node that is too old', async () => {
+  const home = await machine(ROOT, { DREAM_MIN_SESSIONS: '1' })
+  for (const words of [GUARD, REMINDER]) await home.dream(...words)
+  home.addNode('v22')
+  home.removeNode('v20')
+  tool(home, 'node', 'exit 1')
+  assert.match(await home.tryCommand('npm publish'), /I publish/)
+  assert.match(await home.tryCommand('git push'), /Lint first/)
+  home.session(['Always use tabs.'])
+  await home.fire('Stop')
+  await until(() => home.nights().length && !fs.existsSync(home.state('lock')))
+  assert.deepEqual(home.nights()[0].errors, [])
+})
+
+test('with no node at all, each session and each guard says so, until there is one again', async () => {
+  const home = await machine(ROOT)
+  await home.dream(...GUARD)
+  home.removeNode('v20')
+  assert.equal((await home.job()).code, 1)
+  assert.equal(await home.fire('Stop'), '')
+  assert.match(await home.told(), /v20\/bin\/node is gone.*Install Node\.js.*dream.? install --scheduler cron/)
+  assert.deepEqual(Object.keys(JSON.parse(await home.tryCommand('npm publish'))), ['systemMessage'])
+  home.addNode('v24')
+  assert.equal(await home.told(), '')
+})
+
+test('a session is told of a missing claude, and of a setting that stops every night', async () => {
+  const home = await machine(ROOT)
+  fs.rmSync(path.join(home.binOf('v20'), 'stand-in-claude'))
+  home.session(['Always use tabs.'])
+  await home.job()
+  assert.match(await home.told(), /1 night failed.*Cannot find.*npm install -g/)
+  fs.appendFileSync(home.path('.claude/skills/dream/.dream-config'), 'DREAM_MIN_HOURS=soon\n')
+  await home.fire('Stop')
+  assert.match(await home.told(), /DREAM_MIN_HOURS is "soon".*Set it to a number/)
+})
+
+test('a session is told of each part of dream that is gone or half updated', async () => {
+  const home = await machine()
+  const inDream = (name: string): string => path.join(home.folder, name)
+  const modules = inDream('node_modules')
+  fs.rmSync(modules)
+  fs.mkdirSync(modules)
+  for (const name of fs.readdirSync(path.join(ROOT, 'node_modules')).filter((one) => one !== '.cache'))
+    fs.symlinkSync(path.join(ROOT, 'node_modules', name), path.join(modules, name))
+
+  const losses: [string, RegExp][] = [
+    [inDream('node_modules/unbash'), /does not start.*npm ci/],
+    [inDream('helpers'), /does not start.*check\.log/],
+    [home.folder, /dream is gone.*dream install/],
+    [home.path('.claude/skills/dream'), /SKILL\.md, which is missing.*install --scheduler cron/],
+    [home.state('run.sh'), /run\.sh is missing.*install --scheduler cron/],
+    [home.state(), /hook script is missing.*dream install/],
+  ]
+  for (const [file, notice] of losses) {
+    assert.equal(await home.told(), '', file)
+    fs.renameSync(file, `${file}.away`)
+    assert.match(await home.told(), notice)
+    assert.equal(await home.fire('Stop'), '')
+    fs.renameSync(`${file}.away`, file)
+  }
+})
+
+test('a session starts no node while nothing has changed, even after a night', async () => {
+  const home = await machine(ROOT)
+  await home.job()
+  const node = path.join(home.binOf('v20'), 'node')
+  write(node, '#!/bin/sh\necho >> "$HOME/started"\n')
+  fs.utimesSync(node, 1, 1)
+  // Another test may write in dream's folder meanwhile, which rightly counts as a change.
+  fs.utimesSync(home.state('checked'), new Date(ago(-1)), new Date(ago(-1)))
+  assert.deepEqual([await home.told(), home.read(home.path('started'))], ['', ''])
+})
+
+test('dropped hooks are told and a job puts them back, but not after uninstall', async () => {
+  const home = await machine(ROOT)
+  for (const words of [GUARD, REMINDER]) await home.dream(...words)
+  const file = home.path('.claude/settings.json')
+  const { hooks } = settingsOf(home)
+  write(file, JSON.stringify({ hooks: { ...hooks, Stop: [] } }))
+  fs.utimesSync(home.state('checked'), new Date(ago(1)), new Date(ago(1)))
+  assert.match(await home.told(), /Stop hook is missing.*install --scheduler cron/)
+  write(file, '{"model": "opus"}')
+  await home.job()
+  assert.deepEqual([settingsOf(home), await home.told()], [{ model: 'opus', hooks }, ''])
+
+  await home.dream('install', '--uninstall', '--yes')
+  await home.job()
+  await home.exec(path.join(ROOT, 'dream'), [], { cwd: home.state() })
+  assert.deepEqual(settingsOf(home), { model: 'opus' })
+})
+
+test('a job leaves a gate that the person wrote, and a settings.json that is not valid', async () => {
+  const home = await machine(ROOT)
+  const file = home.path('.claude/settings.json')
+  const Stop = [{ hooks: [{ type: 'command', command: 'tsx should-dream.ts --check && say due' }] }]
+  write(file, JSON.stringify({ hooks: { Stop } }))
+  await home.job()
+  assert.deepEqual([settingsOf(home).hooks.Stop, settingsOf(home).hooks.SessionStart.length], [Stop, 1])
+  write(file, '{"half":')
+  await home.job()
+  assert.equal(home.read(file), '{"half":')
+})
+
+test('jobs that have stopped are told once nights have run without them', async () => {
+  const home = await machine(ROOT)
+  await home.job()
+  fs.utimesSync(home.state('job-started'), new Date(ago(5)), new Date(ago(5)))
+  await home.dream()
+  assert.match(await home.told(), /cron has not started the nightly jobs since.*install/)
+  await home.job()
+  assert.equal(await home.told(), '')
+})
+
+test('one settings.json works in two homes, and a night keeps the hooks of the other', async () => {
+  const [first, second] = [await machine(ROOT), await machine(ROOT)]
+  for (const home of [first, second]) {
+    for (const words of [GUARD, REMINDER]) await home.dream(...words)
+  }
+  const settings = (home): string => home.read(home.path('.claude/settings.json'))
+  assert.equal(settings(first), settings(second))
+  await first.dream('guard', 'add', '--command', 'make clean', '--reason', 'Slow.', '--yes')
+  write(second.path('.claude/settings.json'), settings(first))
+  await second.job()
+  assert.equal(settings(second), settings(first))
+  assert.match(await second.tryCommand('npm publish'), /I publish/)
+
+  const third = scratch()
+  write(third.path('.claude/settings.json'), settings(first))
+  const [start] = settingsOf(third).hooks.SessionStart[0].hooks
+  assert.match((await third.exec('/bin/sh', ['-c', start.command])).stdout, /systemMessage.*dream install/)
+})
+
+test("a release's job renews its hooks and its own command, and keeps the person's edits", async () => {
+  for (const home of [releasedHome(), format2Home()]) {
+    const unit = home.at('.config/systemd/user/claude-dream-night.service')
+    fs.appendFileSync(unit, 'Nice=10\n')
+    await released.runSystemdJob(home, 'night')
+    assert.match(read(unit), /run\.sh" "job"\nNice=10\n$/)
+    assert.ok(!read(released.settingsPath(home)).includes(home.dir))
+    assert.equal(released.hooks(home, 'Stop')[0], 'true')
+    await released.runSystemdJob(home, 'night')
+    const findings = await released.json(home, ['doctor'])
+    const levels = findings.filter(({ check }) => /hooks|guards|schedule/.test(check)).map(({ level }) => level)
+    assert.deepEqual(levels, ['ok', 'ok', 'ok'])
+  }
+})
+
+test("a release's LaunchAgent is pointed at run.sh", async () => {
+  const home = format2Home()
+  const record = home.at('.claude/dream/install.json')
+  write(record, read(record).replace('systemd', 'launchd'))
+  const plist = write(home.at('Library/LaunchAgents/claude-dream-light.plist'), home.jobs.launchd.light)
+  await released.runLaunchdJob(home, read(plist))
+  assert.match(read(plist), /run\.sh<\/string>\s+<string>job<\/string>\s+<string>light</)
+  await released.runLaunchdJob(home, read(plist))
+})
