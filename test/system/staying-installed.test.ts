@@ -13,6 +13,9 @@ import { read, releasedHome } from '../released/home.ts'
 const GUARD = ['guard', 'add', '--command', 'npm publish', '--reason', 'I publish.', '--global', '--yes']
 const REMINDER = ['guard', 'add', '--command', 'git push', '--remind', '--reason', 'Lint first.', '--global', '--yes']
 
+/** Some shells compare the dates of files only to the second, so a change is dated well after the last check. */
+const dateAhead = (file: string): void => fs.utimesSync(file, new Date(ago(0, -5)), new Date(ago(0, -5)))
+
 test('with node upgraded, guards, reminders and the Stop hook go on, and pass over a node that is too old', async () => {
   const home = await machine(ROOT, { DREAM_MIN_SESSIONS: '1' })
   for (const words of [GUARD, REMINDER]) await home.dream(...words)
@@ -45,7 +48,7 @@ test('a session is told of a missing claude, and of a setting that stops every n
   home.session(['Always use tabs.'])
   await home.job()
   assert.match(await home.told(), /1 night failed.*Cannot find.*npm install -g/)
-  fs.appendFileSync(home.path('.claude/skills/dream/.dream-config'), 'DREAM_MIN_HOURS=soon\n')
+  dateAhead(write(home.path('.claude/skills/dream/.dream-config'), 'DREAM_CLAUDE=gone\nDREAM_MIN_HOURS=soon\n'))
   await home.fire('Stop')
   assert.match(await home.told(), /DREAM_MIN_HOURS is "soon".*Set it to a number/)
 })
@@ -70,6 +73,7 @@ test('a session is told of each part of dream that is gone or half updated', asy
   for (const [file, notice] of losses) {
     assert.equal(await home.told(), '', file)
     fs.renameSync(file, `${file}.away`)
+    dateAhead(path.dirname(file))
     assert.match(await home.told(), notice)
     assert.equal(await home.fire('Stop'), '')
     fs.renameSync(`${file}.away`, file)
@@ -83,7 +87,7 @@ test('a session starts no node while nothing has changed, even after a night', a
   write(node, '#!/bin/sh\necho >> "$HOME/started"\n')
   fs.utimesSync(node, 1, 1)
   // Another test may write in dream's folder meanwhile, which rightly counts as a change.
-  fs.utimesSync(home.state('checked'), new Date(ago(-1)), new Date(ago(-1)))
+  dateAhead(home.state('checked'))
   assert.deepEqual([await home.told(), home.read(home.path('started'))], ['', ''])
 })
 
@@ -92,8 +96,7 @@ test('dropped hooks are told and a job puts them back, but not after uninstall',
   for (const words of [GUARD, REMINDER]) await home.dream(...words)
   const file = home.path('.claude/settings.json')
   const { hooks } = settingsOf(home)
-  write(file, JSON.stringify({ hooks: { ...hooks, Stop: [] } }))
-  fs.utimesSync(home.state('checked'), new Date(ago(1)), new Date(ago(1)))
+  dateAhead(write(file, JSON.stringify({ hooks: { ...hooks, Stop: [] } })))
   assert.match(await home.told(), /Stop hook is missing.*install --scheduler cron/)
   write(file, '{"model": "opus"}')
   await home.job()
