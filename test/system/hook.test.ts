@@ -6,7 +6,7 @@ import { gate } from '../../helpers/install/gate.ts'
 import { withLock } from '../../helpers/lock.ts'
 import { newRun } from '../../helpers/run.ts'
 import { ago, ROOT, scratch, TSX, write } from '../home.ts'
-import { copyOf, fire, hookCommand, launch, nightsRun, oddHome, settingsOf, tool, until } from '../installed.ts'
+import { copyOf, fire, hookCommand, launch, nightsRun, oddHome, settingsOf, until } from '../installed.ts'
 
 const COPY = copyOf()
 const SILENT = { stdout: '', stderr: '', code: 0, signal: null, all: '' }
