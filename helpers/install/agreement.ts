@@ -1,8 +1,8 @@
 // The one agreement: that dream may add reminders and keep its own rules file. A yes is DREAM_REMIND=auto.
 import type { Run } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import { isChosen } from './config-file.ts'
-import { readSetup } from './setup.ts'
+import { readSetup, scheduleFlags } from './setup.ts'
 
 /** Records that install has asked the question or named the flag, so that the session notice need not. */
 export const markOffered = (run: Run): void => run.saveState('agreement.json', { offered: true })
@@ -17,7 +17,6 @@ export function needsOffer(run: Run): boolean {
 export function agreeCommand(run: Run): string {
   const words = ['install', '--remind', '--yes']
   const scheduler = readSetup(run)?.scheduler
-  if (scheduler === 'none') words.push('--no-schedule')
-  else if (scheduler) words.push('--scheduler', scheduler)
-  return commandLine(...words)
+  if (scheduler) words.push(...scheduleFlags(scheduler))
+  return lastingCommand(...words)
 }

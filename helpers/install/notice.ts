@@ -5,7 +5,7 @@ import { claudePath, statePath, tilde } from '../locations.ts'
 import { errorIn, many } from '../phrases.ts'
 import { sessionFiles } from '../projects/transcript-files.ts'
 import type { Run } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import { clip, oneLine } from '../text/text.ts'
 import { agreeCommand, needsOffer } from './agreement.ts'
 import { trouble } from './hook-health.ts'
@@ -120,7 +120,7 @@ function offerNotice(run: Run): string {
 }
 
 function consentNotice(run: Run, project: string): string {
-  const command = commandLine('consolidate', '--yes', '--project', project)
+  const command = lastingCommand('consolidate', '--yes', '--project', project)
   return run.t`nothing is saved for ${tilde(project)} until you agree: ${asCode(command)}`
 }
 
