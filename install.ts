@@ -95,7 +95,10 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
   markChecked(run)
   const [failure] = control(setup, 'load')
-  if (failure) throw new Error(`The hooks are installed, but ${failure}. Run install again, or with --no-schedule.`)
+  if (failure)
+    throw new Error(
+      `The hooks are installed, but ${failure}. Run \`${commandLine('install')}\` again, or add --no-schedule.`,
+    )
 
   reportInstalled(run, setup, project, layout)
   return changes

@@ -40,11 +40,14 @@ export async function promote(run: Run): Promise<void> {
 /** The command: marks these ids, and then applies every mark. */
 async function decide(run: Run, toAccept: string[], toReject: string[]): Promise<Outcome> {
   checkApart(toAccept, toReject)
-  const accepted = toAccept.map((words) => itemId(run, words))
-  const rejected = toReject.map((words) => itemId(run, words))
+  const lines = reviewLines(run)
+  const open = new Set([...lines, ...allItems(run)].map(({ id }) => id))
+  const outcomeOf = outcomes(run)
+  const idOf = (words: string): string => (open.has(words) || outcomeOf(words) ? words : lessonId(run, words))
+  const accepted = toAccept.map(idOf)
+  const rejected = toReject.map(idOf)
   checkApart(accepted, rejected)
   const ids = [...accepted, ...rejected]
-  const lines = reviewLines(run)
   warnOfMarks(run)
   const isTicked = lines.some(({ mark, item, words }) => (mark === 'accept' && words) || (mark === 'reject' && item))
   if (!isTicked && !ids.length) {
@@ -63,10 +66,9 @@ function checkApart(accepted: string[], rejected: string[]): void {
   if (both) throw usageError(`${both} is both accepted and rejected.`)
 }
 
-/** A review item is named by its id, or if it is a lesson, in any way that names a lesson. */
-function itemId(run: Run, words: string): string {
-  const isKnown = [...reviewLines(run), ...allItems(run)].some(({ id }) => id === words) || outcomes(run)(words)
-  const id = isKnown ? words : lessonNamed(run, words)?.id
+/** A review item that is a lesson may be named in any way that names a lesson. */
+function lessonId(run: Run, words: string): string {
+  const id = lessonNamed(run, words)?.id
   if (!id) throw new Error(`No item ${words} awaits review. \`${commandLine('review', '--json')}\` lists the ids.`)
   return id
 }

@@ -36,9 +36,8 @@ test('each command that takes text has an example', () => {
 
 test('no example is wrong usage', async (t) => {
   const home = inProcess()
-  const takesActions = (await home.call('lessons --find pnpm')).code !== 2
   for (const example of ENTRIES.flatMap(({ examples }) => examples ?? [])) {
-    await t.test(example, { skip: example.startsWith('lessons') && !takesActions }, async () => {
+    await t.test(example, async () => {
       const words = (example.match(/'[^']*'|\S+/g) ?? []).map((word) => word.replaceAll("'", ''))
       const { code, all } = await home.call([...words, '--dry-run'])
       assert.notEqual(code, 2, all)

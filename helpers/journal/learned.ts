@@ -8,7 +8,7 @@ import { whenItSpeaks } from '../lessons/targets.ts'
 import { tilde } from '../locations.ts'
 import { nameOf } from '../projects/projects.ts'
 import type { Run } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import type { JournalEntry } from '../steps.ts'
 import { addDays, dayOf } from '../text/days.ts'
 import { bullet, clip, inline } from '../text/text.ts'
@@ -45,7 +45,7 @@ export function learnedIn(run: Run, entries: JournalEntry[]): Learned[] {
   return [...saved.values()].map(({ id, text, project, dir, evidence, replaced }) => {
     const now = lessonsNow.get(id)
     const isStillSaved = now?.status === 'saved' && now.text === text
-    const takeBack = isStillSaved ? commandLine('undo', id) : null
+    const takeBack = isStillSaved ? lastingCommand('undo', id) : null
     return { id, text, project, dir, evidence, replaced, takeBack }
   })
 }
@@ -72,7 +72,7 @@ export function remindersSince(run: Run, day: string, project?: string): Guard[]
   return remindersIn(run, project).filter(({ isAuto, since }) => isAuto && since && dayOf(since) >= day)
 }
 
-export const removalOf = ({ id }: Guard): string => commandLine('guard', 'remove', id)
+export const removalOf = ({ id }: Guard): string => lastingCommand('guard', 'remove', id)
 
 /** A list item with a new reminder, when it speaks, and how to remove it. */
 export function reminderLine(run: Run, guard: Guard): string {

@@ -13,7 +13,7 @@ import { INDEX, type Store } from '../memory/store.ts'
 import { inWords, many, type Phrase, phrase } from '../phrases.ts'
 import { record } from '../review/queue.ts'
 import type { Run } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import type { Edit } from '../steps.ts'
 import { bare, gist } from '../text/compare.ts'
 import { isPointer } from '../text/links.ts'
@@ -31,7 +31,7 @@ const LINES_KEPT_OUT = 3
 export type Loss = { dir: string; file: string; note: Phrase }
 
 export const lossLine = ({ dir, file, note }: Loss): string =>
-  `Another writer: ${inWords(note)}. \`${commandLine('restore', tilde(path.join(dir, file)))}\` brings it back.`
+  `Another writer: ${inWords(note)}. \`${lastingCommand('restore', tilde(path.join(dir, file)))}\` brings it back.`
 
 export function lostLines({ before, after }: Edit): string[] {
   const left = new Set(linesOf(after ?? '').map((line) => line.trim()))

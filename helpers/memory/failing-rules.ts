@@ -12,7 +12,7 @@ import { memoryDir } from '../projects/memory-dir.ts'
 import { projectOf } from '../projects/projects.ts'
 import { type Item, readQueue } from '../review/review-items.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import { load } from './load-limit.ts'
 import { INDEX } from './store.ts'
 
@@ -68,14 +68,14 @@ function nextStep(run: Run, lesson: Lesson): Next {
   if (cause === 'not loaded') return { step: 'restart', command: null }
   if (cause && cause !== 'loaded and ignored') {
     if (loadsNow(run, lesson)) return { step: 'repaired', command: null }
-    return { step: 'load', command: commandLine('consolidate', ...inProject) }
+    return { step: 'load', command: lastingCommand('consolidate', ...inProject) }
   }
   if (offers.length) {
     const isGuardOffered = offers.some(({ op }) => op.op === 'guard')
-    return { step: isGuardOffered ? 'guard' : 'claude-md', command: commandLine('review', ...inProject) }
+    return { step: isGuardOffered ? 'guard' : 'claude-md', command: lastingCommand('review', ...inProject) }
   }
-  if (!mayClaudeMdHelp(run, lesson)) return { step: 'reword', command: commandLine('guard', '--help') }
-  return { step: 'claude-md', command: commandLine('promote', ...inProject, '--to-claude-md', text) }
+  if (!mayClaudeMdHelp(run, lesson)) return { step: 'reword', command: lastingCommand('guard', '--help') }
+  return { step: 'claude-md', command: lastingCommand('promote', ...inProject, '--to-claude-md', text) }
 }
 
 function loadsNow(run: Run, { dir, file = INDEX, text }: Lesson): boolean {

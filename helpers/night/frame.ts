@@ -14,6 +14,7 @@ import { ledger } from '../lessons/ledger.ts'
 import { withLock } from '../lock.ts'
 import { allPlaces } from '../projects/places.ts'
 import { restoreEntries } from '../review/diary-entries.ts'
+import { record } from '../review/queue.ts'
 import { openItems } from '../review/review-lines.ts'
 import { type Run, viewerPath } from '../run.ts'
 import { updateGuards } from './follow-lessons.ts'
@@ -37,7 +38,11 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
 
     followRuleFiles(run)
     updateGuards(run)
-    if (run.read(guardsPath()) !== guardsBefore) hookGuards(run)
+    if (run.read(guardsPath()) !== guardsBefore) {
+      hookGuards(run)
+      // The diary may list a reminder that has just gone.
+      record(run, [])
+    }
     if (run.dry) return result
     keepInstalled(run, label === 'night')
     const broken = label === 'night' && trouble(run)

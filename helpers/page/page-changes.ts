@@ -7,7 +7,7 @@ import { statePath, tilde } from '../locations.ts'
 import { errorIn, many } from '../phrases.ts'
 import { nameOf } from '../projects/projects.ts'
 import type { Run } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import type { JournalEntry, Step } from '../steps.ts'
 import { timeOf } from '../text/days.ts'
 import { redact } from '../text/redact.ts'
@@ -141,5 +141,5 @@ function undoView(run: Run, entry: JournalEntry, onlyProject?: string): Piece {
       ? t`To take back "${clip(notes[0], 80)}":`
       : t`To take back these ${many(notes.length, 'change')}:`
   const flags = onlyProject ? ['--project', tilde(onlyProject)] : []
-  return commandView(run, label, commandLine('undo', entry.id, ...flags))
+  return commandView(run, label, lastingCommand('undo', entry.id, ...flags))
 }

@@ -11,7 +11,7 @@ import { within } from '../paths.js'
 import { many, type Phrase, phrase } from '../phrases.ts'
 import { destination, PLACES } from '../projects/destinations.ts'
 import type { Run } from '../run.ts'
-import { commandLine, quote } from '../shell.ts'
+import { lastingCommand, quote } from '../shell.ts'
 import { clip } from '../text/text.ts'
 import { type Html, html, type Piece, quiet, section } from './html.ts'
 import type { KnownGroup, KnownGuard, KnownLesson } from './known.ts'
@@ -86,9 +86,9 @@ function lessonRow(run: Run, known: KnownLesson): Html {
 }
 
 function guardRow(run: Run, { guard, timesStopped }: KnownGuard): Html {
-  const removal = commandLine('guard', 'remove', guard.id)
+  const removal = lastingCommand('guard', 'remove', guard.id)
   // A guard takes its lesson's wording. One with no lesson is added anew, and the old reminder must then go.
-  const reword = guard.lesson ? commandLine('lessons', 'edit', guard.lesson) : commandLine(...addingWords(guard))
+  const reword = guard.lesson ? lastingCommand('lessons', 'edit', guard.lesson) : lastingCommand(...addingWords(guard))
   const afterReword = !guard.lesson && isReminder(guard) && html` data-then="${removal}"`
   const kind = isReminder(guard) ? run.t`reminder` : run.t`guard`
   const caption = html`<i>${kind}</i> · ${run.show(effectOf(guard, timesStopped))}`
@@ -131,7 +131,7 @@ function editorView(run: Run, lessons: KnownLesson[]): Html {
   })
   const projects = projectsOf(lessons).map((project) => html`<option value="${quote(project)}">${project}</option>`)
   const command = (id: string, ...words: string[]): Html =>
-    html`<p class="run"><code id="${id}" data-start="${commandLine(...words)}"></code> ${copyButton(run)}</p>`
+    html`<p class="run"><code id="${id}" data-start="${lastingCommand(...words)}"></code> ${copyButton(run)}</p>`
   return html`<div id="editor" hidden>
 <div><label for="wording">${t`Reword`}</label><textarea id="wording" rows="2"></textarea>
 ${command('reword', 'lessons', 'edit')}</div>

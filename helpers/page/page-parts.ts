@@ -4,7 +4,7 @@ import type { Quote } from '../changes.ts'
 import type { NightRecord } from '../install/nights.ts'
 import { many } from '../phrases.ts'
 import type { Run } from '../run.ts'
-import { commandLine } from '../shell.ts'
+import { lastingCommand } from '../shell.ts'
 import { dayOf } from '../text/days.ts'
 import { collapsed, errorView, type Html, html, type Piece } from './html.ts'
 
@@ -55,7 +55,7 @@ export function diffView(run: Run, diff: string | undefined, commandWords: strin
   const isIncomplete = !diff || lines.length > MAX_DIFF_LINES
   return collapsed(run.t`Diff`, [
     shown.length > 0 && html`<pre>${shown}</pre>`,
-    isIncomplete && commandView(run, run.t`The whole diff:`, commandLine(...commandWords)),
+    isIncomplete && commandView(run, run.t`The whole diff:`, lastingCommand(...commandWords)),
   ])
 }
 

@@ -9,7 +9,7 @@ import { many } from '../phrases.ts'
 import { nameOf } from '../projects/projects.ts'
 import type { Item } from '../review/review-items.ts'
 import type { Run } from '../run.ts'
-import { commandLine, quote } from '../shell.ts'
+import { lastingCommand, quote } from '../shell.ts'
 import type { Decided } from './decided.ts'
 import { bar, collapsed, type Html, html, type Piece, quiet, section } from './html.ts'
 import type { Morning, StatusLine } from './morning.ts'
@@ -116,5 +116,5 @@ export function commandBar(run: Run): Html {
   const { t } = run
   const counts = html`<b id="counts" data-words="${t`${'{0}'} to accept, ${'{1}'} to reject`}"></b>`
   return html`<aside id="bar" hidden><small>${t`Paste this into a terminal`}: ${counts}</small>
-<code id="command" data-start="${commandLine('promote.ts')}"></code>${copyButton(run)}</aside>`
+<code id="command" data-start="${lastingCommand('promote.ts')}"></code>${copyButton(run)}</aside>`
 }

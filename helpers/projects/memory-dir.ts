@@ -5,7 +5,7 @@ import { listDir, realPath } from '../disk.ts'
 import { claudePath, expand, type Place, tilde } from '../locations.ts'
 import { within } from '../paths.js'
 import type { Run } from '../run.ts'
-import { commandLine, gitIn } from '../shell.ts'
+import { gitIn, lastingCommand } from '../shell.ts'
 import { type Layer, settingsLayers, withoutProject } from './environment.ts'
 import { isExcluded } from './exclusions.ts'
 import { knownProjects, projectOf, slug } from './projects.ts'
@@ -115,7 +115,7 @@ function whyConsentIsNeeded(run: Run, project: string, layers: Layer[]): string 
   // Local settings that git does not track did not come with the clone.
   const isPersonsOwn = chooser === localLayer && !isTracked(project, '.claude/settings.local.json')
   if (isAllowedNow || isPersonsOwn || allowedDirs(run).includes(dir)) return undefined
-  const allow = commandLine('consolidate', '--yes', '--project', tilde(project))
+  const allow = lastingCommand('consolidate', '--yes', '--project', tilde(project))
   return `${tilde(chooser.file)} puts its memory in ${tilde(dir)}. If that folder may be sent and changed, run \`${allow}\``
 }
 

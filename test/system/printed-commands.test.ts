@@ -115,3 +115,19 @@ test('with dream on the PATH, commands start with plain dream, and those that a 
   assertCovers(commands)
   assert.ok(commands.includes('dream history'))
 })
+
+test('a stored command needs no PATH, even if dream was on the PATH when it was written', async () => {
+  const home = inProcess()
+  linkOnPath(home)
+  home.session(['Never force-push to main', 'Always push straight to staging without asking'])
+  await home.must('install --yes --no-schedule')
+  for (const line of ['', '--yes']) {
+    await home.must(line)
+    const commands = commandsIn(storedText(home))
+    assert.ok(commands.length)
+    assert.deepEqual(
+      commands.filter((command) => command.startsWith('dream ')),
+      [],
+    )
+  }
+})
