@@ -1,5 +1,5 @@
 // dream's settings, read from .dream-config and the environment.
-// To add one, add a row to SETTINGS and a row to the table in docs/commands.md. Code reads it as run.settings.NAME.
+// To add one, add a row to SETTINGS and a row to the table in docs/settings.md. Code reads it as run.settings.NAME.
 import { readText } from './disk.ts'
 import { configPath, expand } from './locations.ts'
 import { clip } from './text/text.ts'

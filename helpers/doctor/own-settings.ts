@@ -28,10 +28,15 @@ export function checkPrompts(): Outcome {
 
 /** Names the projects that nothing is sent for, and the exclusions that match no folder. */
 export function checkPrivacy(run: Run): Outcome {
-  const gone = [...new Set(excluded(run))].filter((dir) => !fs.existsSync(dir))
+  const exclusions = [...new Set(excluded(run))]
+  const gone = exclusions.filter((dir) => !fs.existsSync(dir))
   const reasons = [
     ...barred(run),
     ...gone.map((dir) => `DREAM_EXCLUDE has ${tilde(dir)}, which is not there. If it has moved, add its new path.`),
   ]
-  return reasons.length ? note(reasons.join('\n')) : ok('every project that is not excluded is read')
+  const keptOut = exclusions
+    .filter((dir) => !gone.includes(dir))
+    .map((dir) => `${tilde(dir)} is excluded, and is not read.`)
+  if (reasons.length) return note([...reasons, ...keptOut].join('\n'))
+  return ok(keptOut.join('\n') || 'every project that is not excluded is read')
 }

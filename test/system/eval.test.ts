@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { scratch, tree, write } from '../home.ts'
+import { ROOT, scratch, tree, write } from '../home.ts'
 
 const evaluate = async (home, ...args: string[]) =>
   JSON.parse((await home.ok(['test/eval/eval.ts', 'tune-03', '--json', ...args])).stdout)
@@ -54,4 +54,7 @@ test("--history replays a person's own folder of transcripts, with no labels, an
   assert.deepEqual([nights, calls, precision], [2, 4, [1, 1]])
   assert.match(home.calls().at(-1).prompt, /"line":1.*force-push.*"typed":"Never force-push to main"/)
   assert.deepEqual(tree(home.claude), before)
+
+  const other = await home.ok(['test/eval/eval.ts', '--history', folder, '--dream', ROOT, '--json'])
+  assert.equal(JSON.parse(other.stdout).calls, calls)
 })
