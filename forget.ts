@@ -21,7 +21,7 @@ import {
 } from './helpers/memory/search.ts'
 import { isListFile } from './helpers/memory/store.ts'
 import { locked } from './helpers/night/frame.ts'
-import { noticeHandEdits } from './helpers/night/own-lessons.ts'
+import { adviseOnOtherCheckouts, noticeHandEdits } from './helpers/night/own-lessons.ts'
 import { phrase } from './helpers/phrases.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import type { Run } from './helpers/run.ts'
@@ -84,6 +84,7 @@ function fromRuleFile(run: Run, lesson: Lesson): Forgotten {
   commitTogether(run, steps)
   run.say(colored(diffOfSteps(steps)))
   sayDone(run)
+  adviseOnOtherCheckouts(run, lesson)
   return { text: lesson.text, file, run: run.entry.id }
 }
 
@@ -107,6 +108,6 @@ function sayDone(run: Run): void {
 
 const about = 'Removes the lesson with this id or TEXT, or the note with that file name, and keeps it from coming back.'
 export const command = script(import.meta.url, { about, takes: '[text..]' }, (run, { words }) => {
-  if (!words.join('').trim()) throw usageError('Give a few words of the lesson.')
+  if (!/[\p{L}\p{N}]/u.test(words.join(''))) throw usageError('Give a few words of the lesson.')
   return locked(run, 'forget', () => forget(run, words.join(' ')))
 })

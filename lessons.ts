@@ -65,8 +65,11 @@ For example: dream lessons add 'Answer briefly.' --to everywhere`,
     flags: { to, paths, yes: { ...yes, hidden: true } },
   },
   (run, args) => {
-    if (!args.words.length) throw usageError('Give the text of the lesson.')
-    return addLesson(run, args.words.join(' '), args.to, globFor(args.to, args.paths))
+    const [text, extra] = args.words
+    if (text === undefined) throw usageError('Give the text of the lesson. If it starts with a dash, put -- before it.')
+    // Without quotes, the shell or a flag such as -y may have taken some of the words already.
+    if (extra !== undefined) throw usageError("Put the text in quotes, as in 'Use pnpm, not npm.'")
+    return addLesson(run, text, args.to, globFor(args.to, args.paths))
   },
 )
 

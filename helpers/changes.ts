@@ -109,7 +109,14 @@ export const Op = z.discriminatedUnion('op', [
   /** Shortens the index until all of it loads. */
   op('fit', {}),
   /** Removes a statement, or with `isWhole` its note. */
-  op('forget', { file: text, line: text, isWhole: z.boolean().optional(), why: z.literal('undone').optional() }),
+  op('forget', {
+    file: text,
+    line: text,
+    isWhole: z.boolean().optional(),
+    why: z.literal('undone').optional(),
+    /** The statement now lives elsewhere, so what stood with it is archived. */
+    hasMoved: z.boolean().optional(),
+  }),
 
   // These reach outside a memory store, and only the person can accept them.
   /** Adds a lesson to an instruction file. `to` names its row in projects/destinations.ts. It may replace the lesson `old`. */

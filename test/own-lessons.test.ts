@@ -4,39 +4,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { guardsPath } from '../helpers/lessons/guards.ts'
-import { inProcess } from './call.ts'
-import { answers, waiting } from './given.ts'
-import { ago, tree, write } from './home.ts'
+import { waiting } from './given.ts'
+import { ago, write } from './home.ts'
+import { owner, RULE } from './owner.ts'
 import { commitAll, git, repository } from './repository.ts'
 
-const RULE = 'Sign release tags.'
 const PLACES = ['memory', 'everywhere', 'team', 'agents']
-
-function owner(settings = {}) {
-  const home = inProcess(settings)
-  const add = (text = RULE, to?) => home.json(['lessons', 'add', text, ...(to ? ['--to', to] : [])])
-  const move = (words, to, ...more) => home.json(['lessons', 'move', words, '--to', to, '--yes', ...more])
-  /** The files that Claude or another agent could load. */
-  function loadable() {
-    const isRead = ([name]) => /(MEMORY|AGENTS|CLAUDE)\.md$|\.claude\/rules\//.test(name) && !/backup/.test(name)
-    return Object.fromEntries(Object.entries(tree(home.dir)).filter(isRead))
-  }
-  const holders = (text = RULE) =>
-    Object.entries(loadable()).flatMap(([name, all]) =>
-      all
-        .split(text)
-        .slice(1)
-        .map(() => name),
-    )
-  const states = async () => (await home.json('lessons')).map(({ why, place, status }) => place ?? why ?? status)
-  /** A night after these words, which were said `minutes` ago. */
-  async function night(said, claim, minutes = 0) {
-    home.session([said], { time: ago(0, minutes) })
-    answers(home, [{ explicit: true, ...claim }])
-    await home.must('--yes')
-  }
-  return Object.assign(home, { add, move, loadable, holders, states, night })
-}
 
 test('a lesson moves between any two places with one copy and one id, and undo restores the bytes', async () => {
   for (const from of PLACES) {

@@ -34,7 +34,8 @@ export function absorbingSteps(run: Run, forAll: Lesson, file = everywhereFile()
   return copiesOf(run, forAll, file).flatMap((before) => {
     const { dir, project, text, file: note = INDEX } = before
     const store = isSaved(before) ? storeIfReadable(run, before) : undefined
-    const edits = store ? plan(run, store, [chore({ op: 'forget', file: note, line: text }, '')]).edits : []
+    const removal = chore({ op: 'forget', file: note, line: text, hasMoved: true }, '')
+    const edits = store ? plan(run, store, [removal]).edits : []
     if (isSaved(before) && !edits.length) return []
     const after = { ...moved(before, 'superseded', run.time()), movedTo: forAll.id }
     const notes = edits.length ? [phrase`Moved out of the memory of ${nameOf(before)}: ${text}`] : []
@@ -55,10 +56,13 @@ function copiesOf(run: Run, forAll: Lesson, file: string): Lesson[] {
   })
 }
 
-/** Once a lesson for all projects is undone, the projects that had it get it back. Returns the edits. */
+/** The lessons of other projects that were taken out of memory for this one. */
+export const absorbedBy = (run: Run, { id, dir }: Lesson): Lesson[] =>
+  ledger(run).filter((one) => one.movedTo === id && one.saved && one.dir !== dir)
+
+/** Once a lesson no longer holds in all projects, the projects that had it get it back. Returns the edits. */
 export function giveCopiesBack(run: Run, lesson: Lesson): Edit[] {
-  const copies = ledger(run).filter((one) => one.movedTo === lesson.id && one.saved && one.dir !== lesson.dir)
-  return copies.flatMap((copy) => {
+  return absorbedBy(run, lesson).flatMap((copy) => {
     record(run, [{ ...copy, movedTo: undefined }])
     const change: Change = { op: { op: 'add' }, text: copy.text, kind: copy.kind, evidence: copy.evidence }
     return writeOne(run, readNoticed(run, copy), change, 'The project did not get its copy back').edits

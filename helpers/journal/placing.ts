@@ -43,6 +43,7 @@ import type { Run } from '../run.ts'
 import { commandLine } from '../shell.ts'
 import type { Step } from '../steps.ts'
 import { literal } from '../text/literal.ts'
+import { hasSubItems } from '../text/statements.ts'
 import { commitUndoably } from './commit.ts'
 import { patch } from './diffs.ts'
 import { absorbingSteps } from './everywhere.ts'
@@ -93,7 +94,9 @@ export function placing(run: Run, lesson: Lesson, target: Target, others: string
   const source = isSaved(lesson) ? ruleFileOf(run, lesson) : undefined
   const left = [...new Set([source ?? [], others].flat())].filter((one) => realPath(one) !== realPath(file ?? '/'))
   steps.push(...left.map((one) => outOfFile(run, lesson, one)))
-  if (!isInMemory) steps.push(...outOfMemory(run, lesson))
+  // A lesson for all projects has no memory of its own, but the project where the person is may have a copy.
+  const inMemory = isForAll(lesson) && target.memoryHere ? { ...lesson, ...target.memoryHere, file: INDEX } : lesson
+  if (!isInMemory) steps.push(...outOfMemory(run, inMemory, true))
 
   const isElsewhere = lesson.file !== after.file || lesson.alsoIn !== after.alsoIn
   if (isSaved(lesson) && !isElsewhere && !steps.some(({ edits }) => edits.length)) return { lesson, steps: [] }
@@ -135,12 +138,12 @@ function intoMemory(run: Run, lesson: Lesson, owner: Place): { step: Step; file:
   return { step, file: applied.file ?? INDEX, text }
 }
 
-function outOfMemory(run: Run, lesson: Lesson): Step[] {
+function outOfMemory(run: Run, lesson: Lesson, hasMoved?: boolean): Step[] {
   const store = isForAll(lesson) ? undefined : storeIfReadable(run, lesson)
   const file = store && (lineOfLesson(run, lesson)[0] ?? findFact(store, lesson.text))?.file
   if (!file) return []
   const note = phrase`Moved out of the memory of ${nameOf(lesson)}: ${lesson.text}`
-  return [storeStep(run, lesson, chore({ op: 'forget', file, line: lesson.text }, note)).step]
+  return [storeStep(run, lesson, chore({ op: 'forget', file, line: lesson.text, hasMoved }, note)).step]
 }
 
 function storeStep(run: Run, { dir, project }: Place, change: Change): { step: Step; applied: Applied } {
@@ -156,7 +159,10 @@ function storeStep(run: Run, { dir, project }: Place, change: Change): { step: S
 
 function outOfFile(run: Run, lesson: Lesson, file: string): Step {
   const content = run.read(file)
-  const after = content && withoutSpots(file, content, spotsOfLesson(run, content, lesson))
+  const spots = content ? spotsOfLesson(run, content, lesson) : []
+  if (spots.some((spot) => hasSubItems(content ?? '', spot)))
+    throw refusal(`${tilde(file)} has more lines under that lesson, which would be left alone. Edit that file by hand`)
+  const after = content && withoutSpots(file, content, spots)
   return fileStep(run, lesson.project, file, after, phrase`Removed from ${tilde(file)}: ${lesson.text}`)
 }
 

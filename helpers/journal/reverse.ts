@@ -6,6 +6,7 @@ import { ledger } from '../lessons/ledger.ts'
 import { lessonById } from '../lessons/named.ts'
 import { recordedRuleFile } from '../lessons/place.ts'
 import { INDEX, isListOrArchive } from '../memory/store.ts'
+import { RULES_HEADING } from '../projects/claude-md.ts'
 import type { Run } from '../run.ts'
 import type { Edit, JournalEntry, Step } from '../steps.ts'
 import { rebase } from '../text/rebase.ts'
@@ -53,13 +54,16 @@ export function reversal(run: Run, entry: JournalEntry, step: Step): Reversal {
 
 /** The lessons that are no longer as these steps left them. */
 export function changedSinceSteps(run: Run, steps: Step[]): Lesson[] {
-  const left = steps.flatMap(({ lessons = [] }) => lessons.map(({ after }) => after))
-  return left.filter((lesson) => differs(lessonById(run, lesson.id), lesson))
+  const all = steps.flatMap(({ lessons = [] }) => lessons)
+  return all.filter((transition) => differs(lessonById(run, transition.after.id), transition)).map(({ after }) => after)
 }
 
-function differs(now: Lesson | undefined, then: Lesson): boolean {
+function differs(now: Lesson | undefined, { before, after: then }: Transition): boolean {
   // A lesson that is over may have been dropped from the ledger.
   if (!now) return isSaved(then)
+  // Its new file may have gone, as with a worktree that was removed. Undoing the move is then the way to get it back.
+  const wasMoved = before && isSaved(before) && isSaved(then) && then.isPlaced && before.file !== then.file
+  if (wasMoved && now.why === 'deleted' && now.file === then.file) return now.text !== then.text
   if (now.status !== then.status || now.text !== then.text) return true
   return isSaved(now) && recordedRuleFile(now) !== recordedRuleFile(then)
 }
@@ -68,7 +72,7 @@ function differs(now: Lesson | undefined, then: Lesson): boolean {
 function overtakenIn(all: Transition[], now: Map<string, Lesson>): Transition[] {
   const saved = [...now.values()].filter(isSaved)
   function hasMovedOn({ before, after }: Transition): boolean {
-    if (differs(now.get(after.id), after)) return true
+    if (differs(now.get(after.id), { before, after })) return true
     // Putting it back would make it load twice.
     return (
       Boolean(before && isSaved(before) && !isSaved(after)) &&
@@ -110,8 +114,27 @@ function withoutLessons(
   const from = strip(edit.after)
   const to = strip(edit.before)
   if (current === edit.after && from === edit.after) return { from, to }
+  if (step.outside && sharesItsSection(edit, current)) return { from, to: withHeadingKept(from ?? '', to ?? '') }
   if (to === null) return { from, to: isList ? frameOf(run, step, edit) : null }
   return { from, to: edit.file === INDEX ? withDatesOf(from ?? '', to) : to }
+}
+
+/** Whether the edit began dream's section of an instruction file, and another rule has been added to it since. */
+function sharesItsSection({ before, after }: Edit, current: string | null): boolean {
+  const rulesIn = (text: string | null): string[] => {
+    const [, below = ''] = (text ?? '').split(`## ${RULES_HEADING}`)
+    return linesOf(below.split(/^#/m)[0]).flatMap((line) => line.trim() || [])
+  }
+  const own = rulesIn(after)
+  return !rulesIn(before).length && own.length > 0 && rulesIn(current).some((rule) => !own.includes(rule))
+}
+
+/** The text after an edit, without the rules that the edit added. */
+function withHeadingKept(after: string, before: string): string {
+  const had = new Set(linesOf(before).map((line) => line.trim()))
+  return linesOf(after)
+    .filter((line) => !line.startsWith('- ') || had.has(line.trim()))
+    .join('')
 }
 
 /** Every run moves on the dates in the table of a `topics` index. They are not taken back once a later run has. */

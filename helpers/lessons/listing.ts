@@ -1,10 +1,15 @@
 // The list of lessons, for a person and as JSON.
+
+import path from 'node:path'
 import { isForAll, isSaved, type Lesson, quotesAlone, repeatsOf, saidSoOften } from '../lesson.ts'
 import { tilde } from '../locations.ts'
 import { inWords } from '../phrases.ts'
+import { placeOfFile } from '../projects/destinations.ts'
+import { limitingGlobs, wouldLoad } from '../projects/instructions.ts'
 import { nameOf, projectOf } from '../projects/projects.ts'
-import type { Run } from '../run.ts'
+import { type Run, unlessUnreadable } from '../run.ts'
 import { commandLine } from '../shell.ts'
+import { frontmatter } from '../text/markdown.ts'
 import { color, count, groupBy, oneLine } from '../text/text.ts'
 import { keptSoOften, rateOfLesson } from './kept.ts'
 import { holds, placeOf, recordedRuleFile } from './place.ts'
@@ -61,9 +66,22 @@ function row(run: Run, lesson: Lesson): string {
   const rate = rateOfLesson(run, lesson)
   const details = evidence.length ? [inWords(saidSoOften(evidence))] : []
   if (rate?.moments) details.push(inWords(keptSoOften(rate)))
-  if (file && recordedRuleFile(lesson) && !holds(run, file, lesson)) details.push(`not in ${tilde(file)} now`)
+  if (file && recordedRuleFile(lesson)) details.push(...aboutRuleFile(run, lesson, file))
   const after = details.length ? ` (${details.join('; ')})` : ''
   return `    ${color.dim(id)} ${(place ?? stateOf(lesson)).padEnd(10)} ${oneLine(text)}${color.dim(after)}`
+}
+
+/** What keeps Claude from reading a lesson in an instruction file just once, in every session. */
+function aboutRuleFile(run: Run, lesson: Lesson, file: string): string[] {
+  if (!holds(run, file, lesson)) return [`not in ${tilde(file)} now, or edited there`]
+  const globs = limitingGlobs(frontmatter(unlessUnreadable(run, file) ?? '').head)
+  if (globs.length) return [`only for ${oneLine(globs.join(', '))}`]
+  if (!lesson.isPlaced || placeOfFile(file) !== 'agents') return []
+
+  // A CLAUDE.md or an import that came later changes whether Claude loads AGENTS.md.
+  const copies = Number(wouldLoad(run, path.dirname(file), file)) + Number(Boolean(lesson.alsoIn))
+  const remedy = commandLine('lessons', 'move', lesson.id, '--to', 'agents')
+  return copies === 1 ? [] : [`Claude ${copies ? 'loads it twice' : 'does not load it'} now. To mend that: ${remedy}`]
 }
 
 function totals(lessons: Lesson[]): string {

@@ -8,6 +8,7 @@ import { topOf } from '../paths.js'
 import { everywhereFile, type PlaceName, placeOfFile } from '../projects/destinations.ts'
 import { worktreesOf } from '../projects/projects.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
+import { isInCode } from '../text/statements.ts'
 import { keyOf, type Spot, spotsOf, takenBy } from './find-line.ts'
 import { lessonsIn } from './ledger.ts'
 
@@ -59,6 +60,12 @@ export function holds(run: Run, file: string, lesson: Lesson): boolean {
 
 /** Where a lesson stands in a text. A second copy, or another checkout's, may still have an earlier wording. */
 export function spotsOfLesson(run: Run, content: string, lesson: Lesson): Spot[] {
+  const spots = spotsOfWordings(run, content, lesson)
+  // dream puts no lesson in a code block, so the same words there are someone's example.
+  return lesson.isPlaced ? spots.filter((spot) => !isInCode(content, spot)) : spots
+}
+
+function spotsOfWordings(run: Run, content: string, lesson: Lesson): Spot[] {
   const whole = spotsOf(content, lesson).filter(({ isWhole }) => isWhole)
   if (whole.length) return whole
   const taken = takenBy(lessonsIn(run, lesson.dir))

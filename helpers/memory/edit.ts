@@ -16,7 +16,7 @@ import { factsIn } from '../text/statements.ts'
 import { clip, hash } from '../text/text.ts'
 import { add } from './add-lesson.ts'
 import { archiveNote, merge, retire, shelveMany } from './archive.ts'
-import { erase } from './erase.ts'
+import { erase, moveOut } from './erase.ts'
 import { fit } from './fit.ts'
 import { extract, inlineParts } from './inline-parts.ts'
 import { mirror } from './mirror.ts'
@@ -132,7 +132,8 @@ function tend(store: Store, { op, text, label = text }: Change, lessons: Lesson[
       makeLoad(store, op)
       return label
     case 'forget':
-      erase(store, op, lessons)
+      if (op.hasMoved) moveOut(store, op, lessons)
+      else erase(store, op, lessons)
       return label
     case 'extract':
       return extractAll(store)

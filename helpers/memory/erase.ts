@@ -8,11 +8,32 @@ import { bare, gist } from '../text/compare.ts'
 import { without } from '../text/line-edits.ts'
 import { isPointer, unlinked } from '../text/links.ts'
 import { frontmatter, type Line, passage, prose, wrapped } from '../text/markdown.ts'
-import { factsIn, REASON, WRAP_WIDTH } from '../text/statements.ts'
+import { factsIn, quoted, REASON, WRAP_WIDTH } from '../text/statements.ts'
+import { shelve } from './archive.ts'
 import { put } from './notes.ts'
 import { index } from './pointers.ts'
 import { INDEX, isArchive, isListFile, notes, type Store, TOPICS, textOf } from './store.ts'
 import { pointsAt, targets } from './store-links.ts'
+
+/** Erases a statement that now lives elsewhere. Only the statement has moved, so its reasons and sub-items are archived. */
+export function moveOut(store: Store, op: OpOf<'forget'>, lessons: Lesson[]): void {
+  const before = new Map(store.files)
+  erase(store, op, lessons)
+  const text = bare(op.line)
+  const rest = [...before].flatMap(([name, content]) =>
+    content === store.files.get(name) ? [] : lostLines(name, content),
+  )
+  if (rest.length) shelve(store, `what went with ${quoted(text)}, which has moved`, rest)
+
+  function lostLines(name: string, content: string): string[] {
+    const staying = new Set(factsIn(textOf(store, name)).map(({ raw }) => raw))
+    const spots = spotsOf(content, { text })
+    const isStatement = ({ n }: Line): boolean => spots.some((spot) => n >= spot.n && n < spot.n + spot.length)
+    const gone = factsIn(content).filter((line) => !staying.has(line.raw) && !isStatement(line))
+    // A pointer to the note goes along with the note, and is no loss.
+    return gone.filter(({ raw }) => !isPointer(raw)).map(({ raw }) => raw)
+  }
+}
 
 /** `line` is the statement, as words or as its whole line. With `isWhole`, the note goes too, whatever else it says. */
 export function erase(store: Store, { file, line, isWhole }: OpOf<'forget'>, lessons: Lesson[]): void {

@@ -8,7 +8,7 @@ import { spotsOfLesson } from '../lessons/place.ts'
 import { tilde } from '../locations.ts'
 import { inWords, type Phrase } from '../phrases.ts'
 import { RULES_HEADING, saysItIsGenerated } from '../projects/claude-md.ts'
-import { OWN_RULE_HEAD } from '../projects/instructions.ts'
+import { OWN_RULE_HEAD, PATHS_ENTRY } from '../projects/instructions.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
 import type { Step } from '../steps.ts'
 import { isGenerated } from '../text/generated.ts'
@@ -18,8 +18,6 @@ import { frontmatter } from '../text/markdown.ts'
 import { obstacle } from './rule-edits.ts'
 import type { Target } from './target.ts'
 
-// The `paths:` line of frontmatter, with the lines of its list.
-const PATHS_ENTRY = /^paths:.*\n(?:\s+- .*\n)*/m
 const EMPTY_SECTION_AT_END = new RegExp(`(^|(?<=\\n)\\r?\\n)## ${RULES_HEADING}\\s*$`)
 
 /** The step that gives an instruction file this text. Throws if a tool writes that file. */
@@ -53,9 +51,9 @@ export function withLesson(run: Run, file: string, lesson: Lesson, { row, paths 
 function withPaths(content: string, paths?: string): string {
   const { head, body } = frontmatter(content)
   if (!head && !paths) return content
-  const entry = paths ? `paths:\n  - ${yamlString(paths)}\n` : ''
+  const lines = paths ? ['paths:', `  - ${yamlString(paths)}`] : []
   const others = (head || OWN_RULE_HEAD).replace(PATHS_ENTRY, '')
-  return others.replace(/\n/, () => `\n${entry}`) + body
+  return others.replace(/\r?\n/, (eol) => ['', ...lines, ''].join(eol)) + body
 }
 
 /** The file without these lines, and without dream's heading once that is empty. Null if nothing is left to keep. */

@@ -23,6 +23,8 @@ export type Target = {
   /** The instruction file that gets the lesson. Undefined for memory. */
   file?: string
   isInMemory: boolean
+  /** The memory of the lesson's project, or of the one in which the person is. */
+  memoryHere?: Place
   /** The glob that limits a lesson's own file. */
   paths?: string
 }
@@ -41,13 +43,14 @@ export function targetFor(run: Run, lesson: Lesson, to: DestinationName, paths?:
   const file = sameFileAs(run, lesson, row, top) ?? row.fileOf(top, ownName(lesson.text, paths))
   const isLoaded = Boolean(file) && wouldLoad(run, top ?? claudePath(), file ?? '')
   if (file && !isLoaded && !row.mayNotLoad) throw refusal(`Claude Code's settings keep ${tilde(file)} from loading`)
-  return { row, owner: ownerOf(run, row, project), top, file, isInMemory: !isLoaded, paths }
+  const memoryHere = project ? memoryOf(run, project) : undefined
+  return { row, owner: ownerOf(row, memoryHere), top, file, isInMemory: !isLoaded, memoryHere, paths }
 }
 
-function ownerOf(run: Run, { isForAll }: Destination, project: string | null): Place {
+function ownerOf({ isForAll }: Destination, memoryHere?: Place): Place {
   if (isForAll) return allProjectsPlace()
-  if (!project) throw refusal('this folder is no project. Go to the project, or give --project PATH')
-  return memoryOf(run, project)
+  if (!memoryHere) throw refusal('this folder is no project. Go to the project, or give --project PATH')
+  return memoryHere
 }
 
 /** A lesson that has a file of its own in this checkout keeps the name, so that git keeps the file's history. */

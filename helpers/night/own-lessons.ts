@@ -4,6 +4,7 @@ import path from 'node:path'
 import { approves } from '../approval.ts'
 import { realPath } from '../disk.ts'
 import { colored } from '../journal/diffs.ts'
+import { absorbedBy, giveCopiesBack } from '../journal/everywhere.ts'
 import { followRuleFiles } from '../journal/hand-edits.ts'
 import { BY_HAND } from '../journal/journal.ts'
 import { notice } from '../journal/other-writers.ts'
@@ -13,7 +14,7 @@ import { spotsOf } from '../lessons/find-line.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { lessonById, oneLesson } from '../lessons/named.ts'
 import { checkedText, ownQuote, refusal } from '../lessons/own-words.ts'
-import { holds, placeOf, type Whereabouts } from '../lessons/place.ts'
+import { checkoutHere, holds, pathInCheckout, placeOf, recordedRuleFile, type Whereabouts } from '../lessons/place.ts'
 import { claudePath, expand, tilde } from '../locations.ts'
 import { allStores } from '../memory/read-store.ts'
 import { projectHere, type Target, targetFor } from '../memory/target.ts'
@@ -21,10 +22,11 @@ import { within } from '../paths.js'
 import { type DestinationName, destination, placeOfFile } from '../projects/destinations.ts'
 import { instructionFiles } from '../projects/instructions.ts'
 import { memoryDir } from '../projects/memory-dir.ts'
-import { projectOf, rememberProjects } from '../projects/projects.ts'
+import { nameOf, projectOf, rememberProjects } from '../projects/projects.ts'
 import { newRun, type Run } from '../run.ts'
 import { commandLine, gitIn } from '../shell.ts'
 import { isGenerated } from '../text/generated.ts'
+import { hasSubItems, isInCode } from '../text/statements.ts'
 import { locked } from './frame.ts'
 
 /** `run` is what `undo` takes. It is null, and `written` false, if nothing was changed. */
@@ -47,7 +49,7 @@ export function addLesson(run: Run, given: string, to?: DestinationName, paths?:
     const target = targetFor(run, lesson, to ?? 'memory', paths)
     // Claude may have it from someone else's line, which other projects and other agents do not read.
     const reachesMore = target.row.isForAll || target.row.mayNotLoad
-    const [copy] = reachesMore ? [] : copiesLoaded(run, lesson, target)
+    const [copy] = reachesMore ? [] : copiesLoaded(run, lesson, target, false)
     if (copy) {
       run.say(`${tilde(copy)} says that already, so nothing was added.`)
       return { id: null, text, place: placeOfFile(copy), file: copy, written: false, run: null }
@@ -101,12 +103,17 @@ export async function moveLesson(run: Run, words: string, to: DestinationName, p
   if (!shown.steps.length) return unchanged(run, lesson)
   const diff = diffOfSteps(shown.steps)
   run.say(`${colored(diff)}\n\nIt would then reach ${destination(to).reaches}.`)
+  const leavesOtherProjects = isForAll(lesson) && !isForAll(shown.lesson)
+  const otherHolders = leavesOtherProjects ? absorbedBy(trial, shown.lesson) : []
+  for (const copy of otherHolders) run.say(`${nameOf(copy)} had it before, and gets it back.`)
   if (!(await approves(run, 'Move it? [y/N] '))) return result(run, lesson, false)
   return locked(run, BY_HAND, () => {
     noticeHandEdits(run)
     const planned = moving(run, liveLesson(run, lesson.id), to, paths)
     if (diffOfSteps(planned.steps) !== diff) throw refusal('a file changed after the diff was shown. Run this again')
-    return carryOut(run, planned, 'Moved', planned.target, false)
+    const done = carryOut(run, planned, 'Moved', planned.target, false)
+    if (leavesOtherProjects) giveCopiesBack(run, planned.lesson)
+    return done
   })
 }
 
@@ -129,10 +136,17 @@ export function asOnlyCopy(run: Run, lesson: Lesson, target: Target): Placing {
   return placing(run, { ...lesson, isPlaced: true }, target, copies)
 }
 
-/** The instruction files, other than the target's, that load in its checkout and have the lesson as a line of its own. */
-function copiesLoaded(run: Run, lesson: Lesson, { top, file = '/' }: Target): string[] {
-  const files = [...instructionFiles(run, top ?? claudePath(), true)]
-  const holders = files.filter(([, content]) => spotsOf(content, lesson).some(({ isWhole }) => isWhole))
+/**
+ * The instruction files, other than the target's, that load in its checkout and have just the lesson as a rule.
+ * `withScoped` counts the files that load only for some paths.
+ */
+function copiesLoaded(run: Run, lesson: Lesson, { top, file = '/' }: Target, withScoped = true): string[] {
+  const files = [...instructionFiles(run, top ?? claudePath(), withScoped)]
+  function hasCopy(content: string): boolean {
+    const rules = spotsOf(content, lesson).filter((spot) => spot.isWhole && !isInCode(content, spot))
+    return rules.length > 0 && !rules.some((spot) => hasSubItems(content, spot))
+  }
+  const holders = files.filter(([, content]) => hasCopy(content))
   return holders.map(([name]) => expand(name)).filter((name) => realPath(name) !== realPath(file))
 }
 
@@ -171,6 +185,7 @@ export function rehearsal(run: Run): Run {
 
 function carryOut(run: Run, { lesson, steps }: Placing, verb: string, target?: Target, showsDiff = true): Done {
   if (!steps.length) return unchanged(run, lesson)
+  const before = lessonById(run, lesson.id)
   if (lesson.project) rememberProjects(run, { [lesson.project]: lesson.project })
   commitTogether(run, steps)
   const diff = showsDiff && diffOfSteps(steps)
@@ -181,6 +196,7 @@ function carryOut(run: Run, { lesson, steps }: Placing, verb: string, target?: T
   }
   run.say(`${verb}: ${whereItIs(run, lesson)}. To take it back: ${commandLine('undo', run.entry.id)}`)
   if (target) advise(run, lesson, target)
+  if (target && before) adviseOnOtherCheckouts(run, before, lesson)
   return result(run, lesson, true)
 }
 
@@ -197,8 +213,23 @@ function advise(run: Run, lesson: Lesson, target: Target): void {
   for (const copy of copiesLoaded(run, lesson, target)) run.warn(`Claude also reads a copy in ${tilde(copy)}.`)
 }
 
+/** git has its own copies of a shared file, in other branches and checkouts. dream changes none of those. */
+export function adviseOnOtherCheckouts(run: Run, before: Lesson, after?: Lesson): void {
+  const name = pathInCheckout(recordedRuleFile(before) ?? '')
+  if (!name || !before.project || name === pathInCheckout((after && recordedRuleFile(after)) ?? '')) return
+  const wasCommitted = gitIn(before.project)(['log', '--all', '--max-count=1', '--format=%h', '--', name])?.length
+  if (wasCommitted)
+    run.say(
+      `Other branches and checkouts keep this lesson in ${name}, until its removal is committed and reaches them.`,
+    )
+}
+
 function unchanged(run: Run, lesson: Lesson): Done {
   run.say(`Nothing to change: ${whereItIs(run, lesson)}.`)
+  const { file } = placeOf(run, lesson)
+  const name = file && lesson.project && pathInCheckout(file)
+  if (name && file !== path.join(checkoutHere(run, lesson.project ?? ''), name))
+    run.warn('That is another checkout. Claude loads the lesson here once it is committed there and merged.')
   return result(run, lesson, false)
 }
 

@@ -29,7 +29,7 @@ export const IMPORT = anyOf([CODE_SPAN, AT_PATH, COMMENT_START], 'g')
 const PROSE_IMPORT = /^@.*\.(md|markdown|txt)$/i
 
 // This is the `paths:` line of a rule's frontmatter, with the lines that carry on its list.
-const PATHS_ENTRY = /^["']?paths["']?\s*:.*(\r?\n(?!---)[\s\]#-].*)*/m
+export const PATHS_ENTRY = /^["']?paths["']?\s*:.*(\r?\n(?!---)[\s\]#-].*)*\r?\n/m
 const UNQUOTED_STAR_GLOB = /(?<=(?:paths:|^\s*-) +)\*[^\r\n]*/gm
 
 export const globalClaudeMd = (): string => claudePath('CLAUDE.md')
@@ -74,7 +74,7 @@ export function instructionFiles(run: Run, project: string, all = false): Map<st
       seen.add(realFile)
 
       const { head, body } = frontmatter(run.read(file) ?? '')
-      if (!all && isForSomePaths(head)) return
+      if (!all && limitingGlobs(head).length) return
       texts.set(tilde(file), withoutComments(body))
       if (hops >= IMPORT_HOPS) return
       for (const imported of importsOf(file, body)) {
@@ -123,17 +123,18 @@ function importsOf(file: string, body: string): string[] {
 const loadZx = (): typeof import('zx') => createRequire(import.meta.url)('zx')
 
 /**
- * Whether a rule file's frontmatter limits it to some paths. Such a rule arrives only once Claude has read one of them.
+ * The paths to which a rule file's frontmatter limits it. Such a rule arrives only once Claude has read one of them.
  * An empty list, or `**` alone, is no limit.
  */
-function isForSomePaths(head: string): boolean {
+export function limitingGlobs(head: string): string[] {
   const entry = head.match(PATHS_ENTRY)?.[0]
-  if (!entry) return false
+  if (!entry) return []
   // YAML reads a leading `*` as an alias, but Claude Code accepts `paths: **` without quotes.
   const validYaml = entry.replace(UNQUOTED_STAR_GLOB, (glob) => JSON.stringify(glob))
   const { paths } = loadZx().YAML.parse(validYaml)
-  const globs = [paths ?? []].flat().flatMap((value) => String(value).split(/[,\n]/))
-  return globs.some((glob) => !['', '**'].includes(glob.trim()))
+  const globs: string[] = [paths ?? []].flat().map(String)
+  const isLimit = (glob: string): boolean => glob.split(/[,\n]/).some((one) => !['', '**'].includes(one.trim()))
+  return globs.filter(isLimit)
 }
 
 /** A test for the files that Claude Code's `claudeMdExcludes` setting keeps out of this project's sessions. */

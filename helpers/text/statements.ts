@@ -2,7 +2,7 @@
 
 import { bare } from './compare.ts'
 import { isPointer, linksIn } from './links.ts'
-import { HEADING, type Line, prose, sentence, wrapped } from './markdown.ts'
+import { HEADING, type Line, passage, prose, sentence, wrapped } from './markdown.ts'
 import { redact } from './redact.ts'
 import { clip, memoized } from './text.ts'
 
@@ -56,6 +56,16 @@ export function statementsIn(content: string): Statement[] {
     for (const [n, text] of code.split(/\r?\n/).entries()) statements.push({ n: first + n, length: 1, text })
   }
   return statements
+}
+
+/** Whether a statement is a line of a code block, and so perhaps only an example. */
+export const isInCode = (content: string, { n }: Statement): boolean => !factsIn(content).some((line) => line.n === n)
+
+/** Whether other lines belong under a statement, such as its exceptions. */
+export function hasSubItems(content: string, { n, length }: Statement): boolean {
+  const lines = factsIn(content)
+  const at = lines.findIndex((line) => line.n === n)
+  return at >= 0 && passage(lines, at, WRAP_WIDTH).some((line) => line.n >= n + length)
 }
 
 export const isTableRow = (text: string): boolean => text.trimStart().startsWith('|')
