@@ -24,7 +24,7 @@ export function checkedText(given: string): string {
   // dream would take the rest of such a line for its own annotation, and could not find the lesson again.
   const annotation = text.slice(current(text).length).trim()
   if (annotation)
-    throw refusal(`dream marks its own notes with "${annotation.split(' ')[0]} …". Leave out that bracket`)
+    throw refusal(`"${annotation.split(' ')[0]} …" is how dream marks its own notes. Leave out that bracket`)
   return text
 }
 

@@ -103,8 +103,8 @@ async function onHistory(
   else
     run.say(`${count(result.nights, 'night')}, ${count(result.calls, 'call')}, ${result.bytes} bytes sent (${label})`)
   for (const [key, name] of Object.entries(ON_HISTORY))
-    if (result[key]) run.say(`  ${name.padEnd(45)}${percent(result[key])}`)
-  if (result.interruptions) run.say(`  ${'added turns and held calls'.padEnd(45)}${perSession(result.interruptions)}`)
+    if (result[key]) run.say(`  ${name.padEnd(48)}${percent(result[key])}`)
+  if (result.interruptions) run.say(`  ${'added turns and held calls'.padEnd(48)}${perSession(result.interruptions)}`)
   for (const kind of ['traps', 'wrong', 'misses', 'late', 'reminders', 'unreached'])
     for (const line of result[kind] ?? []) run.say(`  ${kind}: ${line}`)
   return { label, ...result }
