@@ -144,3 +144,16 @@ test('a text without quotes is not added, and a search without words forgets not
     assert.equal((await home.call(line)).code, 2, line)
   assert.deepEqual([await home.states(), await home.json('review')], [['memory'], []])
 })
+
+test('the offer to copy an ignored lesson to CLAUDE.md lapses while the lesson is shared', async () => {
+  const home = owner()
+  await home.night(RULE, { text: RULE }, 60)
+  const [file] = Object.keys(home.notes()).filter((name) => name !== 'MEMORY.md')
+  await home.night('I told you to sign them.', { text: RULE, relation: 'repeats', file, line: RULE }, -1)
+  const offers = async () => (await home.json('review')).map(({ op }) => op)
+  assert.deepEqual(await offers(), ['claude-md'])
+  await home.move('sign', 'team')
+  assert.deepEqual([await offers(), home.open()], [[], []])
+  await home.must('undo')
+  assert.deepEqual(await offers(), ['claude-md'])
+})

@@ -1,4 +1,5 @@
 // All that waits for review, as one list in the order that it is offered: lessons from the ledger, the rest from the queue.
+import path from 'node:path'
 import { axesOf, score } from '../../score.ts'
 import { type Change, isFact, unknownTag } from '../changes.ts'
 import { fate, isLive, isSaved, type Lesson, newest, quotesAlone, type Stumble } from '../lesson.ts'
@@ -57,7 +58,11 @@ function asItStands(run: Run, item: Item, lessons: Map<string, Lesson>): Item | 
     case 'offer': {
       // An offer follows its lesson's wording, and goes with its lesson.
       const lesson = lessons.get(item.lesson)
-      return lesson && isLive(lesson) ? { ...item, text: lesson.text, evidence: quotesAlone(lesson) } : undefined
+      if (!lesson || !isLive(lesson)) return undefined
+      // A lesson that has since moved from memory to an instruction file would load twice with a copy in CLAUDE.md.
+      const offersCopy = item.op.op === 'claude-md' && !item.op.old
+      if (offersCopy && lesson.isPlaced && path.isAbsolute(lesson.file ?? '')) return undefined
+      return { ...item, text: lesson.text, evidence: quotesAlone(lesson) }
     }
     case 'chore': {
       const { withdraws, label } = item
