@@ -147,9 +147,8 @@ test('a text without quotes is not added, and a search without words forgets not
 
 test('the offer to copy an ignored lesson to CLAUDE.md lapses while the lesson is shared', async () => {
   const home = owner()
-  await home.night(RULE, { text: RULE }, 60)
-  const [file] = Object.keys(home.notes()).filter((name) => name !== 'MEMORY.md')
-  await home.night('I told you to sign them.', { text: RULE, relation: 'repeats', file, line: RULE }, -1)
+  await home.add()
+  await home.night('Always sign them, I said.', { text: RULE, relation: 'repeats', lesson: 'Sign' }, -1)
   const offers = async () => (await home.json('review')).map(({ op }) => op)
   assert.deepEqual(await offers(), ['claude-md'])
   await home.move('sign', 'team')
