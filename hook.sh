@@ -15,10 +15,10 @@ gate() {
 # Whether dream worked when it was last checked, and nothing that it depends on has changed since.
 is_checked() {
   [ -s "$state/checked" ] || return
-  for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$claude/skills/dream/SKILL.md"; do
+  skill=$claude/skills/dream
+  for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$skill/SKILL.md" "$skill/.dream-config"; do
     [ -e "$file" ] && [ ! "$file" -nt "$state/checked" ] || return
   done
-  [ ! "$claude/skills/dream/.dream-config" -nt "$state/checked" ]
 }
 
 if [ "$event" = SessionStart ]; then

@@ -4,10 +4,10 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
-import { listDir, readText, realPath } from './helpers/disk.ts'
+import { listDir, readText, realPath, walk } from './helpers/disk.ts'
 import { agreeCommand, markOffered, needsOffer } from './helpers/install/agreement.ts'
 import { jobGap, tokenGap } from './helpers/install/billing.ts'
-import { configText, isChosen } from './helpers/install/config-file.ts'
+import { configText, isChosen, unreadConfig } from './helpers/install/config-file.ts'
 import { hookGuards, withGuards } from './helpers/install/guard-hooks.ts'
 import { updateNotice } from './helpers/install/notice.ts'
 import { linkTarget, ownLink, pathAdvice, planLink } from './helpers/install/path-link.ts'
@@ -20,7 +20,7 @@ import { commitGuards } from './helpers/journal/commit.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { homeMoves, move } from './helpers/journal/follow.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
-import { claudePath, configPath, expand, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
+import { claudePath, configPath, expand, movedAlong, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
 import { locked } from './helpers/night/frame.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import { projectOf, rememberProjects } from './helpers/projects/projects.ts'
@@ -51,11 +51,13 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   const layout = detectLayout(project, Boolean(run.project))
   const jobs = jobChanges(oldSetup, setup)
   const changes = [
-    // The scripts come first, because a session that is running takes up new hooks at once.
+    // The settings come before the scripts, so that no night starts without them.
+    fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
+    ...movedFiles(oldSetup),
+    // The scripts come before the hooks, because a session that is running takes up new hooks at once.
     fileChange(runPath(), runScript(setup)),
     fileChange(hookPath(), hookScript(setup)),
     { file: settingsPath(), from: oldSettings, to: withGuards(addHooks(oldSettings), readGuards(run)) },
-    fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
     ...skillLinks(),
     ...pathLinks(oldLink, setup.link),
     ...jobs,
@@ -152,6 +154,17 @@ function jobChanges(oldSetup: Setup | undefined, setup: Setup): FileChange[] {
   const texts = scheduleFiles(setup)
   const files = new Set([...oldFiles, ...Object.keys(texts)])
   return [...files].map((file) => fileChange(file, texts[file] ?? null))
+}
+
+/** Brings back the prompts that have moved with dream's folder. configText has brought back the settings. */
+function movedFiles(oldSetup: Setup | undefined): FileChange[] {
+  const promptDir = movedAlong('prompts.local')
+  const prompts = promptDir ? walk(promptDir).map((name) => path.join('prompts.local', name)) : []
+  const copies = prompts.map((name) => fileChange(skillFile(name), readText(path.join(SKILL_DIR, name))))
+  // Without a record of an installation here, the originals may be another profile's, so they stay.
+  if (!oldSetup) return copies
+  const originals = movedAlong('.dream-config') ? ['.dream-config', ...prompts] : prompts
+  return [...copies, ...originals.map((name) => fileChange(path.join(SKILL_DIR, name), null))]
 }
 
 function skillLinks(): FileChange[] {
@@ -300,7 +313,7 @@ function reportInstalled(run: Run, setup: Setup, project: string, detected: Layo
   if (setup.link)
     run.say(pathAdvice(setup.link) ?? `You can type \`dream\` in any folder, through ${tilde(setup.link)}.`)
   else if (planLink().state === 'free') run.say('To type `dream` in any folder, run install again with --link.')
-  for (const gap of [jobGap(setup)?.text, tokenGap(setup)]) {
+  for (const gap of [unreadConfig(), jobGap(setup)?.text, tokenGap(setup)]) {
     if (gap) run.warn(gap)
   }
   run.say(`To make one tiny call as a night would, and see who pays, run:\n  ${commandLine('doctor', '--live')}`)

@@ -1,4 +1,5 @@
 // Where dream and Claude Code keep things.
+import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -27,5 +28,25 @@ export const claudePath = (...names: string[]): string =>
 export const defaultProfile = (): string => expand('~/.claude')
 export const statePath = (...names: string[]): string => claudePath('dream', ...names)
 export const configPath = (): string => claudePath('skills/dream/.dream-config')
-export const localPrompts = (...names: string[]): string => claudePath('skills/dream/prompts.local', ...names)
+/** The settings that hold: those at configPath, or those that have moved away from there with dream's folder. */
+export const configInUse = (): string => movedAlong('.dream-config') ?? configPath()
+export const localPrompts = (...names: string[]): string =>
+  path.join(movedAlong('prompts.local') ?? claudePath('skills/dream/prompts.local'), ...names)
 export const logPath = (): string => claudePath('logs/dream-compile.log')
+
+/** A file of the person's that skills/dream lacks, because it went along when dream's folder was moved out of there. */
+export function movedAlong(name: string): string | undefined {
+  return fs.existsSync(claudePath('skills/dream', name)) ? undefined : strayFile(name)
+}
+
+/** A file of the person's in dream's own folder. If that is the skills/dream of any profile, the file is in its place. */
+export function strayFile(name: string): string | undefined {
+  const file = path.join(SKILL_DIR, name)
+  if (!fs.existsSync(file)) return undefined
+  const profiles = [claudePath(), defaultProfile()]
+  const above = path.dirname(path.dirname(SKILL_DIR))
+  if (fs.existsSync(path.join(above, 'projects'))) profiles.push(above)
+  const skillFolders = profiles.map((profile) => path.join(profile, 'skills/dream'))
+  const isInPlace = skillFolders.some((dir) => fs.existsSync(dir) && fs.realpathSync(dir) === SKILL_DIR)
+  return isInPlace ? undefined : file
+}

@@ -1,7 +1,7 @@
 // dream's settings, read from .dream-config and the environment.
 // To add one, add a row to SETTINGS and a row to the table in docs/settings.md. Code reads it as run.settings.NAME.
 import { readText } from './disk.ts'
-import { configPath, expand } from './locations.ts'
+import { configInUse, expand } from './locations.ts'
 import { clip } from './text/text.ts'
 
 /** `parse` returns undefined for a value that is not allowed, and `allowed` then tells the person what is. */
@@ -57,7 +57,7 @@ export function readSettings(): Settings {
     const typed = combined(name, process.env[name], saved[name]) || fallback
     settings[name] = parse(typed)
     if (settings[name] !== undefined) continue
-    const where = process.env[name] ? 'the environment' : configPath()
+    const where = process.env[name] ? 'the environment' : configInUse()
     throw new Error(`${name} is "${typed}" in ${where}. Set it to ${allowed}.`)
   }
   return settings as Settings
@@ -71,14 +71,14 @@ function combined(name: string, ...values: (string | undefined)[]): string | und
 
 function readConfig(): Record<string, string | undefined> {
   const saved: Record<string, string | undefined> = {}
-  const lines = (readText(configPath()) ?? '').split(/\r\n?|\n/)
+  const lines = (readText(configInUse()) ?? '').split(/\r\n?|\n/)
   for (const [n, line] of lines.entries()) {
     if (/^\s*(#|$)/.test(line)) continue
     const [, key = '', doubleQuoted, singleQuoted, plain] = line.trim().match(ASSIGNMENT) ?? []
     const name = key.toUpperCase()
     if (!(name in SETTINGS))
       throw new Error(
-        `${configPath()}, line ${n + 1}: "${clip(line, 30)}" is not KEY=value with a known key. Fix or remove it.`,
+        `${configInUse()}, line ${n + 1}: "${clip(line, 30)}" is not KEY=value with a known key. Fix or remove it.`,
       )
     const value = doubleQuoted ?? singleQuoted ?? plain
     saved[name] = name === 'DREAM_EXCLUDE' ? combined(name, saved[name], value) : value

@@ -3,6 +3,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { listDir } from '../disk.ts'
+import { unreadConfig } from '../install/config-file.ts'
 import { localPrompts, SKILL_DIR, tilde } from '../locations.ts'
 import { prompts } from '../model/prompt.ts'
 import { excluded } from '../projects/exclusions.ts'
@@ -11,6 +12,8 @@ import type { Run } from '../run.ts'
 import { note, type Outcome, ok } from './outcome.ts'
 
 export function checkSettings({ settings }: Run): Outcome {
+  const unread = unreadConfig()
+  if (unread) return note(unread)
   return ok(`memory layout ${settings.DREAM_MEMORY_TYPE}, trigger ${settings.DREAM_TRIGGER}`)
 }
 

@@ -1,7 +1,7 @@
 // What install adds to .dream-config: the memory layout, and the settings of this shell, which a scheduled job would not see.
 
 import { readText } from '../disk.ts'
-import { configPath } from '../locations.ts'
+import { configInUse, configPath, strayFile, tilde } from '../locations.ts'
 import type { Run } from '../run.ts'
 
 const HEADER = "# dream's settings: KEY=value. The environment overrides them.\n"
@@ -14,7 +14,7 @@ const REMIND_VALUE = /^([ \t\uFEFF]*(?:export[ \t]+)?DREAM_REMIND[ \t]*=)(?:[ \t
 
 /** The new text of .dream-config. Its lines stay as they are, except that `remind` replaces the value of DREAM_REMIND. */
 export function configText(run: Run, layout: string, remind?: 'auto' | 'review'): string {
-  let text = readText(configPath()) ?? HEADER
+  let text = readText(configInUse()) ?? HEADER
   const wanted: Record<string, string> = { DREAM_MEMORY_TYPE: layout, ...shellSettings(run) }
   if (remind) {
     text = text.replace(REMIND_VALUE, `$1${remind}`)
@@ -31,7 +31,14 @@ export function configText(run: Run, layout: string, remind?: 'auto' | 'review')
 
 /** Whether the person has set this, in the environment or in .dream-config, even to its default. */
 export const isChosen = (key: string): boolean =>
-  Boolean(process.env[key]) || isSaved(readText(configPath()) ?? '', key, '')
+  Boolean(process.env[key]) || isSaved(readText(configInUse()) ?? '', key, '')
+
+/** Says that dream's folder holds a second .dream-config, which a person could take for the one that is read. */
+export function unreadConfig(): string | undefined {
+  const stray = strayFile('.dream-config')
+  if (!stray || stray === configInUse()) return undefined
+  return `${tilde(stray)} is not read. Put any line that you need in ${tilde(configPath())}, then delete it.`
+}
 
 /** The values as the person gave them. `~` is not expanded, because the file may be shared with another home folder. */
 function shellSettings(run: Run): Record<string, string> {

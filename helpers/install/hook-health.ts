@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import { modified, readText } from '../disk.ts'
-import { claudePath, tilde } from '../locations.ts'
+import { claudePath, configPath, tilde } from '../locations.ts'
 import { settingsLayers } from '../projects/environment.ts'
 import { settingsPath } from '../projects/settings-json.ts'
 import type { Run } from '../run.ts'
@@ -51,6 +51,7 @@ function brokenPart(run: Run, setup: Setup): string | undefined {
   if (goneProgram) return `The hooks and jobs run ${tilde(goneProgram)}, which is gone.`
   const goneLink = missingSkillFile()
   if (goneLink) return `/dream needs ${tilde(goneLink)}, which is missing.`
+  if (!fs.existsSync(configPath())) return `${tilde(configPath())} is gone, and with it any project that you excluded.`
   return stoppedJobs(run, setup)
 }
 

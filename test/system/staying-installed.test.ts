@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { ago, ROOT, scratch, write } from '../home.ts'
-import { settingsOf, tool, until } from '../installed.ts'
+import { copyOf, launch, scheduler, settingsOf, tool, until } from '../installed.ts'
 import { machine } from '../machine.ts'
 import * as released from '../released/drive.ts'
 import { format2Home } from '../released/format-2/home.ts'
@@ -172,4 +172,37 @@ test("a release's LaunchAgent is pointed at run.sh", async () => {
   await released.runLaunchdJob(home, read(plist))
   assert.match(read(plist), /run\.sh<\/string>\s+<string>job<\/string>\s+<string>light</)
   await released.runLaunchdJob(home, read(plist))
+})
+
+test('settings and prompts that move with the folder still hold, and install brings them back', async () => {
+  const home = scratch()
+  const skill = copyOf(home.path('.claude/skills/dream'), null)
+  await launch(home, skill, 'install --yes --no-schedule')
+  fs.appendFileSync(path.join(skill, '.dream-config'), 'DREAM_EXCLUDE=~/code/client\n')
+  write(path.join(skill, 'prompts.local/keep.add.md'), 'Keep the names of my plants.\n')
+  home.session(['Always bill the client weekly.'], { cwd: home.path('code/client') })
+  home.session(['Always use tabs.'])
+  const otherProfile = await launch(home, skill, 'install --dry-run', { env: { CLAUDE_CONFIG_DIR: '~/work' } })
+  assert.doesNotMatch(otherProfile.all, /DREAM_EXCLUDE|plants/)
+
+  const moved = home.path('moved')
+  fs.renameSync(skill, moved)
+  async function assertBothHold(): Promise<void> {
+    const { stdout } = await launch(home, moved, 'light --show-prompt')
+    assert.match(stdout, /my plants.*use tabs/s)
+    assert.doesNotMatch(stdout, /bill the client/)
+  }
+  await assertBothHold()
+  assert.equal((await launch(home, moved, 'install --yes --no-schedule')).stderr, '')
+  await assertBothHold()
+  assert.ok(!fs.existsSync(path.join(moved, '.dream-config')))
+
+  write(path.join(moved, '.dream-config'), 'DREAM_APPLY=review\n')
+  assert.match((await launch(home, moved, 'doctor')).stdout, /! settings ~\/moved\/\.dream-config is not read/)
+})
+
+test('a session is told that the settings are gone', async () => {
+  const home = await machine(ROOT)
+  fs.rmSync(home.path('.claude/skills/dream/.dream-config'))
+  assert.match(await home.told(), /\.dream-config is gone.*excluded/)
 })
