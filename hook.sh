@@ -14,7 +14,7 @@ gate() {
 
 # Whether dream worked when it was last checked, and nothing that it depends on has changed since.
 is_checked() {
-  [ -s "$state/checked" ] || return
+  read -r result <"$state/checked" && [ "$result" = "ok$account" ] || return
   skill=$claude/skills/dream
   for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$skill/SKILL.md" "$skill/.dream-config"; do
     [ -e "$file" ] && [ ! "$file" -nt "$state/checked" ] || return
@@ -22,12 +22,18 @@ is_checked() {
 }
 
 if [ "$event" = SessionStart ]; then
+  # A check holds only for sessions that have the same variables for a provider or a key. Their values are not kept.
+  account=
+  for name in $account_variables; do
+    eval "account=\$account\${$name:+ $name}"
+  done
   if ! is_checked; then
     answer=$(/bin/sh "$state/run.sh" check)
     if [ "$answer" != ok ]; then
       printf '%s\n' "${answer:-$notice_no_script}"
       exit 0
     fi
+    [ -s "$state/checked" ] && echo "ok$account" >"$state/checked"
   fi
   # Touching .dream-pending asks for a night. The parentheses keep the gate's exit from ending this hook.
   [ "$claude/.dream-pending" -nt "$decided" ] && (gate)

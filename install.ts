@@ -1,6 +1,7 @@
 // Sets dream up to run by itself: settings, hooks, /dream and the nightly jobs. Shows what it will change, and asks.
 // Run: tsx install.ts [--yes] [--remind] [--link] [--dry-run] [--no-schedule] [--uninstall]
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
@@ -131,6 +132,13 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   if (setup.scheduler === 'cron') run.say('If you added dream to your crontab, remove its lines with `crontab -e`.')
   run.say(`Uninstalled. Memory, ${tilde(statePath())} (diary and history) and ${tilde(configPath())} are kept.`)
   return changes
+}
+
+/** A plain `install` is the remedy for many faults, so it keeps the schedule. Another home may have another scheduler. */
+function lastScheduler(run: Run): Scheduler {
+  const setup = readSetup(run)
+  const isKept = setup && (setup.scheduler === 'none' || setup.env.HOME === os.homedir())
+  return isKept ? setup.scheduler : detectScheduler()
 }
 
 const fileChange = (file: string, to: string | null): FileChange => ({ file, from: readText(file), to })
@@ -343,7 +351,7 @@ const flags = {
   yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
   remind: { type: 'boolean', describe: 'Let dream add reminders and keep its own rules file (DREAM_REMIND=auto)' },
   link: { type: 'boolean', describe: 'Put dream on your PATH, by a link in ~/.local/bin; --no-link removes it' },
-  schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
+  schedule: { type: 'boolean', describe: 'Nightly jobs; --no-schedule for the hooks alone. Your last choice stays' },
   scheduler: SCHEDULER_OPTION,
   uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
 } as const
@@ -351,7 +359,8 @@ export const command = script(import.meta.url, { about, flags }, async (run, arg
   if (args.project && !fs.existsSync(expand(args.project))) throw usageError(`There is no folder ${args.project}.`)
   let changes: FileChange[]
   if (args.uninstall) changes = await uninstall(run)
-  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler(), args)
-  else changes = await install(run, 'none', args)
+  else if (args.schedule === false) changes = await install(run, 'none', args)
+  else if (args.scheduler) changes = await install(run, args.scheduler, args)
+  else changes = await install(run, args.schedule ? detectScheduler() : lastScheduler(run), args)
   return changes.map(({ file, to }) => ({ file, removed: to === null }))
 })

@@ -1,7 +1,7 @@
 // Checks claude: its version, its login, who pays, and with --live that a call is answered.
 
 import { z } from 'zod'
-import { jobGap, payers, tokenGap } from '../install/billing.ts'
+import { accountGap, jobGap, payers, tokenGap } from '../install/billing.ts'
 import type { Setup } from '../install/setup.ts'
 import { ask, findClaude } from '../model/claude.ts'
 import { LOGIN_TOKEN } from '../projects/environment.ts'
@@ -46,14 +46,13 @@ function authStatus(run: Run): Probed {
   return probe(findClaude(run), ['auth', 'status'], { ...process.env, [LOGIN_TOKEN]: undefined })
 }
 
-export function checkBilling(_run: Run, setup?: Setup): Outcome {
+export function checkBilling(run: Run, setup?: Setup): Outcome {
   const found = payers()
-  const gap = setup && jobGap(setup)
+  const otherAccount = setup && accountGap(run, setup)
+  const gap = otherAccount ?? (setup && jobGap(setup)?.text)
   if (gap) {
-    const text = found.length
-      ? `${gap.text}\nFrom this shell, calls are billed through ${found.join(' and ')}.`
-      : gap.text
-    return gap.isRerouted ? problem(text) : note(text)
+    const text = found.length ? `${gap}\nFrom this shell, calls are billed through ${found.join(' and ')}.` : gap
+    return otherAccount ? problem(text) : note(text)
   }
   if (!found.length) return ok('no API key overrides a subscription')
   return note(`Calls are billed through ${found.join(' and ')}, in place of a subscription. Unset that to use one.`)

@@ -13,7 +13,7 @@ export function needsOffer(run: Run): boolean {
   return !run.readState('agreement.json', { offered: false }).offered
 }
 
-/** The command that agrees. It leaves the schedule as it is, which a plain `install` would detect afresh. */
+/** The command that agrees. It leaves the schedule as it is. */
 export function agreeCommand(run: Run): string {
   const words = ['install', '--remind', '--yes']
   const scheduler = readSetup(run)?.scheduler

@@ -9,6 +9,7 @@ import { nightEnvironment } from '../projects/environment.ts'
 import { sessionFiles } from '../projects/transcript-files.ts'
 import { newRun, type Run } from '../run.ts'
 import { count } from '../text/text.ts'
+import { hookGap } from './billing.ts'
 import {
   earliestNext,
   endOf,
@@ -23,7 +24,7 @@ import {
 } from './nights.ts'
 import { updateNotice } from './notice.ts'
 import { checkedPath } from './scripts.ts'
-import { pathWithThisNode } from './setup.ts'
+import { pathWithThisNode, readSetup } from './setup.ts'
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.
 const RECHECK = HOUR / 6
@@ -111,12 +112,19 @@ function actOn(run: Run, { state, turn, until = 0, sessions }: Verdict): void {
   } else if (run.settings.DREAM_TRIGGER === 'next-session') {
     markPending(run)
     updateNotice(run)
-  } else if (claim(turn)) {
+  } else if (claimNight(run, turn)) {
     const oldClaims = listDir(statePath('starts')).filter((name) => name !== turn)
     for (const name of oldClaims) run.save(statePath('starts', name), null)
     markPending(run)
     startNight(run)
   }
+}
+
+/** Throws if the night would use another provider or account than this session, so that the person is told instead. */
+function claimNight(run: Run, turn: string): boolean {
+  const gap = hookGap(readSetup(run))
+  if (gap) throw new Error(gap)
+  return claim(turn)
 }
 
 /** True for exactly one of the hooks that ask at once. */

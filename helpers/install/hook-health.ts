@@ -7,6 +7,7 @@ import { settingsLayers } from '../projects/environment.ts'
 import { settingsPath } from '../projects/settings-json.ts'
 import type { Run } from '../run.ts'
 import { dayOf } from '../text/days.ts'
+import { accountGap } from './billing.ts'
 import { areHooked } from './guard-hooks.ts'
 import { HOUR, readNights } from './nights.ts'
 import { hookPath, jobStartedPath, reinstallCommand } from './scripts.ts'
@@ -31,7 +32,8 @@ export function trouble(run: Run): string | undefined {
   try {
     const setup = readSetup(run)
     const cause = (setup && brokenPart(run, setup)) ?? missingHooks(run, setup)
-    return cause && `${cause} Run \`${reinstallCommand(runnable(setup))}\`.`
+    if (cause) return `${cause} Run \`${reinstallCommand(runnable(setup))}\`.`
+    return setup && accountGap(run, setup)
   } catch (error) {
     return (error as Error).message
   }

@@ -19,7 +19,7 @@ const SYSTEMCTL_WORDS = { load: ['enable', '--now'], unload: ['disable', '--now'
 
 export const SCHEDULER_OPTION = {
   choices: ['launchd', 'systemd', 'cron'],
-  describe: 'What runs the nightly jobs (default: what this machine has)',
+  describe: 'What runs the nightly jobs (default: as before, or what this machine has)',
 } as const
 
 type Job = (typeof JOBS)[number]

@@ -9,6 +9,7 @@ import { claudePath, configPath, SKILL_DIR, statePath, tilde } from '../location
 import { within } from '../paths.js'
 import { settingsPath } from '../projects/settings-json.ts'
 import { assignments, quote } from '../shell.ts'
+import { ACCOUNT_VARIABLES } from './billing.ts'
 import { type Setup, scheduleFlags } from './setup.ts'
 
 const NOTHING_RUNS = 'so no night, guard or reminder runs'
@@ -60,6 +61,7 @@ export function hookScript(setup: Setup): string {
     node: setup.node,
     folder: path.dirname(setup.launcher),
     packages: packagesOf(path.dirname(setup.launcher)),
+    account_variables: ACCOUNT_VARIABLES.join(' '),
     notice_no_script: noticeOf(
       `${tilde(runPath())} is missing or damaged, ${NOTHING_RUNS}. Run \`${reinstallCommand(setup)}\`.`,
     ),

@@ -62,7 +62,7 @@ export function pathWithThisNode(searchPath = ''): string {
   return dirs.some(holdsThisNode) ? searchPath : [...dirs, path.dirname(stableNode())].join(':')
 }
 
-/** The flags that make install keep this schedule, which it would otherwise detect afresh. */
+/** The flags that make install choose this schedule, even if its record is lost. */
 export function scheduleFlags(scheduler: Scheduler): string[] {
   return scheduler === 'none' ? ['--no-schedule'] : ['--scheduler', scheduler]
 }

@@ -104,7 +104,9 @@ export function nightEnvironment(setup?: { env: Env; shell?: Env }): Env {
   const current = withoutProject()
   const now = digests(current)
   const atInstall = setup?.shell ?? now
-  const noted = [...Object.keys(now), ...Object.keys(atInstall)]
+  // A session has the variables of the person's settings.json, and a terminal does not. claude reads them either way.
+  const saved = readLayer(claudePath('settings.json')).env ?? {}
+  const noted = [...Object.keys(now), ...Object.keys(atInstall)].filter((key) => !Object.hasOwn(saved, key))
   const isRerouted = noted.some((key) => ROUTE.test(key) && ENDPOINT.test(key) && now[key] !== atInstall[key])
 
   function isPassedOn(key: string): boolean {

@@ -204,10 +204,52 @@ test('the session notice names what was learned, once, also after /clear or a re
 test("a night that the hook starts has install's environment, whatever the session's was", async () => {
   const home = await installed(scratch({ HTTPS_PROXY: 'http://127.0.0.1:9', ANTHROPIC_API_KEY: 'made-up-key' }))
   sessions(home, 5)
-  Object.assign(home.env, { ANTHROPIC_BASE_URL: 'http://127.0.0.1:9', OTHER: 'x', PATH: `/theirs:${home.env.PATH}` })
+  Object.assign(home.env, { ANTHROPIC_MODEL: 'opus', OTHER: 'x', PATH: `/theirs:${home.env.PATH}` })
   await fire(home, 'Stop')
   await until(() => nightsRun(home).length)
   const [{ env }] = nightsRun(home)
-  assert.deepEqual(Object.keys(env).sort(), ['DREAM_CLAUDE', 'HOME', 'HTTPS_PROXY', 'PATH', 'TMPDIR', 'TZ', 'USER'])
+  assert.deepEqual(Object.keys(env).sort(), [
+    'ANTHROPIC_API_KEY',
+    'DREAM_CLAUDE',
+    'HOME',
+    'HTTPS_PROXY',
+    'PATH',
+    'TMPDIR',
+    'TZ',
+    'USER',
+  ])
   assert.doesNotMatch(env.PATH + home.read(home.state('install.json')), /theirs|made-up-key/)
+})
+
+test('no night starts with another provider or key than the session has, until the command that it is told has run', async () => {
+  for (const name of ['CLAUDE_CODE_USE_BEDROCK', 'ANTHROPIC_BASE_URL', 'ANTHROPIC_API_KEY']) {
+    const folder = copyOf()
+    const home = await installed(scratch({ ANTHROPIC_API_KEY: 'made-up-key' }), folder)
+    assert.deepEqual(await fire(home, 'SessionStart'), SILENT)
+    sessions(home, 5)
+    home.env[name] = 'made-up-value'
+    assert.deepEqual(await fire(home, 'Stop'), SILENT)
+    assert.ok(!fs.existsSync(home.state('starts')))
+    const told = JSON.parse((await fire(home, 'SessionStart')).stdout).systemMessage
+    assert.match(told, new RegExp(`${name}.*another provider or account.*Run \`~/.claude/skills/dream/dream install\``))
+    assert.match((await launch(home, folder, 'doctor.ts')).stdout, /✗ billing/)
+
+    assert.equal((await launch(home, folder, 'install.ts')).code, 0)
+    assert.deepEqual(await fire(home, 'SessionStart'), SILENT)
+    fs.rmSync(home.state('not-before'))
+    await fire(home, 'Stop')
+    await until(() => nightsRun(home).length)
+    assert.equal(nightsRun(home)[0].env[name], 'made-up-value')
+  }
+})
+
+test('a provider in settings.json holds no night back, and leaves it the profile that install saw', async () => {
+  const home = await installed(scratch({ AWS_PROFILE: 'work' }))
+  const env = { CLAUDE_CODE_USE_BEDROCK: '1' }
+  write(home.path('.claude/settings.json'), JSON.stringify({ ...settingsOf(home), env }))
+  Object.assign(home.env, env)
+  sessions(home, 5)
+  await fire(home, 'Stop')
+  await until(() => nightsRun(home).length)
+  assert.equal(nightsRun(home)[0].env.AWS_PROFILE, 'work')
 })

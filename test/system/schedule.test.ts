@@ -88,7 +88,7 @@ test('without systemd, crontab lines are printed, and they run', async () => {
     await runBare(home, [`HOME=${home.dir}`], ['/bin/sh', '-c', command], '/')
   }
   assertBothRan(home)
-  if (process.platform === 'linux') assert.match((await home.ok('install.ts --yes')).stdout, /crontab -e/)
+  if (process.platform === 'linux') assert.match((await home.ok('install.ts --yes --schedule')).stdout, /crontab -e/)
 })
 
 test('jobs carry CLAUDE_CONFIG_DIR under a name of their own, and no key', async () => {
@@ -105,4 +105,17 @@ test('a scheduler that refuses the jobs fails the install with its words', async
   const { code, stderr } = await home.run('install.ts --yes --scheduler launchd')
   assert.equal(code, 1)
   assert.match(stderr, /hooks are installed.*Bootstrap failed: 5.*--no-schedule/)
+})
+
+test('a plain install keeps the schedule that was chosen, and --schedule turns it on', async () => {
+  const home = scratch()
+  for (const name of ['systemctl', 'launchctl']) scheduler(home, name)
+  const jobs = () => [...filesIn(home.path('.config')), ...filesIn(home.path('Library'))]
+  for (const choice of ['--scheduler cron', '--no-schedule']) {
+    await install(home, choice)
+    assert.match(await install(home), /No file needs to change/)
+    assert.deepEqual(jobs(), [])
+  }
+  await install(home, '--schedule')
+  assert.notDeepEqual(jobs(), [])
 })

@@ -206,3 +206,16 @@ test('a session is told that the settings are gone', async () => {
   fs.rmSync(home.path('.claude/skills/dream/.dream-config'))
   assert.match(await home.told(), /\.dream-config is gone.*excluded/)
 })
+
+test('each session with a provider that the jobs lack is told, and no other', async () => {
+  const home = await machine(ROOT)
+  assert.equal(await home.told(), '')
+  home.env.CLAUDE_CODE_USE_BEDROCK = '1'
+  const gap = /jobs will not have this shell's CLAUDE_CODE_USE_BEDROCK.*install --no-schedule/
+  assert.match(await home.told(), gap)
+  assert.match(await home.dream('status'), gap)
+  await home.job()
+  assert.match(await home.told(), gap)
+  delete home.env.CLAUDE_CODE_USE_BEDROCK
+  assert.equal(await home.told(), '')
+})
