@@ -42,6 +42,10 @@ async function doctor(run: Run, checks: Record<string, Check>): Promise<Finding[
     const isRepeat = findings.some(({ text }) => text === outcome.text)
     if (!isRepeat) findings.push({ check: name, ...outcome })
   }
+  // A call that was answered just now counts for more than a night that failed earlier.
+  const isAnswered = findings.some(({ check, level }) => check === 'live' && level === 'ok')
+  const nights = findings.find(({ check }) => check === 'nights')
+  if (isAnswered && nights?.level === 'problem') nights.level = 'note'
   return findings
 }
 

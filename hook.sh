@@ -1,5 +1,5 @@
 # The Stop and SessionStart hooks. Claude Code waits for Stop after every reply, so sh decides first and seldom starts node.
-# dream copies this file into its state folder, below lines that set the paths and define the function remind:
+# dream copies this file into its state folder, below lines that set the paths and define remind and has_jobs:
 # see helpers/install/scripts.ts.
 # The command in settings.json sets event. `A -nt B` is true if file A is newer than file B.
 state=$claude/dream
@@ -19,6 +19,7 @@ is_checked() {
   for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$skill/SKILL.md" "$skill/.dream-config"; do
     [ -e "$file" ] && [ ! "$file" -nt "$state/checked" ] || return
   done
+  has_jobs
 }
 
 if [ "$event" = SessionStart ]; then

@@ -44,6 +44,7 @@ type Answers = { remind?: boolean; link?: boolean }
 async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers): Promise<FileChange[]> {
   const oldSetup = readSetup(run)
   const setup = currentSetup(scheduler)
+  setup.jobFiles = Object.keys(scheduleFiles(setup))
   const oldLink = ownLink(oldSetup)
   if (link !== false) setup.link = oldLink
   if (link) setup.link ??= placeForLink(run)
@@ -89,15 +90,16 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   saveSetup(run, setup)
   for (const change of changes) apply(run, change)
   hookGuards(run)
+  const [failure] = control(setup, 'load')
   // The wait for a job's first start begins now, except under cron, whose lines the person may never add.
-  run.save(jobStartedPath(), Object.keys(scheduleFiles(setup)).length ? '' : null)
+  run.save(jobStartedPath(), setup.jobFiles.length ? (failure ?? '') : null)
   // An existing installation that was not asked hears of the agreement in the session notice.
   if (asks || !isUndecided || !oldSetup) markOffered(run)
   if (readText(statePath('notice')) !== null || needsOffer(run)) updateNotice(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
+  run.save(checkedPath(), '')
   markChecked(run)
-  const [failure] = control(setup, 'load')
   if (failure)
     throw new Error(
       `The hooks are installed, but ${failure}. Run \`${commandLine('install')}\` again, or add --no-schedule.`,

@@ -39,14 +39,25 @@ find_node() {
   [ "$node" ]
 }
 
+# A notice is JSON, for Claude Code. A job's log and doctor get only the sentence in it.
+tell() {
+  text=$1
+  case $task in job | dream)
+    text=${text#*dream: }
+    text=${text%??}
+    ;;
+  esac
+  printf '%s\n' "$text"
+}
+
 # Prints a notice and fails if dream or node is gone. `$1` tests the recorded node.
 is_there() {
   if [ ! -s "$launcher" ]; then
-    printf '%s\n' "$notice_no_dream"
+    tell "$notice_no_dream"
     return 1
   fi
   "$1" "$node" || find_node && return
-  printf '%s\n' "$notice_no_node"
+  tell "$notice_no_node"
   return 1
 }
 

@@ -4,7 +4,7 @@ import path from 'node:path'
 import { script } from './helpers/command.ts'
 import { listDir } from './helpers/disk.ts'
 import { gate } from './helpers/install/gate.ts'
-import { hooksOff, trouble } from './helpers/install/hook-health.ts'
+import { hooksOff, isUninstalled, trouble } from './helpers/install/hook-health.ts'
 import { readNights } from './helpers/install/nights.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
@@ -90,7 +90,7 @@ function spentInLast(run: Run, days: number): Spent {
 function print(run: Run, found: Status): void {
   const rows = [
     row('Last dream', found.last ? timeOf(found.last) : 'none yet'),
-    row('Next dream', nextDreamText(found)),
+    row('Next dream', nextDreamText(run, found)),
     row('Review', reviewText(found)),
     row('Failing', failingText(found)),
   ]
@@ -101,7 +101,7 @@ function print(run: Run, found: Status): void {
     rows.push(row('Reminder', `${color.dim(reminder.id)} ${clip(reminder.reason, REASON_CHARS)}`))
     rows.push(row('', inWords(beforeAndAfter(reminder))))
   }
-  if (found.trouble) rows.push(row('Broken', color.red(found.trouble)))
+  if (found.trouble) rows.push(row('Broken', color.red(found.trouble.trimEnd())))
   rows.push(row('Spending', spendingText(run, found)))
   for (const { time, errors } of found.failures) rows.push(row('Failed', color.red(`${timeOf(time)} ${errors[0]}`)))
   rows.push(row('Log', tilde(logPath())))
@@ -115,7 +115,8 @@ function print(run: Run, found: Status): void {
 
 const row = (label: string, text: string): string => color.bold(label.padEnd(LABEL_WIDTH)) + text
 
-function nextDreamText(found: Status): string {
+function nextDreamText(run: Run, found: Status): string {
+  if (isUninstalled(run)) return `none by itself, until you run \`${commandLine('install')}\``
   const { due, next, reason } = found.gate
   if (due && found.trouble) return `due, but see what is broken below: ${reason}`
   if (due) return `due now: ${reason}`

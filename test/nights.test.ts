@@ -41,7 +41,7 @@ test('the notice is one line for the person alone, and goes when there is nothin
   assert.deepEqual(notice(home), { systemMessage: '🌙 dream: 2 items to review: /dream review' })
   record(bad)
   updateNotice(newRun())
-  assert.match(notice(home).systemMessage, /^.*2 items.*1 night failed.*"not" logged in\)$/)
+  assert.match(notice(home).systemMessage, /^.*2 items.*1 night failed.*"not" logged in\).*catches up$/)
   record(good)
   updateNotice(newRun(), 0)
   assert.equal(notice(home), null)

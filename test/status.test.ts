@@ -19,5 +19,7 @@ test('status has the last dream, the gate, the review count, spending and each i
   const { last, gate, awaiting, failures, spending, stores } = await home.json('status')
   assert.ok(Date.parse(last) > Date.parse(ago(0, 5)))
   assert.deepEqual([gate.due, awaiting, failures, spending.today.calls, stores[0].lines], [false, 0, [], 3, 2])
+  assert.match((await home.must('status')).stdout, /Next dream none by itself.*dream install/)
+  await home.must('install --yes --no-schedule')
   assert.match((await home.must('status')).stdout, /Next dream not before .*24 hours/)
 })

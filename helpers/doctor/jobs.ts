@@ -1,7 +1,8 @@
 // Checks the nightly jobs and the last night, and runs doctor again in the environment that a night has.
 
 import fs from 'node:fs'
-import { stoppedJobs } from '../install/hook-health.ts'
+import { onlyInShell } from '../install/billing.ts'
+import { deadCrontab, isUninstalled, stoppedJobs } from '../install/hook-health.ts'
 import { failuresInARow, readNights } from '../install/nights.ts'
 import { control, scheduleFiles } from '../install/schedule.ts'
 import { runPath } from '../install/scripts.ts'
@@ -10,7 +11,7 @@ import { logPath, statePath, tilde } from '../locations.ts'
 import { digests, LOGIN_TOKEN, nightEnvironment } from '../projects/environment.ts'
 import { allProjects } from '../projects/places.ts'
 import type { Run } from '../run.ts'
-import { LAUNCHER } from '../shell.ts'
+import { commandLine, LAUNCHER } from '../shell.ts'
 import { count } from '../text/text.ts'
 import { type Finding, note, type Outcome, ok, probe, problem, reinstall } from './outcome.ts'
 
@@ -20,6 +21,7 @@ const PROTECTED_ON_MACOS = /^~\/(Documents|Desktop|Downloads)(\/|$)/
 const START_SECONDS = 60
 
 export function checkSchedule(run: Run, setup?: Setup): Outcome {
+  if (isUninstalled(run)) return note('dream is not installed, so nothing starts a night.')
   if (!setup || setup.scheduler === 'none') return checkWithoutSchedule(setup)
   const gone = Object.keys(scheduleFiles(setup)).find((file) => !fs.existsSync(file))
   if (gone) return problem(`${gone} is missing. ${reinstall()}`)
@@ -27,6 +29,8 @@ export function checkSchedule(run: Run, setup?: Setup): Outcome {
   if (failure) return problem(`A job is not loaded: ${failure}. ${reinstall()}`)
   const stopped = stoppedJobs(run, setup)
   if (stopped) return problem(`${stopped} ${reinstall()}`)
+  const dead = deadCrontab(setup)
+  if (dead) return problem(dead.trimEnd())
 
   // A job sees neither this shell's PATH nor its keys, so claude and the login are checked again in its environment.
   const jobProblem = asNight(run, setup).find(({ level }) => level === 'problem')
@@ -43,6 +47,7 @@ export function checkSchedule(run: Run, setup?: Setup): Outcome {
 
 /** Makes one real call, in the way that an unattended night would. */
 export function checkLive(run: Run, setup?: Setup): Outcome {
+  if (setup && deadCrontab(setup)) return note('No call was made, because the nightly jobs do not start.')
   const findings = asNight(run, setup, '--live')
   // If claude cannot be found, the call fails for the same reason, which is reported once.
   const finding = findings.find(({ check }) => check === 'live') ?? findings[0]
@@ -52,9 +57,8 @@ export function checkLive(run: Run, setup?: Setup): Outcome {
   return { level, text: `${isScheduled ? 'As a scheduled job' : 'As a night that a hook starts'}: ${text}` }
 }
 
-function inJob({ check, text }: Finding): Outcome {
-  const remedy = check === 'claude' ? ` If claude has moved, a job must be told. ${reinstall()}` : ''
-  return problem(`In a scheduled job, which has none of this shell's variables: ${text}${remedy}`)
+function inJob({ text }: Finding): Outcome {
+  return problem(`In a scheduled job, which has none of this shell's variables: ${text}`)
 }
 
 /** The findings of `doctor --job`, started as the scheduler starts a night or, with no schedule, as the Stop hook does. */
@@ -75,7 +79,9 @@ function starterOf(setup?: Setup): string[] {
 
 function checkWithoutSchedule(setup?: Setup): Outcome {
   const night = nightEnvironment(setup)
-  const lacking = Object.keys(digests()).filter((key) => !(key in night))
+  const noted = digests()
+  // No install can give a night the login token. The check of the login says what can.
+  const lacking = onlyInShell().filter((key) => key in noted && !(key in night) && key !== LOGIN_TOKEN)
   if (!lacking.length) return ok('none; only the Stop hook starts nights')
   return note(`A night will not see this shell's ${lacking.join(', ')}, which install did not. ${reinstall()}`)
 }
@@ -83,7 +89,7 @@ function checkWithoutSchedule(setup?: Setup): Outcome {
 export function checkNights(run: Run): Outcome {
   const nights = readNights(run)
   const failures = failuresInARow(nights)
-  if (failures)
-    return problem(`${count(failures, 'night')} failed: ${nights.at(-1)?.errors[0]} The log is ${logPath()}.`)
-  return ok(nights.length ? 'the last one succeeded' : 'none yet')
+  if (!failures) return ok(nights.length ? 'the last one succeeded' : 'none yet')
+  const retry = `The log is ${logPath()}. Once the cause is mended, run \`${commandLine()}\` to catch up.`
+  return problem(`${count(failures, 'night')} failed: ${nights.at(-1)?.errors[0]}\n${retry}`)
 }

@@ -25,6 +25,7 @@ import {
 import { updateNotice } from './notice.ts'
 import { checkedPath } from './scripts.ts'
 import { pathWithThisNode, readSetup } from './setup.ts'
+import { renewRelease } from './upkeep.ts'
 
 // How long the hook stays idle while a dream runs, or while it cannot tell whether one is due.
 const RECHECK = HOUR / 6
@@ -87,10 +88,11 @@ function activeSince(run: Run, time: number): string[] {
 }
 
 export function stopHook(): void {
-  // A hook must print nothing, so warnings go to the log alone.
-  const run = newRun({}, { printError: () => {} })
+  // A hook must print nothing, so messages go to the log alone.
+  const run = newRun({}, { print: () => {}, printError: () => {} })
   run.logs = true
   try {
+    renewRelease(run)
     actOn(run, verdictOf(run))
   } catch (error) {
     run.log(`should-dream: ${(error as Error).message}`)

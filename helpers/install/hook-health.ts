@@ -10,7 +10,8 @@ import { dayOf } from '../text/days.ts'
 import { accountGap } from './billing.ts'
 import { areHooked } from './guard-hooks.ts'
 import { HOUR, readNights } from './nights.ts'
-import { hookPath, jobStartedPath, reinstallCommand } from './scripts.ts'
+import { crontab, goneFromCrontab } from './schedule.ts'
+import { canFindNode, jobStartedPath, reinstallCommand } from './scripts.ts'
 import { missingSessionHook } from './session-hooks.ts'
 import { currentSetup, readSetup, type Setup, SKILL_FILES } from './setup.ts'
 
@@ -33,7 +34,7 @@ export function trouble(run: Run): string | undefined {
     const setup = readSetup(run)
     const cause = (setup && brokenPart(run, setup)) ?? missingHooks(run, setup)
     if (cause) return `${cause} Run \`${reinstallCommand(runnable(setup))}\`.`
-    return setup && accountGap(run, setup)
+    return setup && (deadCrontab(setup) ?? accountGap(run, setup))
   } catch (error) {
     return (error as Error).message
   }
@@ -46,9 +47,7 @@ function runnable(setup?: Setup): Setup {
 
 function brokenPart(run: Run, setup: Setup): string | undefined {
   if (setup.env.HOME !== os.homedir()) return `The hooks and jobs are for another home folder, ${setup.env.HOME}.`
-  // Hooks that go through run.sh find another node by themselves.
-  const canFindNode = readText(hookPath())?.includes('run.sh')
-  const programs = canFindNode ? [setup.launcher] : [setup.node, setup.launcher]
+  const programs = canFindNode() ? [setup.launcher] : [setup.node, setup.launcher]
   const goneProgram = programs.find((file) => !fs.existsSync(file))
   if (goneProgram) return `The hooks and jobs run ${tilde(goneProgram)}, which is gone.`
   const goneLink = missingSkillFile()
@@ -61,13 +60,35 @@ export function missingSkillFile(): string | undefined {
   return SKILL_FILES.map((name) => claudePath('skills/dream', name)).find((file) => !fs.existsSync(file))
 }
 
-/** A job that the scheduler cannot start leaves no trace, so its silence is the only sign. */
-export function stoppedJobs(run: Run, { scheduler }: Setup): string | undefined {
+/** dream never edits the crontab, so this gives the lines to put there. */
+export function deadCrontab(setup: Setup): string | undefined {
+  const gone = setup.scheduler === 'cron' ? goneFromCrontab() : undefined
+  if (!gone) return undefined
+  const remedy = `Run \`crontab -e\`, and replace dream's lines with these:\n${crontab(setup).join('\n')}\n`
+  return `Your crontab runs ${tilde(gone)}, which is gone, so the nightly jobs do not start. ${remedy}`
+}
+
+export function stoppedJobs(run: Run, { scheduler, jobFiles = [] }: Setup): string | undefined {
+  const gone = jobFiles.find((file) => !fs.existsSync(file))
+  if (gone) return `The nightly jobs need ${tilde(gone)}, which is missing.`
+  const failure = readText(jobStartedPath())
+  if (failure) return `The nightly jobs are not loaded: ${failure}.`
+
+  // Otherwise a job that the scheduler cannot start leaves no trace, so its silence is the only sign.
   const lastStart = modified(jobStartedPath())
   if (scheduler === 'none' || !lastStart) return undefined
   const lateNights = readNights(run).filter(({ time }) => Date.parse(time) > lastStart + JOBS_LATE_AFTER)
   if (lateNights.length < NIGHTS_WITHOUT_JOBS) return undefined
   return `${scheduler} has not started the nightly jobs since ${dayOf(lastStart)}.`
+}
+
+/** Whether neither a job nor a hook starts nights, as before install and after uninstall. */
+export function isUninstalled(run: Run): boolean {
+  try {
+    return !readSetup(run) && missingSessionHook() === 'Stop'
+  } catch {
+    return false // A settings.json that cannot be read may hold a hook.
+  }
 }
 
 /** Says that hooks are missing, as when another tool has written over settings.json. */

@@ -90,7 +90,7 @@ export function recordFailure(run: Run, cause: string): void {
 /** For a night that could not start or end. The cause may be a broken setting, so this reads no setting. */
 export function recordCrash(run: Run, cause: string): void {
   recordFailure(run, cause)
-  const systemMessage = `🌙 dream failed: ${clip(oneLine(cause), 300)}`
+  const systemMessage = `🌙 dream failed: ${shortened(cause)}`
   run.save(statePath('notice'), `${JSON.stringify({ systemMessage })}\n`)
 }
 

@@ -105,8 +105,10 @@ function standingParts(run: Run, { waiting, unagreed = [] }: Waiting, nights: Ni
   if (unagreed.length > NAMED) parts.push(run.t`projects that also need your agreement: ${unagreed.length - NAMED}`)
   const failures = failuresInARow(nights)
   if (failures) {
-    const cause = clip(errorIn(run.language, nights.at(-1)?.errors[0] ?? ''), 160)
+    // The error is given whole, because its remedy comes last.
+    const cause = errorIn(run.language, nights.at(-1)?.errors[0] ?? '')
     parts.push(run.t`${many(failures, 'night')} failed: /dream doctor (${cause})`)
+    parts.push(run.t`once that is mended, /dream catches up`)
   }
   return parts
 }

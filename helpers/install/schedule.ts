@@ -1,4 +1,5 @@
 // The nightly jobs, for launchd, systemd or cron.
+import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { statePath } from '../locations.ts'
@@ -16,6 +17,8 @@ const JOBS = [
 const BOOTSTRAP_TRIES = 4
 // enable and disable also make systemd read its files again.
 const SYSTEMCTL_WORDS = { load: ['enable', '--now'], unload: ['disable', '--now'], check: ['is-active'] }
+// A release's crontab lines name node and the launcher, each as one word that may be in quotes.
+const RELEASED_CRON_COMMAND = /('[^']*\/node\w*'|\/\S*\/node\w*) ('[^']*\/dream'|\/\S*\/dream) /
 
 export const SCHEDULER_OPTION = {
   choices: ['launchd', 'systemd', 'cron'],
@@ -160,6 +163,14 @@ export function crontab(setup: Setup): string[] {
     // cron reads a bare % as a line break.
     return `${job.minute} ${job.hour} * * * ${command.replaceAll('%', '\\%')}`
   })
+}
+
+/** A program that dream's lines in the crontab run, and that is gone. Lines that go through run.sh name none. */
+export function goneFromCrontab(): string | undefined {
+  const lines = shell()`crontab -l`.stdout.replaceAll('\\%', '%').split('\n')
+  const ours = lines.filter((line) => !/^\s*#/.test(line) && line.includes(`cd ${quote(statePath())} `))
+  const words = ours.flatMap((line) => line.match(RELEASED_CRON_COMMAND)?.slice(1) ?? [])
+  return words.map((word) => word.replace(/^'|'$/g, '')).find((file) => !fs.existsSync(file))
 }
 
 /** Loads, unloads or looks up the jobs, and returns a message for each that failed. */

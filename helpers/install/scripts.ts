@@ -3,11 +3,11 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
+import { readText } from '../disk.ts'
 import { guardsPath } from '../lessons/guards.ts'
 import { EDITED, SESSIONS } from '../lessons/session-log.js'
 import { claudePath, configPath, SKILL_DIR, statePath, tilde } from '../locations.ts'
 import { within } from '../paths.js'
-import { settingsPath } from '../projects/settings-json.ts'
 import { assignments, quote } from '../shell.ts'
 import { ACCOUNT_VARIABLES } from './billing.ts'
 import { type Setup, scheduleFlags } from './setup.ts'
@@ -18,8 +18,11 @@ export const hookPath = (): string => statePath('hook.sh')
 export const runPath = (): string => statePath('run.sh')
 /** It has text, and is newer than all that hook.sh watches, for as long as dream is known to work. */
 export const checkedPath = (): string => statePath('checked')
-/** Dated when a job last started. */
+/** Dated when a job last started. If install could not load the jobs, it holds the reason until one starts. */
 export const jobStartedPath = (): string => statePath('job-started')
+
+/** Hooks that go through run.sh find another node by themselves. Those of a release do not. */
+export const canFindNode = (): boolean => Boolean(readText(hookPath())?.includes('run.sh'))
 
 /** What a hook prints to tell the person something. The model does not see it. */
 export const noticeOf = (text: string): string => JSON.stringify({ systemMessage: `🌙 dream: ${text}` })
@@ -31,9 +34,13 @@ export function portable(file: string): string {
 }
 
 /** The command that installs again with the same schedule. It needs neither the PATH nor the skill's links. */
-export function reinstallCommand({ env, launcher, scheduler }: Setup): string {
+export function reinstallCommand(setup: Setup): string {
+  return installCommand(setup, portable(setup.launcher), ...scheduleFlags(setup.scheduler))
+}
+
+function installCommand({ env }: Setup, program: string, ...flags: string[]): string {
   const profile = env.CLAUDE_CONFIG_DIR ? assignments({ CLAUDE_CONFIG_DIR: claudePath() }) : []
-  return [...profile, portable(launcher), 'install', ...scheduleFlags(scheduler)].join(' ')
+  return [...profile, program, 'install', ...flags].join(' ')
 }
 
 /** The command of a hook that runs one of dream's scripts, such as guard-hook.js. */
@@ -66,12 +73,16 @@ export function hookScript(setup: Setup): string {
       `${tilde(runPath())} is missing or damaged, ${NOTHING_RUNS}. Run \`${reinstallCommand(setup)}\`.`,
     ),
   }
-  return [...assignments(values), remindAtStop(), '', bodyOf('hook.sh')].join('\n')
+  const jobTests = (setup.jobFiles ?? []).map((file) => `[ -e ${quote(file)} ]`)
+  const hasJobs = `has_jobs() { ${jobTests.join(' && ') || 'true'}; }`
+  return [...assignments(values), remindAtStop(), hasJobs, '', bodyOf('hook.sh')].join('\n')
 }
 
 export function runScript(setup: Setup): string {
   const { node, launcher, env } = setup
   const folder = path.dirname(launcher)
+  // `npm ci` needs the lock file, which npm leaves out of a package.
+  const npmWord = fs.existsSync(path.join(folder, 'package-lock.json')) ? 'ci' : 'install'
   const values = {
     home: env.HOME,
     config_dir: env.CLAUDE_CONFIG_DIR ?? '',
@@ -85,10 +96,10 @@ export function runScript(setup: Setup): string {
       `${tilde(node)} is gone or broken, and no other node was found, ${NOTHING_RUNS}. Install Node.js 22.12 or later, then run \`${reinstallCommand(setup)}\`.`,
     ),
     notice_no_dream: noticeOf(
-      `${tilde(launcher)} is gone or empty, ${NOTHING_RUNS}. Get dream again, or find where it has moved, and run \`./dream install\` in its folder. To do without it, remove the hooks marked claude-dream from ${tilde(settingsPath())}.`,
+      `${tilde(launcher)} is gone or empty, ${NOTHING_RUNS}. Get dream again, or find where it has moved, and run \`${installCommand(setup, './dream')}\` in its folder. To remove its hooks and nightly jobs for good, add --uninstall.`,
     ),
     notice_no_start: noticeOf(
-      `It does not start. Run \`cd ${portable(folder)} && npm ci --omit=dev\`. If that does not help, the cause is in ${tilde(statePath('check.log'))}.`,
+      `It does not start. Run \`cd ${portable(folder)} && npm ${npmWord} --omit=dev\`. If that does not help, the cause is in ${tilde(statePath('check.log'))}.`,
     ),
   }
   return [...assignments(values), '', bodyOf('run.sh')].join('\n')

@@ -28,6 +28,8 @@ export type Setup = {
   env: Record<string, string>
   /** A digest of each key, endpoint and proxy variable in the shell that ran install. */
   shell?: Env
+  /** The files of the jobs. Their folder may depend on a variable that only the shell of install had. */
+  jobFiles?: string[]
   /** The link that install put on the PATH. */
   link?: string
 }

@@ -5,12 +5,13 @@ import { readText, realPath } from '../disk.ts'
 import { readGuards } from '../lessons/guards.ts'
 import { clearOldSessions, SESSIONS } from '../lessons/session-log.js'
 import { statePath, tilde } from '../locations.ts'
+import { holder } from '../lock.ts'
 import { hasHooksOf, readClaudeSettings, settingsPath } from '../projects/settings-json.ts'
 import type { Run } from '../run.ts'
 import { LAUNCHER, shell } from '../shell.ts'
 import { areHooked, hookGuards, withGuards } from './guard-hooks.ts'
 import { renewJobs } from './schedule.ts'
-import { hookPath, hookScript, jobStartedPath, runPath, runScript } from './scripts.ts'
+import { canFindNode, hookPath, hookScript, jobStartedPath, runPath, runScript } from './scripts.ts'
 import { missingSessionHook, restoreHooks } from './session-hooks.ts'
 import { readSetup, type Setup, saveSetup, withThisNode } from './setup.ts'
 
@@ -23,6 +24,8 @@ export function keepInstalled(run: Run, isNight: boolean): void {
     clearOldSessions(statePath(SESSIONS))
     const setup = ownSetup(run)
     if (setup && (isUnattended() || (isNight && isBroken(setup)))) renew(run, setup)
+    // Other commands leave settings.json alone. The hooks of the first release do not read hook.sh, so they gain nothing.
+    else if (setup && fs.existsSync(hookPath()) && !canFindNode()) renewScripts(run, setup)
     if (areHooked(run)) return
     hookGuards(run)
     run.say(`Brought the hooks of guards and reminders up to date in ${tilde(settingsPath())}.`)
@@ -42,6 +45,18 @@ export function ownSetup(run: Run): Setup | undefined {
 }
 
 const isBroken = (setup: Setup): boolean => !fs.existsSync(setup.node) || Boolean(missingSessionHook())
+
+/** The hooks and jobs of a release die with their node, so the gate renews them without waiting for a night. */
+export function renewRelease(run: Run): void {
+  // A run that holds the lock may be writing settings.json.
+  if (canFindNode() || holder()) return
+  try {
+    const setup = ownSetup(run)
+    if (setup) renew(run, setup)
+  } catch (error) {
+    run.warn(`The hooks could not be renewed. ${(error as Error).message}`)
+  }
+}
 
 function renew(run: Run, recorded: Setup): void {
   renewScripts(run, recorded)
@@ -74,8 +89,8 @@ function isUsable(node: string): boolean {
   return shell()`${node} -p process.features.require_module`.stdout.trim() === 'true'
 }
 
-/** The crontab, or a job that launchd has loaded, may still name the old node. If so, their silence must be noticed. */
-function watchJobs(run: Run, { scheduler, node }: Setup): void {
-  if (scheduler === 'none' || fs.existsSync(jobStartedPath())) return
-  if (scheduler !== 'cron' || shell()`crontab -l`.stdout.includes(node)) run.save(jobStartedPath(), '')
+/** A job that the scheduler has loaded may still name the old node. If so, its silence must be noticed. */
+function watchJobs(run: Run, { scheduler }: Setup): void {
+  const isLoaded = scheduler === 'launchd' || scheduler === 'systemd'
+  if (isLoaded && !fs.existsSync(jobStartedPath())) run.save(jobStartedPath(), '')
 }

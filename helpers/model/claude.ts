@@ -9,6 +9,7 @@ import { realPath } from '../disk.ts'
 import { SKILL_DIR, statePath } from '../locations.ts'
 import { withoutProject } from '../projects/environment.ts'
 import type { Exit, Run } from '../run.ts'
+import { lastingCommand } from '../shell.ts'
 import { redact } from '../text/redact.ts'
 import { clip, oneLine } from '../text/text.ts'
 import { jsonSchemaOf, parseAnswer } from './answer-schema.ts'
@@ -169,7 +170,10 @@ export function findClaude(run: Run): string {
   if (found) return path.resolve(found)
   const remedy =
     'Install Claude Code (npm install -g @anthropic-ai/claude-code) and log in, or set DREAM_CLAUDE to its path.'
-  throw new ClaudeFailure('outage', `Cannot find the executable "${name}". ${remedy}`)
+  // A night searches the PATH that install recorded.
+  const mayHaveMoved = !name.includes('/') && fs.existsSync(statePath('install.json'))
+  const ifMoved = mayHaveMoved ? ` If your shell finds it, run \`${lastingCommand('install')}\` there instead.` : ''
+  throw new ClaudeFailure('outage', `Cannot find the executable "${name}". ${remedy}${ifMoved}`)
 }
 
 export function warnIfMissing(run: Run): void {

@@ -95,6 +95,7 @@ test('a login that is only a token in the shell is named by install and doctor, 
   assert.match((await home.ok('install.ts --yes --no-schedule')).stderr, remedy)
   assert.match((await complaints(home)).login, remedy)
   assert.match((await complaints(home, { CLAUDECODE: '1', CLAUDE_CODE_OAUTH_TOKEN: '' })).login, remedy)
+  assert.equal((await complaints(home, { CLAUDE_CODE_OAUTH_TOKEN: 'another-token' })).schedule, undefined)
   const env = { CLAUDE_CODE_OAUTH_TOKEN: 'made-up-token' }
   write(home.path('.claude/settings.json'), JSON.stringify({ ...settingsOf(home), env }))
   assert.deepEqual(await complaints(home), {})
@@ -125,4 +126,8 @@ test("--live makes one call in the job's environment, and says who pays and what
 
   home.model({ all: { result: { is_error: true, result: 'OAuth session expired' } } })
   assert.match((await home.run('doctor.ts --live')).stdout, /✗ live +In a scheduled job.*\/login/)
+})
+
+test('without an installation, doctor does not say that a hook starts nights', async () => {
+  assert.match((await complaints(scratch())).schedule, /not installed/)
 })

@@ -219,3 +219,82 @@ test('each session with a provider that the jobs lack is told, and no other', as
   delete home.env.CLAUDE_CODE_USE_BEDROCK
   assert.equal(await home.told(), '')
 })
+
+test("the gate, or a command that writes, renews a release's scripts and jobs before any night", async () => {
+  const ways = [
+    [releasedHome(), (home) => released.run(home, ['should-dream.ts'])],
+    [format2Home(), (home) => released.run(home, ['should-dream.ts'])],
+    [format2Home(), (home) => released.run(home, ['light'])],
+  ]
+  for (const [home, act] of ways) {
+    fs.appendFileSync(home.at('.claude/skills/dream/.dream-config'), 'DREAM_TRIGGER=next-session\n')
+    await act(home)
+    assert.match(read(home.at('.claude/dream/hook.sh')), /run\.sh/)
+    assert.match(released.hooks(home, 'SessionStart').join(), /hook\.sh/)
+    assert.match(read(home.at('.config/systemd/user/claude-dream-night.service')), /run\.sh/)
+  }
+})
+
+test('a dream that npm installed has no lock file, so it is mended with npm install', async () => {
+  const folder = copyOf(undefined, null)
+  fs.rmSync(path.join(folder, 'package-lock.json'))
+  const home = await machine(folder)
+  fs.rmSync(path.join(folder, 'node_modules'))
+  assert.match(await home.told(), /&& npm install --omit=dev`/)
+  assert.match((await launch(home, folder, 'status')).stderr, /`npm install --omit=dev`/)
+})
+
+test("a release's crontab line whose node is gone is told at once, with the lines to put in its place", async () => {
+  const home = await machine(ROOT)
+  const program = `${home.binOf('v20')}/node ${path.join(ROOT, 'dream')}`
+  write(home.path('crontab'), `30 3 * * * cd ${home.state()} && HOME=${home.dir} ${program} >/dev/null\n`)
+  const useCrontab = () => tool(home, 'crontab', 'cat "$HOME/crontab"')
+  useCrontab()
+  assert.doesNotMatch(await home.dream('status'), /Broken/)
+  home.addNode('v22')
+  home.removeNode('v20')
+  useCrontab()
+  const told = await home.told()
+  assert.match(told, /crontab runs .*v20\/bin\/node, which is gone.*crontab -e/)
+  const { stdout } = await home.exec(path.join(ROOT, 'dream'), ['doctor', '--live'])
+  assert.match(stdout, /✗ schedule Your crontab.*! live +No call/s)
+  write(home.path('crontab'), told.match(/^\d+ 3 .*/gm).join('\n'))
+  assert.equal(await home.told(), '')
+})
+
+test('timers that were refused or deleted are told in the next session', async () => {
+  const home = await machine(ROOT)
+  const install = () => home.exec(path.join(ROOT, 'dream'), ['install', '--yes', '--scheduler', 'systemd'])
+  tool(home, 'systemctl', 'echo "No bus" >&2; exit 1')
+  assert.equal((await install()).code, 1)
+  assert.match(await home.told(), /not loaded.*No bus.*install --scheduler systemd/)
+  scheduler(home, 'systemctl')
+  await install()
+  assert.equal(await home.told(), '')
+  fs.rmSync(home.path('.config/systemd/user/claude-dream-night.timer'))
+  assert.match(await home.told(), /night\.timer, which is missing.*install --scheduler systemd/)
+  assert.match(await home.dream('status'), /Broken.*night\.timer/)
+})
+
+test('a failed night is told with its whole remedy, and with the command that ends the notice', async () => {
+  const home = await machine(ROOT)
+  const claude = path.join(home.binOf('v20'), 'stand-in-claude')
+  fs.renameSync(claude, home.path('stand-in-claude'))
+  home.session(['Always use tabs.'])
+  await home.job()
+  assert.match(await home.told(), /to its path\. If your shell finds it, run `\S+dream install`.*\/dream catches up/)
+  home.env.PATH += `:${home.dir}`
+  await home.dream('install', '--yes')
+  assert.match(await home.dream('doctor', '--live'), /! nights.*run `\S+dream` to catch up.*✓ live/s)
+  await home.dream()
+  assert.doesNotMatch(await home.told(), /failed/)
+})
+
+test('once its folder has moved, doctor says so in plain words, and a session hears how to remove the jobs', async () => {
+  const home = await machine()
+  fs.renameSync(home.folder, home.path('moved'))
+  assert.match(await home.told(), /nightly jobs for good, add --uninstall/)
+  const { stdout } = await launch(home, home.path('moved'), 'doctor')
+  assert.match(stdout, /The jobs do not start: \S+dream is gone/)
+  assert.doesNotMatch(stdout, /systemMessage|"}/)
+})
