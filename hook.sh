@@ -1,5 +1,5 @@
 # The Stop and SessionStart hooks. Claude Code waits for Stop after every reply, so sh decides first and seldom starts node.
-# dream copies this file into its state folder, below lines that set the paths and define the function remind:
+# dream copies this file into its state folder, below lines that set the paths and define remind and has_jobs:
 # see helpers/install/scripts.ts.
 # The command in settings.json sets event. `A -nt B` is true if file A is newer than file B.
 state=$claude/dream
@@ -14,20 +14,27 @@ gate() {
 
 # Whether dream worked when it was last checked, and nothing that it depends on has changed since.
 is_checked() {
-  [ -s "$state/checked" ] || return
-  for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$claude/skills/dream/SKILL.md"; do
+  read -r result <"$state/checked" && [ "$result" = "ok$account" ] || return
+  skill=$claude/skills/dream
+  for file in "$node" "$folder" "$folder/dream" "$packages" "$state/run.sh" "$claude/settings.json" "$skill/SKILL.md" "$skill/.dream-config"; do
     [ -e "$file" ] && [ ! "$file" -nt "$state/checked" ] || return
   done
-  [ ! "$claude/skills/dream/.dream-config" -nt "$state/checked" ]
+  has_jobs
 }
 
 if [ "$event" = SessionStart ]; then
+  # A check holds only for sessions that have the same variables for a provider or a key. Their values are not kept.
+  account=
+  for name in $account_variables; do
+    eval "account=\$account\${$name:+ $name}"
+  done
   if ! is_checked; then
     answer=$(/bin/sh "$state/run.sh" check)
     if [ "$answer" != ok ]; then
       printf '%s\n' "${answer:-$notice_no_script}"
       exit 0
     fi
+    [ -s "$state/checked" ] && echo "ok$account" >"$state/checked"
   fi
   # Touching .dream-pending asks for a night. The parentheses keep the gate's exit from ending this hook.
   [ "$claude/.dream-pending" -nt "$decided" ] && (gate)

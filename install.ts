@@ -1,13 +1,14 @@
 // Sets dream up to run by itself: settings, hooks, /dream and the nightly jobs. Shows what it will change, and asks.
 // Run: tsx install.ts [--yes] [--remind] [--link] [--dry-run] [--no-schedule] [--uninstall]
 import fs from 'node:fs'
+import os from 'node:os'
 import path from 'node:path'
 import { diffLines } from 'diff'
 import { script, usageError } from './helpers/command.ts'
-import { listDir, readText, realPath } from './helpers/disk.ts'
+import { listDir, readText, realPath, walk } from './helpers/disk.ts'
 import { agreeCommand, markOffered, needsOffer } from './helpers/install/agreement.ts'
 import { jobGap, tokenGap } from './helpers/install/billing.ts'
-import { configText, isChosen } from './helpers/install/config-file.ts'
+import { configText, isChosen, unreadConfig } from './helpers/install/config-file.ts'
 import { hookGuards, withGuards } from './helpers/install/guard-hooks.ts'
 import { updateNotice } from './helpers/install/notice.ts'
 import { linkTarget, ownLink, pathAdvice, planLink } from './helpers/install/path-link.ts'
@@ -20,7 +21,7 @@ import { commitGuards } from './helpers/journal/commit.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { homeMoves, move } from './helpers/journal/follow.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
-import { claudePath, configPath, expand, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
+import { claudePath, configPath, expand, movedAlong, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
 import { locked } from './helpers/night/frame.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import { projectOf, rememberProjects } from './helpers/projects/projects.ts'
@@ -43,6 +44,7 @@ type Answers = { remind?: boolean; link?: boolean }
 async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers): Promise<FileChange[]> {
   const oldSetup = readSetup(run)
   const setup = currentSetup(scheduler)
+  setup.jobFiles = Object.keys(scheduleFiles(setup))
   const oldLink = ownLink(oldSetup)
   if (link !== false) setup.link = oldLink
   if (link) setup.link ??= placeForLink(run)
@@ -51,11 +53,13 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   const layout = detectLayout(project, Boolean(run.project))
   const jobs = jobChanges(oldSetup, setup)
   const changes = [
-    // The scripts come first, because a session that is running takes up new hooks at once.
+    // The settings come before the scripts, so that no night starts without them.
+    fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
+    ...movedFiles(oldSetup),
+    // The scripts come before the hooks, because a session that is running takes up new hooks at once.
     fileChange(runPath(), runScript(setup)),
     fileChange(hookPath(), hookScript(setup)),
     { file: settingsPath(), from: oldSettings, to: withGuards(addHooks(oldSettings), readGuards(run)) },
-    fileChange(configPath(), configText(run, layout, remindSetting(run, remind))),
     ...skillLinks(),
     ...pathLinks(oldLink, setup.link),
     ...jobs,
@@ -86,15 +90,16 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   saveSetup(run, setup)
   for (const change of changes) apply(run, change)
   hookGuards(run)
+  const [failure] = control(setup, 'load')
   // The wait for a job's first start begins now, except under cron, whose lines the person may never add.
-  run.save(jobStartedPath(), Object.keys(scheduleFiles(setup)).length ? '' : null)
+  run.save(jobStartedPath(), setup.jobFiles.length ? (failure ?? '') : null)
   // An existing installation that was not asked hears of the agreement in the session notice.
   if (asks || !isUndecided || !oldSetup) markOffered(run)
   if (readText(statePath('notice')) !== null || needsOffer(run)) updateNotice(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
+  run.save(checkedPath(), '')
   markChecked(run)
-  const [failure] = control(setup, 'load')
   if (failure)
     throw new Error(
       `The hooks are installed, but ${failure}. Run \`${commandLine('install')}\` again, or add --no-schedule.`,
@@ -131,6 +136,13 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   return changes
 }
 
+/** A plain `install` is the remedy for many faults, so it keeps the schedule. Another home may have another scheduler. */
+function lastScheduler(run: Run): Scheduler {
+  const setup = readSetup(run)
+  const isKept = setup && (setup.scheduler === 'none' || setup.env.HOME === os.homedir())
+  return isKept ? setup.scheduler : detectScheduler()
+}
+
 const fileChange = (file: string, to: string | null): FileChange => ({ file, from: readText(file), to })
 const isRealChange = ({ from, to }: FileChange): boolean => from !== to
 
@@ -152,6 +164,17 @@ function jobChanges(oldSetup: Setup | undefined, setup: Setup): FileChange[] {
   const texts = scheduleFiles(setup)
   const files = new Set([...oldFiles, ...Object.keys(texts)])
   return [...files].map((file) => fileChange(file, texts[file] ?? null))
+}
+
+/** Brings back the prompts that have moved with dream's folder. configText has brought back the settings. */
+function movedFiles(oldSetup: Setup | undefined): FileChange[] {
+  const promptDir = movedAlong('prompts.local')
+  const prompts = promptDir ? walk(promptDir).map((name) => path.join('prompts.local', name)) : []
+  const copies = prompts.map((name) => fileChange(skillFile(name), readText(path.join(SKILL_DIR, name))))
+  // Without a record of an installation here, the originals may be another profile's, so they stay.
+  if (!oldSetup) return copies
+  const originals = movedAlong('.dream-config') ? ['.dream-config', ...prompts] : prompts
+  return [...copies, ...originals.map((name) => fileChange(path.join(SKILL_DIR, name), null))]
 }
 
 function skillLinks(): FileChange[] {
@@ -300,7 +323,7 @@ function reportInstalled(run: Run, setup: Setup, project: string, detected: Layo
   if (setup.link)
     run.say(pathAdvice(setup.link) ?? `You can type \`dream\` in any folder, through ${tilde(setup.link)}.`)
   else if (planLink().state === 'free') run.say('To type `dream` in any folder, run install again with --link.')
-  for (const gap of [jobGap(setup)?.text, tokenGap(setup)]) {
+  for (const gap of [unreadConfig(), jobGap(setup)?.text, tokenGap(setup)]) {
     if (gap) run.warn(gap)
   }
   run.say(`To make one tiny call as a night would, and see who pays, run:\n  ${commandLine('doctor', '--live')}`)
@@ -330,7 +353,7 @@ const flags = {
   yes: { type: 'boolean', alias: 'y', describe: 'Do not ask' },
   remind: { type: 'boolean', describe: 'Let dream add reminders and keep its own rules file (DREAM_REMIND=auto)' },
   link: { type: 'boolean', describe: 'Put dream on your PATH, by a link in ~/.local/bin; --no-link removes it' },
-  schedule: { type: 'boolean', default: true, describe: 'Nightly jobs; --no-schedule for the hooks alone' },
+  schedule: { type: 'boolean', describe: 'Nightly jobs; --no-schedule for the hooks alone. Your last choice stays' },
   scheduler: SCHEDULER_OPTION,
   uninstall: { type: 'boolean', describe: 'Remove what install added; never memory or the diary' },
 } as const
@@ -338,7 +361,8 @@ export const command = script(import.meta.url, { about, flags }, async (run, arg
   if (args.project && !fs.existsSync(expand(args.project))) throw usageError(`There is no folder ${args.project}.`)
   let changes: FileChange[]
   if (args.uninstall) changes = await uninstall(run)
-  else if (args.schedule) changes = await install(run, args.scheduler ?? detectScheduler(), args)
-  else changes = await install(run, 'none', args)
+  else if (args.schedule === false) changes = await install(run, 'none', args)
+  else if (args.scheduler) changes = await install(run, args.scheduler, args)
+  else changes = await install(run, args.schedule ? detectScheduler() : lastScheduler(run), args)
   return changes.map(({ file, to }) => ({ file, removed: to === null }))
 })

@@ -28,6 +28,8 @@ export type Setup = {
   env: Record<string, string>
   /** A digest of each key, endpoint and proxy variable in the shell that ran install. */
   shell?: Env
+  /** The files of the jobs. Their folder may depend on a variable that only the shell of install had. */
+  jobFiles?: string[]
   /** The link that install put on the PATH. */
   link?: string
 }
@@ -62,7 +64,7 @@ export function pathWithThisNode(searchPath = ''): string {
   return dirs.some(holdsThisNode) ? searchPath : [...dirs, path.dirname(stableNode())].join(':')
 }
 
-/** The flags that make install keep this schedule, which it would otherwise detect afresh. */
+/** The flags that make install choose this schedule, even if its record is lost. */
 export function scheduleFlags(scheduler: Scheduler): string[] {
   return scheduler === 'none' ? ['--no-schedule'] : ['--scheduler', scheduler]
 }
