@@ -6,6 +6,7 @@ import { listDir } from './helpers/disk.ts'
 import { gate } from './helpers/install/gate.ts'
 import { hooksOff, isUninstalled, trouble } from './helpers/install/hook-health.ts'
 import { readNights } from './helpers/install/nights.ts'
+import { readSetup } from './helpers/install/setup.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
 import { beforeAndAfter, type ReminderRates, reminderRates } from './helpers/lessons/kept.ts'
@@ -120,8 +121,11 @@ function nextDreamText(run: Run, found: Status): string {
   const { due, next, reason } = found.gate
   if (due && found.trouble) return `due, but see what is broken below: ${reason}`
   if (due) return `due now: ${reason}`
-  if (next) return `not before ${timeOf(next)}: ${reason}`
-  return `not due: ${reason}`
+  // The gate decides only for the nights that a hook starts. Under cron, dream does not know whether a job was added.
+  const hasJobs = Boolean(readSetup(run)?.jobFiles?.length) && !found.trouble
+  const anyway = hasJobs ? '. The nightly job runs anyway' : ''
+  if (next) return `not before ${timeOf(next)}: ${reason}${anyway}`
+  return `not due: ${reason}${anyway}`
 }
 
 function reviewText({ awaiting }: Status): string {

@@ -20,7 +20,9 @@ const commandsIn = (text: string): string[] => unescaped(text).match(COMMAND) ??
 
 function storedText(home: Home): string {
   const { systemMessage } = JSON.parse(home.read(home.state('notice')) || '{}')
-  return [systemMessage, home.read(home.path('plan-viewer/dreams.html')), home.diary()].join('\n')
+  // The page's script completes these starts of commands, and page-known.test.ts runs the results.
+  const page = home.read(home.path('plan-viewer/dreams.html')).replace(/ data-start="[^"]*"/g, '')
+  return [systemMessage, page, home.diary()].join('\n')
 }
 
 function linkOnPath(home: Home): void {
