@@ -9,7 +9,8 @@ import { colored, patch } from './helpers/journal/diffs.ts'
 import { commitTogether, diffOfSteps, takingOut } from './helpers/journal/placing.ts'
 import { writeOne } from './helpers/journal/write.ts'
 import { isForGood, isLive, isOpen, type Lesson, moved, quotesAlone, saysSame } from './helpers/lesson.ts'
-import { lessonById, lessonNamed, lessonsWith } from './helpers/lessons/named.ts'
+import { lessonById } from './helpers/lessons/ledger.ts'
+import { lessonNamed, lessonsWith } from './helpers/lessons/named.ts'
 import { placeOf } from './helpers/lessons/place.ts'
 import {
   findMemories,

@@ -1,8 +1,7 @@
 // Keeps a lesson for all projects the only copy that Claude loads, and gives the projects theirs back when it is undone.
 import { type Change, chore } from '../changes.ts'
 import { hasYetToReplace, isForAll, isOpen, isSaved, type Lesson, moved, saysSame } from '../lesson.ts'
-import { isPrivate, ledger } from '../lessons/ledger.ts'
-import { lessonById } from '../lessons/named.ts'
+import { isPrivate, ledger, lessonById } from '../lessons/ledger.ts'
 import { recordedRuleFile } from '../lessons/place.ts'
 import { plan } from '../memory/edit.ts'
 import { storeIfReadable } from '../memory/read-store.ts'

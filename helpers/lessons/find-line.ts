@@ -64,6 +64,9 @@ const indexOf = memoized((content: string): { all: Spot[]; byKey: Map<string, Sp
 
 export const spotsIn = (content: string): Spot[] => indexOf(content).all
 
+/** Whether a statement says just these words. Unlike `findLine`, it takes no longer in a long file. */
+export const hasStatement = (content: string, words: string): boolean => indexOf(content).byKey.has(keyOf(words))
+
 export function findLine(content: string, wanted: Wanted, { taken, before }: Surroundings = {}): Answer {
   const key = keyOf(wanted.text)
   if (!key) return { is: 'gone' }

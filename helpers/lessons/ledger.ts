@@ -19,11 +19,12 @@ const KEEP_PAST = 500
 /** In the file, `needsGuard` has the name that released versions read. */
 type Stored = Lesson & { climbs?: boolean }
 /** `all` is what the file holds, and `listed` leaves out the lessons that are no longer watched. */
-type Ledger = { all: Lesson[]; listed: readonly Lesson[] }
+type Ledger = { all: Lesson[]; listed: readonly Lesson[]; listedById: Map<string, Lesson> }
 
 const StoredLedger = z.object({ lessons: z.array(Lesson) })
 
 export const ledger = (run: Run): readonly Lesson[] => read(run).listed
+export const lessonById = (run: Run, id = ''): Lesson | undefined => read(run).listedById.get(id.trim().toLowerCase())
 export const lessonsIn = (run: Run, dir: string): Lesson[] => ledger(run).filter((one) => one.dir === dir)
 
 function read(run: Run): Ledger {
@@ -46,7 +47,8 @@ function ledgerOf(run: Run, all: Lesson[]): Ledger {
   const oldest = addDays(earlierDay, -WATCH_DAYS)
   const hasLapsed = ({ status, due, evidence }: Lesson): boolean =>
     status === 'watching' && !due && newest(evidence) < oldest
-  return { all, listed: all.filter((one) => !hasLapsed(one)) }
+  const listed = all.filter((one) => !hasLapsed(one))
+  return { all, listed, listedById: new Map(listed.map((one) => [one.id, one])) }
 }
 
 /** A store that is reached by two paths, as through a symlink, goes by one of them. */

@@ -7,7 +7,7 @@ import type { Run } from '../run.ts'
 import { commandLine } from '../shell.ts'
 import { fold } from '../text/compare.ts'
 import { clip, oneLine } from '../text/text.ts'
-import { ledger } from './ledger.ts'
+import { ledger, lessonById } from './ledger.ts'
 
 export const LISTED_RIVALS = 10
 
@@ -19,9 +19,6 @@ export function has(text: string, words: string): boolean {
 
 export const wordsOf = (words: string): string[] => fold(words).split(' ')
 export const hasAll = (text: string, words: string): boolean => wordsOf(words).every((word) => has(text, word))
-
-export const lessonById = (run: Run, id: string): Lesson | undefined =>
-  ledger(run).find((one) => one.id === id.trim().toLowerCase())
 
 /** The lessons of the project that --project names, with those for all projects. Without that flag, it is all lessons. */
 export function lessonsInScope(run: Run): Lesson[] {

@@ -9,7 +9,7 @@ import { everywhereFile, type PlaceName, placeOfFile } from '../projects/destina
 import { worktreesOf } from '../projects/projects.ts'
 import { type Run, unlessUnreadable } from '../run.ts'
 import { isInCode } from '../text/statements.ts'
-import { keyOf, type Spot, spotsOf, takenBy } from './find-line.ts'
+import { hasStatement, keyOf, type Spot, spotsOf, takenBy } from './find-line.ts'
 import { lessonsIn } from './ledger.ts'
 
 // This is the part of a shared file's path that is the same in every checkout.
@@ -24,7 +24,8 @@ export function placeOf(run: Run, lesson: Lesson): Whereabouts {
   if (file) return { place: placeOfFile(file), file }
   // Claude loads the index. A lesson that is not written out there is only in its note.
   const index = path.join(lesson.dir, 'MEMORY.md')
-  return { place: 'memory', file: holds(run, index, lesson) ? index : path.resolve(lesson.dir, lesson.file ?? index) }
+  const isInIndex = hasStatement(unlessUnreadable(run, index) ?? '', lesson.text)
+  return { place: 'memory', file: isInIndex ? index : path.resolve(lesson.dir, lesson.file ?? index) }
 }
 
 /** The instruction file that the ledger has for a lesson. Undefined for one that is only in memory. */

@@ -3,17 +3,8 @@
 import path from 'node:path'
 import { isForAll, isOpen, isSaved, type Lesson, saysSame } from '../lesson.ts'
 import { spotsOf, takenBy, wordsAt } from '../lessons/find-line.ts'
-import { lessonsIn } from '../lessons/ledger.ts'
-import {
-  has,
-  hasAll,
-  LISTED_RIVALS,
-  lessonById,
-  lessonsWith,
-  oneLesson,
-  preferring,
-  wordsOf,
-} from '../lessons/named.ts'
+import { lessonById, lessonsIn } from '../lessons/ledger.ts'
+import { has, hasAll, LISTED_RIVALS, lessonsWith, oneLesson, preferring, wordsOf } from '../lessons/named.ts'
 import { isInOwnRuleFile } from '../lessons/place.ts'
 import { type Place, tilde } from '../locations.ts'
 import { projectOf } from '../projects/projects.ts'

@@ -13,8 +13,8 @@ import { guardsPath, readGuards } from '../lessons/guards.ts'
 import { ledger } from '../lessons/ledger.ts'
 import { withLock } from '../lock.ts'
 import { allPlaces } from '../projects/places.ts'
-import { restoreEntries } from '../review/diary-entries.ts'
-import { record } from '../review/queue.ts'
+import { restoreEntries, withOutdatedStruck } from '../review/diary-entries.ts'
+import { readDiary, saveDiary } from '../review/dreams-md.ts'
 import { openItems } from '../review/review-lines.ts'
 import { type Run, viewerPath } from '../run.ts'
 import { updateGuards } from './follow-lessons.ts'
@@ -41,7 +41,7 @@ export function locked<T>(run: Run, label: string, work: () => T | Promise<T>): 
     if (run.read(guardsPath()) !== guardsBefore) {
       hookGuards(run)
       // The diary may list a reminder that has just gone.
-      record(run, [])
+      saveDiary(run, withOutdatedStruck(run, readDiary(run)))
     }
     if (run.dry) return result
     keepInstalled(run, label === 'night')

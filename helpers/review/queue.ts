@@ -9,8 +9,6 @@ import type { Run } from '../run.ts'
 import { byTime } from '../text/days.ts'
 import { redact } from '../text/redact.ts'
 import { hash } from '../text/text.ts'
-import { withOutdatedStruck } from './diary-entries.ts'
-import { readDiary, saveDiary } from './dreams-md.ts'
 import { refresh } from './refresh.ts'
 import { type Decision, type Item, readQueue, saveQueue, tagged } from './review-items.ts'
 import { mark, type ReviewLine, reviewLines } from './review-lines.ts'
@@ -51,11 +49,7 @@ export function enqueue(run: Run, { dir, project }: Place, changes: (Change & { 
 
 /** Saves lessons in the ledger, and brings DREAMS.md up to date with them. */
 export function record(run: Run, lessons: Lesson[]): void {
-  if (!lessons.length) {
-    // A run that changed no lesson may still have removed a reminder that the diary lists.
-    saveDiary(run, withOutdatedStruck(run, readDiary(run)))
-    return
-  }
+  if (!lessons.length) return
   const waited = allItems(run)
   saveLessons(run, lessons)
   refresh(run, waited)

@@ -1,6 +1,6 @@
 // Tells what has become of a lesson that was once saved, for the page and the diary, which report on earlier days.
 import { isSaved, type Lesson } from '../lesson.ts'
-import { ledger } from '../lessons/ledger.ts'
+import { lessonById } from '../lessons/ledger.ts'
 import { type Phrase, phrase } from '../phrases.ts'
 import type { Run } from '../run.ts'
 
@@ -15,7 +15,7 @@ export type Standing = {
 
 /** `isSameText` tells whether a text is the one that was reported. A lesson that the ledger does not know has no standing. */
 export function standingOf(run: Run, id: string, isSameText: (text: string) => boolean): Standing | undefined {
-  const lesson = byId(run, id)
+  const lesson = lessonById(run, id)
   if (!lesson) return undefined
   const heir = heirOf(run, lesson)
   if (heir.status === 'superseded') return { change: phrase`Replaced`, holds: false }
@@ -25,10 +25,8 @@ export function standingOf(run: Run, id: string, isSameText: (text: string) => b
   return { current: heir, change: hasMoved ? phrase`Moved` : undefined, holds: true }
 }
 
-const byId = (run: Run, id?: string): Lesson | undefined => ledger(run).find((lesson) => lesson.id === id)
-
 /** The lesson that this one has moved into, or itself. `seen` keeps a lesson that moved there and back from looping. */
 function heirOf(run: Run, lesson: Lesson, seen: Lesson[] = []): Lesson {
-  const next = lesson.status === 'superseded' && byId(run, lesson.movedTo)
+  const next = lesson.status === 'superseded' && lessonById(run, lesson.movedTo)
   return next && !seen.includes(next) ? heirOf(run, next, [...seen, lesson]) : lesson
 }
