@@ -186,7 +186,8 @@ test('DREAM_REMIND=off silences reminders at once, and it and uninstall leave no
 test('beside the Stop hook of an earlier dream, the end of a turn gets a hook of its own', async () => {
   const home = inProcess()
   await home.must('install --yes --no-schedule')
-  write(home.state('hook.sh'), 'exit 0\n')
+  // The first release had no hook.sh. That of the second is renewed by any command that writes.
+  fs.rmSync(home.state('hook.sh'))
   await home.must(add('Test.', '--done'))
   assert.equal(settingsOf(home).hooks.Stop.length, 2)
   await home.must('install --yes --no-schedule')

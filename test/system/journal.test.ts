@@ -2,9 +2,9 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { load } from '../helpers/memory/load-limit.ts'
-import { inProcess, manyNotes } from './call.ts'
-import { note, ROOT, TSX, tree, write } from './home.ts'
+import { load } from '../../helpers/memory/load-limit.ts'
+import { inProcess, manyNotes } from '../call.ts'
+import { note, ROOT, TSX, tree, write } from '../home.ts'
 
 const STORE = {
   'MEMORY.md': '- [A](a.md) — first\n- [B](b.md) — second\n',

@@ -2,8 +2,8 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
-import { inProcess, manyNotes } from './call.ts'
-import { ROOT, TSX, tree, write } from './home.ts'
+import { inProcess, manyNotes } from '../call.ts'
+import { ROOT, TSX, tree, write } from '../home.ts'
 
 // The kernel writes what fits under the limit and refuses the rest, as on a disk that fills.
 const PRLIMIT = '/usr/bin/prlimit'

@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { setTimeout } from 'node:timers/promises'
-import { dayOf } from '../helpers/text/days.ts'
-import { waiting } from './given.ts'
-import { scratch, tree, write } from './home.ts'
+import { dayOf } from '../../helpers/text/days.ts'
+import { waiting } from '../given.ts'
+import { scratch, tree, write } from '../home.ts'
 
 const viewer = (home, name = 'dreams.html') => home.path('plan-viewer', name)
 
