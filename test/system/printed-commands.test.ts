@@ -20,8 +20,8 @@ const commandsIn = (text: string): string[] => unescaped(text).match(COMMAND) ??
 
 function storedText(home: Home): string {
   const { systemMessage } = JSON.parse(home.read(home.state('notice')) || '{}')
-  // The page's script completes these starts of commands, and page-known.test.ts runs the results.
-  const page = home.read(home.path('plan-viewer/dreams.html')).replace(/ data-start="[^"]*"/g, '')
+  // The page's script completes the starts of commands that are in these attributes, and page-known.test.ts runs the results.
+  const page = home.read(home.path('plan-viewer/dreams.html')).replace(/ data-[a-z-]+="[^"]*"/g, '')
   return [systemMessage, page, home.diary()].join('\n')
 }
 
