@@ -79,7 +79,7 @@ export function judge(claim: Claimed, checked: Checked, situation: Situation, ea
   // What is left replaces, conflicts with or withdraws a lesson. Only later words can do that.
   if (lastWordOn(about) >= newest(fresh.evidence)) return nothing(`Older than "${clip(about.text, 60)}"`)
   if (isOpen(about)) return overtaken(about, { ...fresh, outdates: about.outdates }, relation)
-  // A withdrawal that only restates the lesson has no words to put in its place.
+  // From here on, the lesson is a saved one. A withdrawal that only restates it has no words to put in its place.
   if (relation === 'withdraws' && saysSame(about, fresh)) return withdrawn(about, fresh)
   // Of a cited line, only the cited words are outdated.
   const outdated = [isCitedLine && citedRule ? undefined : about.text, citedRule, ...(about.outdates ?? [])]
