@@ -49,7 +49,11 @@ const TITLE_CHARS = 32
 
 const nothing = (note: string): Ruling => ({ note, changed: [] })
 
-/** `earlier` is the ledger as it was before this answer. */
+/**
+ * Decides what one claim changes. The first case that applies wins: its quotes are known, it is new, it was turned down,
+ * it changes a lesson for all projects, it says a lesson again, or it goes against one.
+ * `earlier` is the ledger as it was before this answer.
+ */
 export function judge(claim: Claimed, checked: Checked, situation: Situation, earlier: readonly Lesson[]): Ruling {
   const known = earlier.filter((one) => one.dir === situation.place.dir || (isForAll(one) && one.saved))
   const isKnown = (quote: Quote): boolean => known.some((one) => sharesEvidence(one.evidence, [quote]))
