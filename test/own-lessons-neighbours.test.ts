@@ -22,6 +22,28 @@ test('the reasons in a note are archived when its lesson moves, and undo puts th
   }
 })
 
+test('a code block, a comment or a link in a note is archived whole when its lesson moves', async () => {
+  const texts = [
+    '```sh\n# Tag it.\ngit tag -s v1\n\ngit push --tags\n```',
+    `${WHY}\n\n**How to apply:**\n\n\`\`\`sh\ngit tag -s v1\n\`\`\``,
+    '<!-- Ask Ops for the key. -->',
+    '  - [Runbook](runbook.md)',
+  ]
+  for (const text of texts) {
+    const home = owner()
+    home.remember({ 'MEMORY.md': `- [Tags](tags.md) — ${RULE}\n`, 'tags.md': note('tags', `- ${RULE}\n${text}`) })
+    await home.add(RULE, 'team')
+    assert.ok(home.notes()['archive.md']?.endsWith(`which has moved\n${text}\n`), JSON.stringify(home.notes()))
+  }
+})
+
+test('a note that has only a title and its lesson leaves nothing to archive', async () => {
+  const home = owner()
+  home.remember({ 'MEMORY.md': `- [Tags](tags.md) — ${RULE}\n`, 'tags.md': note('tags', `# Tags\n\n${RULE}\n`) })
+  await home.add(RULE, 'team')
+  assert.deepEqual(home.notes(), { 'MEMORY.md': '' })
+})
+
 test("another project's reasons are archived when its copy is taken into a lesson for all projects", async () => {
   const home = owner()
   const blog = path.dirname(write(home.path('code/blog/a'), ''))

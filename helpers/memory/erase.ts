@@ -7,7 +7,7 @@ import { misfit } from '../phrases.ts'
 import { bare, gist } from '../text/compare.ts'
 import { without } from '../text/line-edits.ts'
 import { isPointer, unlinked } from '../text/links.ts'
-import { frontmatter, type Line, passage, prose, wrapped } from '../text/markdown.ts'
+import { frontmatter, HEADING, type Line, passage, prose, wrapped } from '../text/markdown.ts'
 import { factsIn, quoted, REASON, WRAP_WIDTH } from '../text/statements.ts'
 import { shelve } from './archive.ts'
 import { put } from './notes.ts'
@@ -15,24 +15,33 @@ import { index } from './pointers.ts'
 import { INDEX, isArchive, isListFile, notes, type Store, TOPICS, textOf } from './store.ts'
 import { pointsAt, targets } from './store-links.ts'
 
-/** Erases a statement that now lives elsewhere. Only the statement has moved, so its reasons and sub-items are archived. */
+/** Erases a statement that now lives elsewhere. Only the statement has moved, so all that goes with it is archived. */
 export function moveOut(store: Store, op: OpOf<'forget'>, lessons: Lesson[]): void {
   const before = new Map(store.files)
   erase(store, op, lessons)
   const text = bare(op.line)
-  const rest = [...before].flatMap(([name, content]) =>
-    content === store.files.get(name) ? [] : lostLines(name, content),
-  )
-  if (rest.length) shelve(store, `what went with ${quoted(text)}, which has moved`, rest)
+  const changed = [...before].filter(([name, content]) => content !== store.files.get(name))
+  const lost = changed.flatMap(([name, content]) => lostLines(store, name, content, text))
+  if (lost.length) shelve(store, `what went with ${quoted(text)}, which has moved`, lost)
+}
 
-  function lostLines(name: string, content: string): string[] {
-    const staying = new Set(factsIn(textOf(store, name)).map(({ raw }) => raw))
-    const spots = spotsOf(content, { text })
-    const isStatement = ({ n }: Line): boolean => spots.some((spot) => n >= spot.n && n < spot.n + spot.length)
-    const gone = factsIn(content).filter((line) => !staying.has(line.raw) && !isStatement(line))
-    // A pointer to the note goes along with the note, and is no loss.
-    return gone.filter(({ raw }) => !isPointer(raw)).map(({ raw }) => raw)
-  }
+/** The lines that a file had `before`, and no longer has, other than the statement. Code blocks and comments count. */
+function lostLines(store: Store, name: string, before: string, statement: string): string[] {
+  const staying = new Set(store.files.get(name)?.split(/\r?\n/))
+  const { body } = frontmatter(before)
+  const spots = spotsOf(body, { text: statement })
+  const isStatement = (n: number): boolean => spots.some((spot) => n >= spot.n && n < spot.n + spot.length)
+  // A heading states nothing, and a list's pointer goes along with its note. So neither is a loss.
+  const isList = isListFile(name) || isArchive(name)
+  const isNoLoss = ({ raw, text }: Line): boolean => HEADING.test(text) || (isList && isPointer(raw))
+  const passedOver = prose(body).filter(isNoLoss)
+
+  const isLost = (raw: string, n: number): boolean =>
+    !staying.has(raw) && !isStatement(n) && !passedOver.some((line) => line.n === n)
+  const lost = body.split(/\r?\n/).filter(isLost)
+  const hasText = (raw: string): boolean => raw.trim() !== ''
+  // Blank lines stay only between others, as in a code block.
+  return lost.some(hasText) ? lost.slice(lost.findIndex(hasText), lost.findLastIndex(hasText) + 1) : []
 }
 
 /** `line` is the statement, as words or as its whole line. With `isWhole`, the note goes too, whatever else it says. */
