@@ -12,7 +12,14 @@ import { configText, isChosen, unreadConfig } from './helpers/install/config-fil
 import { hookGuards, withGuards } from './helpers/install/guard-hooks.ts'
 import { updateNotice } from './helpers/install/notice.ts'
 import { linkTarget, ownLink, pathAdvice, planLink } from './helpers/install/path-link.ts'
-import { control, crontab, detectScheduler, SCHEDULER_OPTION, scheduleFiles } from './helpers/install/schedule.ts'
+import {
+  control,
+  crontab,
+  detectScheduler,
+  installedJobFiles,
+  SCHEDULER_OPTION,
+  scheduleFiles,
+} from './helpers/install/schedule.ts'
 import { checkedPath, hookPath, hookScript, jobStartedPath, runPath, runScript } from './helpers/install/scripts.ts'
 import { markChecked } from './helpers/install/session-check.ts'
 import { addHooks, backupPath, removeHooks } from './helpers/install/session-hooks.ts'
@@ -113,7 +120,7 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   // Without install's record, the jobs are looked for where this machine keeps them.
   const setup = readSetup(run) ?? currentSetup(detectScheduler())
   const oldSettings = readClaudeSettings()
-  const jobs = Object.keys(scheduleFiles(setup)).map((file) => fileChange(file, null))
+  const jobs = installedJobFiles(setup).map((file) => fileChange(file, null))
   const links = isInSkillsFolder() ? [] : SKILL_FILES.map((name) => linkChange(skillFile(name), null))
   const changes = [
     { file: settingsPath(), from: oldSettings, to: removeHooks(oldSettings, readText(backupPath())) },
@@ -160,7 +167,7 @@ function detectLayout(project: string, isNamed: boolean): Layout {
 
 /** Writes the files of the new schedule, and removes those that only the old one has. */
 function jobChanges(oldSetup: Setup | undefined, setup: Setup): FileChange[] {
-  const oldFiles = oldSetup ? Object.keys(scheduleFiles(oldSetup)) : []
+  const oldFiles = oldSetup ? installedJobFiles(oldSetup) : []
   const texts = scheduleFiles(setup)
   const files = new Set([...oldFiles, ...Object.keys(texts)])
   return [...files].map((file) => fileChange(file, texts[file] ?? null))

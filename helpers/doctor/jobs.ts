@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { onlyInShell } from '../install/billing.ts'
 import { deadCrontab, isUninstalled, stoppedJobs } from '../install/hook-health.ts'
 import { failuresInARow, readNights } from '../install/nights.ts'
-import { control, scheduleFiles } from '../install/schedule.ts'
+import { control, installedJobFiles } from '../install/schedule.ts'
 import { runPath } from '../install/scripts.ts'
 import type { Setup } from '../install/setup.ts'
 import { logPath, statePath, tilde } from '../locations.ts'
@@ -23,7 +23,7 @@ const START_SECONDS = 60
 export function checkSchedule(run: Run, setup?: Setup): Outcome {
   if (isUninstalled(run)) return note('dream is not installed, so nothing starts a night.')
   if (!setup || setup.scheduler === 'none') return checkWithoutSchedule(setup)
-  const gone = Object.keys(scheduleFiles(setup)).find((file) => !fs.existsSync(file))
+  const gone = installedJobFiles(setup).find((file) => !fs.existsSync(file))
   if (gone) return problem(`${gone} is missing. ${reinstall()}`)
   const [failure] = control(setup, 'check')
   if (failure) return problem(`A job is not loaded: ${failure}. ${reinstall()}`)

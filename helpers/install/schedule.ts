@@ -48,6 +48,12 @@ export function scheduleFiles(setup: Setup): Record<string, string> {
   return files
 }
 
+/** Where install put the files of the jobs. A record that came from another home folder names that home's files. */
+export function installedJobFiles(setup: Setup): string[] {
+  const recorded = setup.env.HOME === os.homedir() ? setup.jobFiles : undefined
+  return recorded ?? Object.keys(scheduleFiles(setup))
+}
+
 /** The job's name in the scheduler. Each Claude folder has jobs of its own. */
 function label({ env }: Setup, job: Job): string {
   const suffix = env.CLAUDE_CONFIG_DIR ? `-${hash(env.CLAUDE_CONFIG_DIR).slice(0, 6)}` : ''

@@ -119,3 +119,14 @@ test('a plain install keeps the schedule that was chosen, and --schedule turns i
   await install(home, '--schedule')
   assert.notDeepEqual(jobs(), [])
 })
+
+test("doctor and uninstall find the timers from a shell that lacks install's XDG_CONFIG_HOME", async () => {
+  const home = scratch()
+  scheduler(home, 'systemctl')
+  const env = { XDG_CONFIG_HOME: home.path('settings') }
+  await home.ok('install.ts --yes --scheduler systemd', { env })
+  assert.equal(filesIn(env.XDG_CONFIG_HOME).length, 4)
+  assert.match((await home.run('doctor.ts')).stdout, /✓ schedule/)
+  await home.ok('install.ts --yes --uninstall')
+  assert.deepEqual(filesIn(env.XDG_CONFIG_HOME), [])
+})
