@@ -28,7 +28,16 @@ import { commitGuards } from './helpers/journal/commit.ts'
 import { hasAgreed } from './helpers/journal/consent.ts'
 import { homeMoves, move } from './helpers/journal/follow.ts'
 import { readGuards } from './helpers/lessons/guards.ts'
-import { claudePath, configPath, expand, movedAlong, SKILL_DIR, statePath, tilde } from './helpers/locations.ts'
+import {
+  claudePath,
+  configPath,
+  expand,
+  movedAlong,
+  SKILL_DIR,
+  skillPath,
+  statePath,
+  tilde,
+} from './helpers/locations.ts'
 import { locked } from './helpers/night/frame.ts'
 import { allPlaces } from './helpers/projects/places.ts'
 import { projectOf, rememberProjects } from './helpers/projects/projects.ts'
@@ -121,7 +130,7 @@ async function uninstall(run: Run): Promise<FileChange[]> {
   const setup = readSetup(run) ?? currentSetup(detectScheduler())
   const oldSettings = readClaudeSettings()
   const jobs = installedJobFiles(setup).map((file) => fileChange(file, null))
-  const links = isInSkillsFolder() ? [] : SKILL_FILES.map((name) => linkChange(skillFile(name), null))
+  const links = isInSkillsFolder() ? [] : SKILL_FILES.map((name) => linkChange(skillPath(name), null))
   const changes = [
     { file: settingsPath(), from: oldSettings, to: removeHooks(oldSettings, readText(backupPath())) },
     ...links,
@@ -177,7 +186,7 @@ function jobChanges(oldSetup: Setup | undefined, setup: Setup): FileChange[] {
 function movedFiles(oldSetup: Setup | undefined): FileChange[] {
   const promptDir = movedAlong('prompts.local')
   const prompts = promptDir ? walk(promptDir).map((name) => path.join('prompts.local', name)) : []
-  const copies = prompts.map((name) => fileChange(skillFile(name), readText(path.join(SKILL_DIR, name))))
+  const copies = prompts.map((name) => fileChange(skillPath(name), readText(path.join(SKILL_DIR, name))))
   // Without a record of an installation here, the originals may be another profile's, so they stay.
   if (!oldSetup) return copies
   const originals = movedAlong('.dream-config') ? ['.dream-config', ...prompts] : prompts
@@ -186,16 +195,14 @@ function movedFiles(oldSetup: Setup | undefined): FileChange[] {
 
 function skillLinks(): FileChange[] {
   if (isInSkillsFolder()) return []
-  const links = SKILL_FILES.map((name) => linkChange(skillFile(name), path.join(SKILL_DIR, name)))
+  const links = SKILL_FILES.map((name) => linkChange(skillPath(name), path.join(SKILL_DIR, name)))
   const realFile = links.find(({ file, from }) => from === null && fs.existsSync(file))
   if (realFile)
     throw new Error(`${realFile.file} belongs to another copy of /dream. Move it away, or run that copy's installer.`)
   return links
 }
 
-const isInSkillsFolder = (): boolean => realPath(claudePath('skills/dream')) === realPath(SKILL_DIR)
-
-const skillFile = (name: string): string => claudePath('skills/dream', name)
+const isInSkillsFolder = (): boolean => realPath(skillPath()) === realPath(SKILL_DIR)
 
 function linkChange(file: string, target: string | null): FileChange {
   return { file, from: linkTarget(file), to: target, link: true }

@@ -27,16 +27,18 @@ export const claudePath = (...names: string[]): string =>
 /** The profile is the Claude folder in use. A person may have several, and chooses one with CLAUDE_CONFIG_DIR. */
 export const defaultProfile = (): string => expand('~/.claude')
 export const statePath = (...names: string[]): string => claudePath('dream', ...names)
-export const configPath = (): string => claudePath('skills/dream/.dream-config')
+/** Where Claude Code looks for /dream, and the person's settings are. dream's own folder, SKILL_DIR, may be elsewhere. */
+export const skillPath = (...names: string[]): string => claudePath('skills/dream', ...names)
+export const configPath = (): string => skillPath('.dream-config')
 /** The settings that hold: those at configPath, or those that have moved away from there with dream's folder. */
 export const configInUse = (): string => movedAlong('.dream-config') ?? configPath()
 export const localPrompts = (...names: string[]): string =>
-  path.join(movedAlong('prompts.local') ?? claudePath('skills/dream/prompts.local'), ...names)
+  path.join(movedAlong('prompts.local') ?? skillPath('prompts.local'), ...names)
 export const logPath = (): string => claudePath('logs/dream-compile.log')
 
 /** A file of the person's that skills/dream lacks, because it went along when dream's folder was moved out of there. */
 export function movedAlong(name: string): string | undefined {
-  return fs.existsSync(claudePath('skills/dream', name)) ? undefined : strayFile(name)
+  return fs.existsSync(skillPath(name)) ? undefined : strayFile(name)
 }
 
 /** A file of the person's in dream's own folder. If that is the skills/dream of any profile, the file is in its place. */

@@ -7,7 +7,7 @@ import path from 'node:path'
 import { createInterface } from 'node:readline/promises'
 import type { Shell, $ as Zx } from 'zx'
 import { realPath } from './disk.ts'
-import { claudePath, SKILL_DIR, tilde } from './locations.ts'
+import { claudePath, SKILL_DIR, skillPath, tilde } from './locations.ts'
 import { oneLine } from './text/text.ts'
 
 export const LAUNCHER = path.join(SKILL_DIR, 'dream')
@@ -45,7 +45,7 @@ function spelt(words: string[], isByName: boolean): string {
 
 /** The path through the skill's link is preferred, because it survives a move of the checkout. */
 function launcherPath(): string {
-  const linked = claudePath('skills/dream/dream')
+  const linked = skillPath('dream')
   return realPath(linked) === LAUNCHER ? linked : LAUNCHER
 }
 

@@ -46,8 +46,7 @@ test('a note that has only a title and its lesson leaves nothing to archive', as
 
 test("another project's reasons are archived when its copy is taken into a lesson for all projects", async () => {
   const home = owner()
-  const blog = path.dirname(write(home.path('code/blog/a'), ''))
-  await home.must(['lessons', 'add', RULE, '--project', blog])
+  const blog = await home.addToBlog()
   const own = Object.keys(home.notes(blog)).find((name) => name !== 'MEMORY.md')
   fs.appendFileSync(path.join(home.memory(blog), own), `\n${WHY}\n`)
   await home.add(RULE, 'everywhere')
@@ -80,8 +79,7 @@ test('a lesson that has lines under it is neither moved nor forgotten away from 
 
 test('when a lesson leaves all projects for one, another project that had it gets it back', async () => {
   const home = owner()
-  const blog = path.dirname(write(home.path('code/blog/a'), ''))
-  await home.must(['lessons', 'add', RULE, '--project', blog])
+  await home.addToBlog()
   await home.add()
   await home.move('sign', 'everywhere')
   assert.match((await home.must('lessons move sign --to memory --yes')).all, /blog had it before, and gets it back/)

@@ -190,8 +190,7 @@ test('a move takes out the copy that promote made, and promote --global leaves n
 
 test('a move to all projects takes the copies of the other projects too, until it is undone', async () => {
   const home = owner()
-  const blog = path.dirname(write(home.path('code/blog/a'), ''))
-  await home.must(['lessons', 'add', RULE, '--project', blog])
+  await home.addToBlog()
   await home.add()
   await home.move('sign', 'everywhere')
   assert.deepEqual(home.holders(), ['.claude/rules/dream.md'])

@@ -1,7 +1,8 @@
 // A home whose person adds and moves lessons by hand.
+import path from 'node:path'
 import { inProcess } from './call.ts'
 import { answers } from './given.ts'
-import { ago, tree } from './home.ts'
+import { ago, tree, write } from './home.ts'
 
 export const RULE = 'Sign release tags.'
 
@@ -28,5 +29,11 @@ export function owner(settings = {}) {
     answers(home, [{ explicit: true, ...claim }])
     await home.must('--yes')
   }
-  return Object.assign(home, { add, move, loadable, holders, states, night })
+  /** Makes a second project, ~/code/blog, that has RULE in its memory. Returns its folder. */
+  async function addToBlog() {
+    const blog = path.dirname(write(home.path('code/blog/a'), ''))
+    await home.must(['lessons', 'add', RULE, '--project', blog])
+    return blog
+  }
+  return Object.assign(home, { add, addToBlog, move, loadable, holders, states, night })
 }

@@ -2,7 +2,7 @@
 import fs from 'node:fs'
 import os from 'node:os'
 import { modified, readText } from '../disk.ts'
-import { claudePath, configPath, tilde } from '../locations.ts'
+import { claudePath, configPath, skillPath, tilde } from '../locations.ts'
 import { settingsLayers } from '../projects/environment.ts'
 import { settingsPath } from '../projects/settings-json.ts'
 import type { Run } from '../run.ts'
@@ -57,7 +57,7 @@ function brokenPart(run: Run, setup: Setup): string | undefined {
 }
 
 export function missingSkillFile(): string | undefined {
-  return SKILL_FILES.map((name) => claudePath('skills/dream', name)).find((file) => !fs.existsSync(file))
+  return SKILL_FILES.map((name) => skillPath(name)).find((file) => !fs.existsSync(file))
 }
 
 /** dream never edits the crontab, so this gives the lines to put there. */

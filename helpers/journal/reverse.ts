@@ -26,10 +26,9 @@ export type Reversal = {
 export const isNightsTick = ({ label }: JournalEntry, { ticked }: Step): boolean => label === 'night' && Boolean(ticked)
 
 export function reversal(run: Run, entry: JournalEntry, step: Step): Reversal {
-  const now = new Map(ledger(run).map((one) => [one.id, one]))
   const all = transitionsOf(run, entry.id, step)
-  const overtaken = overtakenIn(all, now)
-  const left = overtaken.flatMap(({ after }) => now.get(after.id) ?? []).filter(isSaved)
+  const overtaken = overtakenIn(run, all)
+  const left = overtaken.flatMap(({ after }) => lessonById(run, after.id) ?? []).filter(isSaved)
   const edits: Edit[] = []
   const collisions: string[] = []
   for (const edit of step.edits) {
@@ -42,7 +41,7 @@ export function reversal(run: Run, entry: JournalEntry, step: Step): Reversal {
     if (text !== current) edits.push({ file: edit.file, before: current, after: text, bom: edit.bom })
   }
   const lessons = all.flatMap((transition) => {
-    const before = now.get(transition.after.id)
+    const before = lessonById(run, transition.after.id)
     // Taking back what the person did by hand is no verdict on the lesson either.
     const isNoVerdict = isNightsTick(entry, step) || entry.label === BY_HAND
     const after = before && !overtaken.includes(transition) && asItWas(run, transition, before, isNoVerdict)
@@ -68,10 +67,10 @@ function differs(now: Lesson | undefined, { before, after: then }: Transition): 
 }
 
 /** The transitions that cannot be taken back, because their lesson has moved on since. */
-function overtakenIn(all: Transition[], now: Map<string, Lesson>): Transition[] {
-  const saved = [...now.values()].filter(isSaved)
+function overtakenIn(run: Run, all: Transition[]): Transition[] {
+  const saved = ledger(run).filter(isSaved)
   function hasMovedOn({ before, after }: Transition): boolean {
-    if (differs(now.get(after.id), { before, after })) return true
+    if (differs(lessonById(run, after.id), { before, after })) return true
     // Putting it back would make it load twice.
     return (
       Boolean(before && isSaved(before) && !isSaved(after)) &&

@@ -2,7 +2,7 @@
 import type { Op } from '../changes.ts'
 import { history } from '../journal/journal.ts'
 import { isSaved } from '../lesson.ts'
-import { ledger } from '../lessons/ledger.ts'
+import { lessonById } from '../lessons/ledger.ts'
 import type { Place } from '../locations.ts'
 import { type Phrase, part, phrase } from '../phrases.ts'
 import { outcomes } from '../review/queue.ts'
@@ -51,7 +51,7 @@ function resultOfAccepted(run: Run, id: string, outcome: Phrase, step?: Step): R
   const lessonId = saved?.id ?? item?.lesson ?? id
   const isItsText = (text: string): boolean => !item || text === item.text
   const standing = standingOf(run, lessonId, isItsText)
-  const isLesson = Boolean(saved) || ledger(run).some((lesson) => lesson.id === id)
+  const isLesson = Boolean(saved ?? lessonById(run, id))
 
   const isSavedAgain = isLesson && standing?.holds
   if (step?.undone && !isSavedAgain) {
