@@ -24,6 +24,7 @@ is_checked() {
 
 if [ "$event" = SessionStart ]; then
   # A check holds only for sessions that have the same variables for a provider or a key. Their values are not kept.
+  # So `account` lists the names of those that are set, such as " ANTHROPIC_API_KEY", and is stored with the result.
   account=
   for name in $account_variables; do
     eval "account=\$account\${$name:+ $name}"

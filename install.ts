@@ -114,6 +114,7 @@ async function install(run: Run, scheduler: Scheduler, { remind, link }: Answers
   if (readText(statePath('notice')) !== null || needsOffer(run)) updateNotice(run)
   // Unattended runs start in dream's own folder, and OpenClaw leaves no transcript that names the project.
   if (layout !== 'native' && readSettings().DREAM_MEMORY_TYPE === layout) rememberProjects(run, { [project]: project })
+  // An earlier check no longer holds. markChecked records a new one only if all is well.
   run.save(checkedPath(), '')
   markChecked(run)
   if (failure)

@@ -43,6 +43,7 @@ find_node() {
 tell() {
   text=$1
   case $task in job | dream)
+    # Cut off all that comes before the sentence, and then the closing quote and brace.
     text=${text#*dream: }
     text=${text%??}
     ;;

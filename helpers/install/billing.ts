@@ -9,7 +9,7 @@ import type { Setup } from './setup.ts'
 const PROVIDERS = ['CLAUDE_CODE_USE_BEDROCK', 'CLAUDE_CODE_USE_VERTEX', 'CLAUDE_CODE_USE_FOUNDRY']
 // With any of these set, claude does not use a subscription.
 const PAYERS = ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', ...PROVIDERS]
-/** hook.sh has dream checked when a session has another set of these than the last one had. */
+/** hook.sh notes which of these a session has. If the next session has different ones, it checks dream again. */
 export const ACCOUNT_VARIABLES = [...PAYERS, 'ANTHROPIC_BASE_URL']
 const USUAL_ENDPOINT = /^https:\/\/api\.anthropic\.com\/?$/
 // Once a provider is chosen, these choose the account there.
@@ -67,7 +67,10 @@ export function hookGap(setup?: Setup): string | undefined {
   return `This shell's ${lacking.join(', ')} is not as install saw it. ${effect} ${remedy}`
 }
 
-/** Says that nights would not use this shell's provider or account. install has warned of a key that only the jobs lack. */
+/**
+ * Says that nights would not use this shell's provider or account. A provider that the jobs lack is always told.
+ * A key that they lack is told only if it has changed since install, which warned of it then.
+ */
 export function accountGap(run: Run, setup: Setup): string | undefined {
   const ofJobs = jobGap(setup)
   if (ofJobs?.isRerouted) return ofJobs.text
@@ -80,11 +83,11 @@ export function accountGap(run: Run, setup: Setup): string | undefined {
 /** The variables that are in effect in this shell, and that claude would not find in settings.json. */
 export function onlyInShell(): string[] {
   const saved = savedEnv()
-  const inEffect = Object.entries(withoutProject()).filter(
-    ([, value = '']) => isOn(value) && !USUAL_ENDPOINT.test(value),
-  )
-  const keys = inEffect.map(([key]) => key)
-  return keys.filter((key) => !(key in saved)).sort()
+  const shellEnv = withoutProject()
+  const isInEffect = (value = ''): boolean => isOn(value) && !USUAL_ENDPOINT.test(value)
+  return Object.keys(shellEnv)
+    .filter((key) => isInEffect(shellEnv[key]) && !(key in saved))
+    .sort()
 }
 
 function hasProvider(): boolean {

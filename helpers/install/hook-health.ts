@@ -60,7 +60,10 @@ export function missingSkillFile(): string | undefined {
   return SKILL_FILES.map((name) => skillPath(name)).find((file) => !fs.existsSync(file))
 }
 
-/** dream never edits the crontab, so this gives the lines to put there. */
+/**
+ * Says that the crontab runs a program that is gone. dream never edits the crontab, so this gives the lines to put there.
+ * It ends with a line break, so that the rest of a session notice does not run into the last of them.
+ */
 export function deadCrontab(setup: Setup): string | undefined {
   const gone = setup.scheduler === 'cron' ? goneFromCrontab() : undefined
   if (!gone) return undefined

@@ -23,9 +23,13 @@ export function keepInstalled(run: Run, isNight: boolean): void {
   try {
     clearOldSessions(statePath(SESSIONS))
     const setup = ownSetup(run)
-    if (setup && (isUnattended() || (isNight && isBroken(setup)))) renew(run, setup)
-    // Other commands leave settings.json alone. The hooks of the first release do not read hook.sh, so they gain nothing.
-    else if (setup && fs.existsSync(hookPath()) && !canFindNode()) renewScripts(run, setup)
+    if (setup && (isUnattended() || (isNight && isBroken(setup)))) {
+      renew(run, setup)
+    } else if (setup && fs.existsSync(hookPath()) && !canFindNode()) {
+      // Any other command renews an outdated hook.sh, but leaves dream's session hooks in settings.json alone.
+      // The first release has no hook.sh, and its hooks would not read a new one.
+      renewScripts(run, setup)
+    }
     if (areHooked(run)) return
     hookGuards(run)
     run.say(`Brought the hooks of guards and reminders up to date in ${tilde(settingsPath())}.`)
@@ -46,7 +50,7 @@ export function ownSetup(run: Run): Setup | undefined {
 
 const isBroken = (setup: Setup): boolean => !fs.existsSync(setup.node) || Boolean(missingSessionHook())
 
-/** The hooks and jobs of a release die with their node, so the gate renews them without waiting for a night. */
+/** An earlier release's hooks and jobs stop working once their node is removed, so the gate renews them at once. */
 export function renewRelease(run: Run): void {
   // A run that holds the lock may be writing settings.json.
   if (canFindNode() || holder()) return

@@ -95,7 +95,7 @@ export function placing(run: Run, lesson: Lesson, target: Target, others: string
   steps.push(...left.map((one) => outOfFile(run, lesson, one)))
   // A lesson for all projects has no memory of its own, but the project where the person is may have a copy.
   const inMemory = isForAll(lesson) && target.memoryHere ? { ...lesson, ...target.memoryHere, file: INDEX } : lesson
-  if (!isInMemory) steps.push(...outOfMemory(run, inMemory, true))
+  if (!isInMemory) steps.push(...outOfMemory(run, inMemory, { hasMoved: true }))
 
   const isElsewhere = lesson.file !== after.file || lesson.alsoIn !== after.alsoIn
   if (isSaved(lesson) && !isElsewhere && !steps.some(({ edits }) => edits.length)) return { lesson, steps: [] }
@@ -137,7 +137,7 @@ function intoMemory(run: Run, lesson: Lesson, owner: Place): { step: Step; file:
   return { step, file: applied.file ?? INDEX, text }
 }
 
-function outOfMemory(run: Run, lesson: Lesson, hasMoved?: boolean): Step[] {
+function outOfMemory(run: Run, lesson: Lesson, { hasMoved }: { hasMoved?: boolean } = {}): Step[] {
   const store = isForAll(lesson) ? undefined : storeIfReadable(run, lesson)
   const file = store && (lineOfLesson(run, lesson)[0] ?? findFact(store, lesson.text))?.file
   if (!file) return []

@@ -120,8 +120,11 @@ function withoutLessons(
 /** Whether the edit began dream's section of an instruction file, and another rule has been added to it since. */
 function sharesItsSection({ before, after }: Edit, current: string | null): boolean {
   const rulesIn = (text: string | null): string[] => {
-    const [, below = ''] = (text ?? '').split(`## ${RULES_HEADING}`)
-    return linesOf(below.split(/^#/m)[0]).flatMap((line) => line.trim() || [])
+    const [, belowHeading = ''] = (text ?? '').split(`## ${RULES_HEADING}`)
+    const [section] = belowHeading.split(/^#/m)
+    return linesOf(section)
+      .map((line) => line.trim())
+      .filter(Boolean)
   }
   const own = rulesIn(after)
   return !rulesIn(before).length && own.length > 0 && rulesIn(current).some((rule) => !own.includes(rule))

@@ -79,9 +79,12 @@ function aboutRuleFile(run: Run, lesson: Lesson, file: string): string[] {
   if (!lesson.isPlaced || placeOfFile(file) !== 'agents') return []
 
   // A CLAUDE.md or an import that came later changes whether Claude loads AGENTS.md.
-  const copies = Number(wouldLoad(run, path.dirname(file), file)) + Number(Boolean(lesson.alsoIn))
-  const remedy = commandLine('lessons', 'move', lesson.id, '--to', 'agents')
-  return copies === 1 ? [] : [`Claude ${copies ? 'loads it twice' : 'does not load it'} now. To mend that: ${remedy}`]
+  const loadsFile = wouldLoad(run, path.dirname(file), file)
+  const isInMemoryToo = Boolean(lesson.alsoIn)
+  const remedy = `To mend that: ${commandLine('lessons', 'move', lesson.id, '--to', 'agents')}`
+  if (loadsFile && isInMemoryToo) return [`Claude loads it twice now. ${remedy}`]
+  if (!loadsFile && !isInMemoryToo) return [`Claude does not load it now. ${remedy}`]
+  return []
 }
 
 function totals(lessons: Lesson[]): string {

@@ -49,7 +49,7 @@ export function addLesson(run: Run, given: string, to?: DestinationName, paths?:
     const target = targetFor(run, lesson, to ?? 'memory', paths)
     // Claude may have it from someone else's line, which other projects and other agents do not read.
     const reachesMore = target.row.isForAll || target.row.mayNotLoad
-    const [copy] = reachesMore ? [] : copiesLoaded(run, lesson, target, false)
+    const [copy] = reachesMore ? [] : copiesLoaded(run, lesson, target, { withScoped: false })
     if (copy) {
       run.say(`${tilde(copy)} says that already, so nothing was added.`)
       return { id: null, text, place: placeOfFile(copy), file: copy, written: false, run: null }
@@ -140,7 +140,7 @@ export function asOnlyCopy(run: Run, lesson: Lesson, target: Target): Placing {
  * The instruction files, other than the target's, that load in its checkout and have just the lesson as a rule.
  * `withScoped` counts the files that load only for some paths.
  */
-function copiesLoaded(run: Run, lesson: Lesson, { top, file = '/' }: Target, withScoped = true): string[] {
+function copiesLoaded(run: Run, lesson: Lesson, { top, file = '/' }: Target, { withScoped = true } = {}): string[] {
   const files = [...instructionFiles(run, top ?? claudePath(), withScoped)]
   function hasCopy(content: string): boolean {
     const rules = spotsOf(content, lesson).filter((spot) => spot.isWhole && !isInCode(content, spot))
@@ -215,8 +215,10 @@ function advise(run: Run, lesson: Lesson, target: Target): void {
 
 /** git has its own copies of a shared file, in other branches and checkouts. dream changes none of those. */
 export function adviseOnOtherCheckouts(run: Run, before: Lesson, after?: Lesson): void {
-  const name = pathInCheckout(recordedRuleFile(before) ?? '')
-  if (!name || !before.project || name === pathInCheckout((after && recordedRuleFile(after)) ?? '')) return
+  const sharedFileOf = (lesson: Lesson): string | undefined => pathInCheckout(recordedRuleFile(lesson) ?? '')
+  const name = sharedFileOf(before)
+  const staysInIt = after && sharedFileOf(after) === name
+  if (!name || !before.project || staysInIt) return
   const wasCommitted = gitIn(before.project)(['log', '--all', '--max-count=1', '--format=%h', '--', name])?.length
   if (wasCommitted)
     run.say(
@@ -226,11 +228,15 @@ export function adviseOnOtherCheckouts(run: Run, before: Lesson, after?: Lesson)
 
 function unchanged(run: Run, lesson: Lesson): Done {
   run.say(`Nothing to change: ${whereItIs(run, lesson)}.`)
-  const { file } = placeOf(run, lesson)
-  const name = file && lesson.project && pathInCheckout(file)
-  if (name && file !== path.join(checkoutHere(run, lesson.project ?? ''), name))
+  const done = result(run, lesson, false)
+  if (done.file && lesson.project && isInOtherCheckout(run, lesson.project, done.file))
     run.warn('That is another checkout. Claude loads the lesson here once it is committed there and merged.')
-  return result(run, lesson, false)
+  return done
+}
+
+function isInOtherCheckout(run: Run, project: string, file: string): boolean {
+  const name = pathInCheckout(file)
+  return name !== undefined && file !== path.join(checkoutHere(run, project), name)
 }
 
 function whereItIs(run: Run, lesson: Lesson): string {
